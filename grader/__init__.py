@@ -1,0 +1,1 @@
+"""An autograder that runs ordinary pytest suites against confined submissions."""

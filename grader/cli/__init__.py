@@ -1,0 +1,76 @@
+"""The `grader` command. Each subcommand is the `command` of the module that has its name."""
+
+import importlib.util
+import signal
+import sys
+import traceback
+from typing import NoReturn
+
+import click
+
+from grader.errors import AssignmentError, GraderError, InputError
+
+COMMANDS = (
+    "grade",
+    "check",
+    "batch",
+    "export",
+    "similarity",
+    "package",
+    "init",
+    "template",
+    "validate",
+    "mutate",
+    "schema",
+)
+
+
+class _Commands(click.Group):
+    """Imports only the command that runs, because start-up is much of a short run."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [name for name in COMMANDS if importlib.util.find_spec(f"{__name__}.{name}")]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = importlib.import_module(f"{__name__}.{cmd_name}").command
+        return command
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="grader")
+def _grader() -> None:
+    """Grade programming assignments with ordinary pytest suites.
+
+    Exit codes: 0 done; 1 the thing checked falls short; 2 a wrong call, a faulty assignment or
+    a refused input; 3 a fault of the grader.
+    """
+
+
+def _stop(code: int, message: object) -> NoReturn:
+    from grader.reports.text import printable
+
+    click.echo(f"grader: {printable(str(message))}", err=True)
+    sys.exit(code)
+
+
+def main() -> NoReturn:
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(errors="backslashreplace")
+    # Being terminated cleans up just as Ctrl-C does.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        sys.exit(_grader.main(prog_name="grader", standalone_mode=False))
+    except click.ClickException as error:
+        error.show()
+        sys.exit(2)
+    except (click.Abort, KeyboardInterrupt):
+        _stop(130, "Interrupted.")
+    except (AssignmentError, InputError) as error:
+        _stop(2, error)
+    except (GraderError, OSError) as error:
+        _stop(3, error)
+    except Exception:
+        _stop(3, f"This is a fault of the grader, not of the work.\n{traceback.format_exc()}")

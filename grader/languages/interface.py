@@ -1,0 +1,58 @@
+"""All that the rest of the grader knows about a language."""
+
+from __future__ import annotations
+
+import importlib
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Protocol
+
+if TYPE_CHECKING:
+    from grader.results import Finding
+    from grader.rubric.model import Assignment
+    from grader.sandbox.launcher import Cell, Child, Launcher
+    from grader.submission import Submission
+
+
+@dataclass(frozen=True)
+class Observation:
+    """What one child reported of the live objects. Untrusted JSON of any shape."""
+
+    data: Any
+    hidden: bool
+    """It was seen under a hidden suite, so any text in it may be a hidden input."""
+
+
+class Runtime(Protocol):
+    """Runs one program, a submission with the provided files, in confined children."""
+
+    def start(self, cell: Cell) -> Child:
+        """Start a child that speaks the protocol. The program's files are in `cell.code`."""
+
+    def close(self) -> None:
+        """End whatever was kept warm."""
+
+
+class Language(Protocol):
+    name: str
+    suffix: str
+    """Of source files, with its dot."""
+
+    def modules(self, files: Iterable[str]) -> set[str]:
+        """The top-level names under which tests import these files."""
+
+    def runtime(self, launcher: Launcher) -> Runtime:
+        """Raise `AssignmentError` if the language's tools are not installed."""
+
+    def watch(self, assignment: Assignment) -> Any:
+        """JSON that tells the child what to observe for `inspect`, or None."""
+
+    def inspect(
+        self, assignment: Assignment, submission: Submission, seen: Sequence[Observation]
+    ) -> list[Finding]:
+        """Breaches of the rubric's structure, style and forbidden tables. Runs no student code."""
+
+
+def language_named(name: str) -> Language:
+    language: Language = importlib.import_module(f"grader.languages.{name}.language").LANGUAGE
+    return language

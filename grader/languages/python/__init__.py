@@ -1,0 +1,1 @@
+"""Python: its confined child, and the inspection of its source."""

@@ -1,0 +1,179 @@
+"""What grading found: the contents of `results.json`, and all that a report reads.
+
+Points are stored as the nearest float to the exact value. `show_points` rounds them.
+"""
+
+from decimal import ROUND_HALF_UP, Decimal
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+from msgspec import Struct
+
+from grader.errors import InputError
+
+FORMAT = 1
+
+Visibility = Literal["visible", "hidden"]
+Category = Literal["structure", "style", "files", "forbidden"]
+Outcome = Literal[
+    "passed",
+    "failed",  # an assertion did not hold
+    "error",  # an exception that the test did not expect
+    "unwritten",  # the test reached a stub of the template
+    "missing",  # the test needs a file or name that is absent, or a file that does not load
+    "timeout",
+    "crashed",  # the process ended, broke a limit other than time, or broke the protocol
+    "not-run",  # skipped or never collected, although the reference ran it
+]
+
+
+class Frame(Struct, frozen=True):
+    """One line of the student's own traceback. `file` is relative to the submission."""
+
+    file: str
+    line: int
+    function: str
+    code: str = ""
+
+
+class Failure(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """Why a test did not pass. Any text in it may be the student's."""
+
+    message: str
+    calls: tuple[str, ...] = ()
+    """The last calls into the submission, oldest first, such as `Set().add(3)`."""
+    expected: str | None = None
+    actual: str | None = None
+    assertion: str | None = None
+    """The statement of the test that failed."""
+    traceback: tuple[Frame, ...] = ()
+    """Outermost call first."""
+    file: str | None = None
+    line: int | None = None
+    """With `file`, where to look: the raising line, or else the function last called."""
+
+
+class TestResult(Struct, frozen=True, kw_only=True):
+    """One test, or one case of a parametrized test."""
+
+    __test__ = False
+
+    id: str
+    outcome: Outcome
+    weight: int | float = 1
+    """The weight of the test's function, which its cases share."""
+    score: int | float = 0
+    max_score: int | float = 0
+    title: str = ""
+    """The first line of the test's docstring, or else its name as a sentence."""
+    hint: str | None = None
+    failure: Failure | None = None
+    output: str = ""
+    """What the submission printed, if the test did not pass at first."""
+    second_try: bool = False
+    """It passed only with the reference's other files. `failure` is then the first try's."""
+
+    @property
+    def function(self) -> str:
+        """The ID without its parameters."""
+        file, _, name = self.id.partition("::")
+        return f"{file}::{name.partition('[')[0]}"
+
+
+class SuiteResult(Struct, frozen=True, kw_only=True):
+    name: str
+    score: int | float = 0
+    max_score: int | float = 0
+    visibility: Visibility = "visible"
+    judges: tuple[str, ...] = ()
+    tests: tuple[TestResult, ...] = ()
+
+
+class Finding(Struct, frozen=True, kw_only=True):
+    """A breach of the spec. Inspection leaves `deduction` at 0; scoring fills it in."""
+
+    rule: str
+    category: Category = "structure"
+    """The rubric table that prices the rule."""
+    file: str
+    line: int = 1
+    message: str
+    """Safe to show to the student: it holds nothing that a hidden test produced."""
+    deduction: int | float = 0
+    capped: bool = False
+    """A cap made `deduction` smaller than the rule's price."""
+
+
+class Adjustment(Struct, frozen=True, kw_only=True):
+    """Points added or taken after the tests and findings."""
+
+    kind: Literal["late", "manual"]
+    points: int | float
+    """Negative for a penalty."""
+    comment: str
+
+
+class Withheld(Struct, frozen=True):
+    """A hidden suite that a self-check could not run."""
+
+    name: str
+    points: int | float
+
+
+class Sandbox(Struct, frozen=True, kw_only=True):
+    """The confinement that was in force."""
+
+    layers: tuple[str, ...] = ()
+    files_hidden: bool = False
+    network_blocked: bool = False
+
+
+class Results(Struct, frozen=True, kw_only=True):
+    """The grade of one submission, and the reason for every lost point."""
+
+    format: int = FORMAT
+    assignment: str
+    title: str = ""
+    language: str = "python"
+    submission: str = ""
+    """The name of what was handed in, or of the student."""
+    status: Literal["graded", "ungraded"]
+    reason: str | None = None
+    """Why the work is ungraded."""
+    score: int | float | None = None
+    max_score: int | float = 0
+    suites: tuple[SuiteResult, ...] = ()
+    findings: tuple[Finding, ...] = ()
+    adjustments: tuple[Adjustment, ...] = ()
+    withheld: tuple[Withheld, ...] = ()
+    problems: tuple[str, ...] = ()
+    """Faults of the submission as a whole: it is empty, lacks a file, is another assignment."""
+    notes: tuple[str, ...] = ()
+    """What the grader repaired or did differently. These cost nothing by themselves."""
+    sandbox: Sandbox = Sandbox()
+    sources: dict[str, str] = {}  # noqa: RUF012 - msgspec copies the default
+    """The student's own source files as graded, by name."""
+
+
+def show_points(points: float) -> str:
+    """Round for display: at most two decimals, halves upwards."""
+    rounded = Decimal(repr(points)).quantize(Decimal("0.01"), ROUND_HALF_UP)
+    return f"{rounded + 0:f}".rstrip("0").rstrip(".")
+
+
+def dump_results(results: Results) -> bytes:
+    """The contents of `results.json`."""
+    return msgspec.json.format(msgspec.json.encode(results), indent=1) + b"\n"
+
+
+def load_results(path: Path | str) -> Results:
+    """Read a `results.json` of this or any earlier release."""
+    try:
+        data = msgspec.json.decode(Path(path).read_bytes())
+        version = data.get("format") if isinstance(data, dict) else None
+        if isinstance(version, int) and version > FORMAT:
+            raise InputError(f"{path} has format {version}. Upgrade the grader to read it.")
+        return msgspec.convert(data, Results)
+    except (OSError, msgspec.MsgspecError) as error:
+        raise InputError(f"Cannot read results from {path}: {error}") from error

@@ -1,0 +1,117 @@
+"""The keys of `rubric.toml`, and an assignment with its paths resolved."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, ClassVar, Literal
+
+from msgspec import Meta
+
+from grader.results import Visibility
+from grader.rubric.late import Late
+from grader.rubric.policies import Forbidden, Structure, Style
+from grader.rubric.table import Charges, Points, Table
+
+FORMAT = 1
+
+
+class Limits(Table, frozen=True, kw_only=True):
+    """What one test may use."""
+
+    seconds: Annotated[float, Meta(gt=0, le=3600)] = 5
+    memory_mb: Annotated[int, Meta(ge=64)] = 512
+
+
+class Files(Charges, frozen=True, kw_only=True):
+    """Submission errors."""
+
+    RULES: ClassVar[tuple[str, ...]] = ("missing-file", "extra-file", "wrong-name")
+
+    allow: tuple[str, ...] = ()
+    """Patterns of further files that are free."""
+
+
+class Suite(Table, frozen=True, kw_only=True):
+    """Test files that share some points."""
+
+    name: Annotated[str, Meta(min_length=1)]
+    tests: Annotated[tuple[str, ...], Meta(min_length=1)]
+    """Files, folders or patterns."""
+    points: Points
+    visibility: Visibility = "visible"
+    judges: tuple[str, ...] = ()
+    """Submitted files. A failed test runs again with the reference's copies of the others."""
+
+
+class AssignmentTable(Table, frozen=True, kw_only=True):
+    """One `[assignments.NAME]`. Paths are relative to the rubric."""
+
+    title: str | None = None
+    language: Literal["python", "java"] = "python"
+    reference: str | None = None
+    """Required, except in a student kit, which has `manifest` instead."""
+    manifest: str | None = None
+    template: str
+    submit: Annotated[tuple[str, ...], Meta(min_length=1)]
+    suites: Annotated[tuple[Suite, ...], Meta(min_length=1)]
+    support: tuple[str, ...] = ()
+    """Helper modules of the tests that run beside the student's code. Students can read them."""
+    data: tuple[str, ...] = ()
+    """Files or folders copied into each test's working folder. Students can read them."""
+    plugins: tuple[str, ...] = ()
+    """pytest plugins that the suites need, by module name."""
+    limits: Limits = Limits()
+    structure: Structure | None = None
+    style: Style | None = None
+    files: Files | None = None
+    forbidden: Forbidden | None = None
+    late: Late | None = None
+
+
+class RubricTable(Table, frozen=True, kw_only=True):
+    """The whole of `rubric.toml`."""
+
+    format: int = FORMAT
+    assignments: Annotated[dict[str, AssignmentTable], Meta(min_length=1)]
+
+
+@dataclass(frozen=True)
+class Assignment:
+    """One assignment, checked and read from disk.
+
+    File contents are keyed by relative POSIX path, with source as UTF-8 and without litter.
+    """
+
+    name: str
+    rubric: Path
+    """The absolute path of `rubric.toml`."""
+    table: AssignmentTable
+    template: dict[str, bytes]
+    reference: dict[str, bytes] | None
+    """None in a student kit."""
+    support: dict[str, bytes]
+    """By file name."""
+    data: dict[str, bytes]
+    """By path in the working folder: a file keeps its name, and so does a folder."""
+    test_files: dict[str, tuple[Path, ...]]
+    """Each suite's test files as absolute paths, by suite name."""
+
+    @property
+    def root(self) -> Path:
+        return self.rubric.parent
+
+    @property
+    def title(self) -> str:
+        return self.table.title or self.name
+
+    @property
+    def provided(self) -> dict[str, bytes]:
+        """The template's files that replace the student's copies."""
+        return {name: data for name, data in self.template.items() if name not in self.table.submit}
+
+
+@dataclass(frozen=True)
+class Rubric:
+    """A parsed rubric. An assignment's files are read only when it is opened."""
+
+    path: Path
+    table: RubricTable

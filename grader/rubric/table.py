@@ -1,0 +1,26 @@
+"""What all tables of `rubric.toml` share."""
+
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+Points = Annotated[int, Meta(ge=0)] | Annotated[float, Meta(ge=0, le=1e9)]
+
+
+class Table(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """A table of the rubric. Subclasses repeat `frozen=True, kw_only=True`."""
+
+
+class Price(Table, frozen=True, kw_only=True):
+    """The price of one rule, where it differs from its table's."""
+
+    deduction: Points | None = None
+    cap: Points | None = None
+
+
+class Charges(Table, frozen=True, kw_only=True):
+    """A table that prices findings. A subclass lists its rules' names in `RULES`."""
+
+    deduction: Points = 1
+    cap: Points | None = None
+    rules: dict[str, Price] = {}  # noqa: RUF012 - msgspec copies the default
