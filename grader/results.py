@@ -154,6 +154,8 @@ class Results(Struct, frozen=True, kw_only=True):
     sandbox: Sandbox = Sandbox()
     sources: dict[str, str] = {}  # noqa: RUF012 - msgspec copies the default
     """The student's own source files as graded, by name."""
+    origins: dict[str, str] = {}  # noqa: RUF012
+    """Where each of `sources` lay in what was handed in."""
 
 
 def show_points(points: float) -> str:

@@ -1,0 +1,1 @@
+"""The rubric: its keys, and reading it."""
