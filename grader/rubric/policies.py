@@ -1,22 +1,54 @@
 """The tables that switch on and price the inspection of a submission's source."""
 
-from typing import ClassVar, Literal
+from typing import Annotated, ClassVar, Literal
+
+from msgspec import Meta
 
 from grader.rubric.table import Charges
+
+_Dotted = Annotated[str, Meta(pattern=r"^\w+(\.\w+)*$")]
 
 
 class Structure(Charges, frozen=True, kw_only=True):
     """How closely classes and functions must follow the template."""
 
-    RULES: ClassVar[tuple[str, ...]] = ("extra-field",)
+    RULES: ClassVar[tuple[str, ...]] = (
+        "missing-class",
+        "missing-field",
+        "missing-method",  # also a function of a module
+        "extra-field",  # strict mode only
+        "extra-method",  # strict mode only; also a property
+        "public-field",
+        "field-type",
+        "signature",
+        "static",  # a field or method is of the class where it should be of each object, or back
+        "unused-field",
+        "not-linked",
+        "package-line",  # Java only
+    )
 
     mode: Literal["strict", "lenient"] = "lenient"
+    """Strict: a class has no fields and no public methods but the template's."""
+    allow: tuple[str, ...] = ()
+    """Further fields and methods that are free, as `name` or `Class.name`. `main` always is."""
+    linked: tuple[Annotated[str, Meta(pattern=r"^\w+\.\w+$")], ...] = ()
+    """Methods, such as `Stack.push`, that must put what they are given in a node of its own,
+    reachable from the field that the template declares to hold a node."""
 
 
 class Style(Charges, frozen=True, kw_only=True):
-    """Comments, names and layout."""
+    """Comments, names and layout. Each rule is charged at most once a file."""
 
-    RULES: ClassVar[tuple[str, ...]] = ()
+    RULES: ClassVar[tuple[str, ...]] = (
+        "missing-comment",
+        "unclear-name",
+        "naming-convention",
+        "indentation",
+        "white-space",
+        "long-line",
+    )
+
+    line_length: Annotated[int, Meta(ge=40, le=320)] = 120
 
 
 class Forbidden(Charges, frozen=True, kw_only=True):
@@ -24,5 +56,6 @@ class Forbidden(Charges, frozen=True, kw_only=True):
 
     RULES: ClassVar[tuple[str, ...]] = ("forbidden-import", "forbidden-builtin")
 
-    imports: tuple[str, ...] = ()
-    builtins: tuple[str, ...] = ()
+    imports: tuple[_Dotted, ...] = ()
+    """Modules, or names in them: `itertools`, `math.comb`."""
+    builtins: tuple[_Dotted, ...] = ()
