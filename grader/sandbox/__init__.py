@@ -1,0 +1,1 @@
+"""Starts, confines and supervises untrusted processes. The way in is `launcher.Launcher`."""
