@@ -34,6 +34,16 @@ def clip(text: str, limit: int) -> str:
     return text if len(text) <= limit else text[: limit - 4] + " ..."
 
 
+def excerpt(text: str, lines: int, limit: int) -> str:
+    """The start and the end of a long text, within about `lines` lines and `limit` characters."""
+    text = text.rstrip("\n")
+    if len(text) <= limit and text.count("\n") < lines:
+        return text
+    head = "\n".join(text[: limit // 2].split("\n")[: lines // 2])
+    tail = "\n".join(text[len(head) :][-(limit // 2) :].split("\n")[-(lines // 2) :])
+    return f"{head}\n... {counted(len(text) - len(head) - len(tail), 'character')} cut ...\n{tail}"
+
+
 def counted(number: int, noun: str) -> str:
     """`1 test`, `2 tests`."""
     return f"{number} {noun}{'' if number == 1 else 's'}"

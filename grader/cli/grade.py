@@ -1,0 +1,66 @@
+"""`grader grade`: one submission."""
+
+from functools import partial
+from pathlib import Path
+
+import click
+
+from grader.cli.options import assignment_option, require_sandbox_option, rubric_option
+from grader.cli.outputs import Outputs, output_options
+
+
+@click.command()
+@click.argument("submission", type=click.Path(path_type=Path))
+@click.option(
+    "--out",
+    type=click.Path(file_okay=False, path_type=Path),
+    metavar="DIR",
+    help="Where the reports go. Default: out/NAME, after the submission.",
+)
+@click.option("--reveal", is_flag=True, help="Show the hidden tests to the student too.")
+@rubric_option
+@assignment_option
+@require_sandbox_option
+@output_options
+def command(
+    submission: Path,
+    out: Path | None,
+    reveal: bool,
+    rubric: Path | None,
+    assignment: str | None,
+    require_sandbox: bool,
+    outputs: Outputs,
+) -> None:
+    """Grade one submission: a folder, a zip or a single file.
+
+    Writes results.json, report.html (for staff) and feedback.html (safe to hand back).
+    """
+    from grader.grading import grade
+    from grader.reports.terminal import print_summary
+    from grader.reports.text import printable
+
+    out = out or _default_out(submission)
+    with outputs.reporting_faults(submission, assignment):
+        results = grade(
+            submission,
+            rubric=rubric,
+            assignment=assignment,
+            out=out,
+            reveal=reveal,
+            require_sandbox=require_sandbox,
+        )
+    outputs.emit(results, submission, partial(print_summary, reveal=reveal), reveal=reveal)
+    if not outputs.json:
+        pages = f"For staff:       {out / 'report.html'}\nFor the student: {out / 'feedback.html'}"
+        click.echo(f"\n{printable(pages)}")
+    if outputs.falls_short(results):
+        raise click.exceptions.Exit(1)
+
+
+def _default_out(submission: Path) -> Path:
+    """Never inside the submission, which must not change, and would then hold hidden tests."""
+    whole = submission.resolve()
+    name = whole.name if whole.is_dir() else whole.stem
+    if Path("out", name).resolve().is_relative_to(whole):
+        return whole.parent / f"{name}-graded"
+    return Path("out", name)

@@ -1,0 +1,180 @@
+"""Group failed tests by their likely cause, and put the root cause first."""
+
+import re
+from collections.abc import Hashable
+from math import fsum
+from pathlib import PurePosixPath
+
+from msgspec import Struct
+
+from grader.reports.text import clip, counted
+from grader.reports.wording import OUTCOMES, name_of, worth
+from grader.results import Failure, Outcome, Results, SuiteResult, TestResult
+
+# Nothing can be learnt about code that does not load, or is not there yet.
+_URGENCY: dict[Outcome, int] = {"missing": 0, "unwritten": 1, "not-run": 3}
+_ORDINARY = 2
+_UNEXPLAINED = Failure(message="The test gave no result.")
+_IMPORT = re.compile(r"^[ \t]*(?:from|import)[ \t]([^#\n]*)", re.MULTILINE)
+
+
+class Cause(Struct, frozen=True):
+    """Failed tests that one fix is likely to mend."""
+
+    tests: list[TestResult]
+    suites: list[str]
+    suspect: str | None
+    """A file that this code uses, and that has a fault of its own."""
+
+    @property
+    def outcome(self) -> Outcome:
+        return self.tests[0].outcome
+
+    @property
+    def failure(self) -> Failure:
+        return failure_of(self.tests[0])
+
+    @property
+    def points(self) -> float:
+        return fsum(test.max_score for test in self.tests)
+
+    @property
+    def blocks(self) -> bool:
+        """The tests never reached working code, so one line says all that there is to say."""
+        return self.outcome in ("missing", "unwritten")
+
+    @property
+    def headline(self) -> str:
+        if self.outcome == "failed":
+            return f"Failed: {clip(self.tests[0].title or self.tests[0].id, 200)}"
+        if self.outcome == "unwritten" and self.failure.traceback:
+            return f"`{clip(self.failure.traceback[-1].function, 100)}` is not written yet"
+        return clip(self.failure.message.strip().partition("\n")[0], 200) or OUTCOMES[self.outcome]
+
+    @property
+    def example(self) -> str | None:
+        """The name of the first test, where it adds to the headline."""
+        name = name_of(self.tests[0])
+        return None if self.blocks or self.headline.endswith(name) else clip(name, 300)
+
+    @property
+    def cost(self) -> str:
+        """`3 tests, 4.5 points`."""
+        return f"{counted(len(self.tests), 'test')}, {worth(self.points)}"
+
+    @property
+    def hints(self) -> list[str]:
+        """A file that does not load, or a stub, is not what the instructor's hints are about."""
+        hints = (test.hint for test in self.tests if test.hint and not self.blocks)
+        return list(dict.fromkeys(hints))
+
+    @property
+    def advice(self) -> str | None:
+        if self.suspect is None:
+            return None
+        return f"This code uses `{self.suspect}`, which may be the real cause. Fix that first."
+
+
+def failure_of(test: TestResult) -> Failure:
+    return test.failure or _UNEXPLAINED
+
+
+def find_causes(results: Results) -> list[Cause]:
+    """Files that do not load, then stubs, then the rest: from the ground up, costliest first."""
+    groups: dict[Hashable, list[tuple[SuiteResult, TestResult]]] = {}
+    for suite in results.suites:
+        for test in suite.tests:
+            if test.outcome != "passed":
+                groups.setdefault(_signature(suite, test), []).append((suite, test))
+    if not groups:
+        return []
+    uses = _uses(results.sources)
+
+    def beneath(group: list[tuple[SuiteResult, TestResult]]) -> set[str]:
+        files = _subject(*group[0])
+        return {used for file in files for used in uses.get(file, ())} - set(files)
+
+    def rank(group: list[tuple[SuiteResult, TestResult]]) -> tuple[int, int, float]:
+        points = fsum(test.max_score for _, test in group)
+        return _URGENCY.get(group[0][1].outcome, _ORDINARY), len(beneath(group)), -points
+
+    causes = []
+    faulty: dict[str, None] = {}
+    for group in sorted(groups.values(), key=rank):
+        suite, first = group[0]
+        suspects = beneath(group) if first.outcome not in _URGENCY else set()
+        causes.append(
+            Cause(
+                tests=[test for _, test in group],
+                suites=list(dict.fromkeys(each.name for each, _ in group)),
+                suspect=next((file for file in faulty if file in suspects), None),
+            )
+        )
+        faulty.update(dict.fromkeys(_subject(suite, first)))
+    return causes
+
+
+def findings_come_first(results: Results, causes: list[Cause]) -> bool:
+    """Whether keeping the rules would win back more than passing the failed tests."""
+    if not results.findings or not causes:
+        return bool(results.findings)
+    deducted = fsum(finding.deduction for finding in results.findings)
+    return not causes[0].blocks and deducted > fsum(cause.points for cause in causes)
+
+
+def second_tries(results: Results) -> list[tuple[str, list[TestResult]]]:
+    """For each suite that a second try helped, a sentence that says so, and the tests."""
+    helped = []
+    for suite in results.suites:
+        if tests := [test for test in suite.tests if test.second_try]:
+            judged = ", ".join(f"`{file}`" for file in suite.judges) or "the judged ones"
+            sentence = (
+                f"{suite.name}: {counted(len(tests), 'test')} failed at first, but passed with "
+                f"correct copies of the files other than {judged}. "
+                f"That kept {worth(fsum(test.score for test in tests))}."
+            )
+            helped.append((sentence, tests))
+    return helped
+
+
+def _signature(suite: SuiteResult, test: TestResult) -> Hashable:
+    """What failures of one cause have in common."""
+    failure = failure_of(test)
+    if test.outcome in ("missing", "not-run"):
+        return test.outcome, failure.message
+    if failure.file is None:
+        return test.outcome, test.function if test.outcome == "failed" else failure.message
+    if test.outcome == "failed":
+        return test.outcome, failure.file, failure.line, suite.judges
+    if test.outcome == "timeout" and failure.traceback:
+        # A loop is stopped on any of its lines.
+        return test.outcome, failure.traceback[-1].file, failure.traceback[-1].function
+    return test.outcome, failure.file, failure.line
+
+
+def _subject(suite: SuiteResult, test: TestResult) -> tuple[str, ...]:
+    """The files in which to look for the fault."""
+    file = failure_of(test).file
+    # The last call before a wrong result may only have looked at what other code built.
+    if file is None or (test.outcome == "failed" and suite.judges and file not in suite.judges):
+        return suite.judges
+    return (file,)
+
+
+def _uses(sources: dict[str, str]) -> dict[str, set[str]]:
+    """The files that each file rests on, at any remove. A guess from names: it only orders."""
+    stems = {PurePosixPath(file).stem: file for file in sources}
+    direct = {}
+    for file, source in sources.items():
+        # Java needs no import to use a class of the same package.
+        text = " ".join(_IMPORT.findall(source)) if file.endswith(".py") else source
+        direct[file] = {stems[word] for word in stems.keys() & set(re.findall(r"\w+", text))}
+    uses = {}
+    for file in sources:
+        found: set[str] = set()
+        fresh = direct[file]
+        while fresh:
+            found |= fresh
+            fresh = {used for each in fresh for used in direct[each]} - found
+        uses[file] = found - {file}
+    return uses
