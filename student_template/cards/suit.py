@@ -1,0 +1,20 @@
+"""The suits of playing cards."""
+
+from enum import Enum
+
+
+class Suit(Enum):
+    """The four suits, lowest first. Each member's value is its symbol."""
+
+    _symbol: str
+
+    CLUBS = "C"
+    DIAMONDS = "D"
+    HEARTS = "H"
+    SPADES = "S"
+
+    # Add an `__init__` that sets `_symbol`. Python calls it with each member's value.
+
+    def __str__(self) -> str:
+        """Return the symbol, such as `C`."""
+        raise NotImplementedError
