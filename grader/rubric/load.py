@@ -1,0 +1,170 @@
+"""Find, parse and check `rubric.toml`."""
+
+import os
+import posixpath
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import tomli
+
+from grader.errors import AssignmentError
+from grader.intake.limits import leads_outside
+from grader.intake.text import decode_text
+from grader.rubric.contents import read_assignment
+from grader.rubric.keys import faults_in, key_path
+from grader.rubric.model import FORMAT, Assignment, AssignmentTable, Rubric, RubricTable
+from grader.rubric.paths import nearest_path
+from grader.rubric.suggestions import nearest, suggestion
+
+FILE_NAME = "rubric.toml"
+
+_PATH_KEYS = ("reference", "manifest", "template", "submit", "support", "data", "tests", "judges")
+_PATH_VALUE = re.compile(
+    rf"((?:^|[{{,.])[ \t]*(?:{'|'.join(_PATH_KEYS)}|allow)[ \t]*=[ \t]*)"
+    r"""("[^"\n]*"|\[(?:"[^"\n]*"|'[^'\n]*'|#.*\n|[\s,])*\])""",
+    re.MULTILINE,
+)
+_BACKSLASH = re.compile(r"\\\\|\\(?!u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8})")
+
+
+def load_rubric(path: Path | str | None = None) -> Rubric:
+    """Read a rubric, given its file or its folder. The default is the nearest one upwards.
+
+    Raise `AssignmentError` with every fault of its keys, one a line. Paths are checked when an
+    assignment is opened.
+    """
+    file = _locate(path)
+    document = _parse(file)
+    version = document.get("format")
+    if type(version) is int and version > FORMAT:
+        raise AssignmentError(
+            f"{file.name} has format {version}, and this grader reads format {FORMAT}. "
+            "Upgrade the grader."
+        )
+    faults = faults_in(document, RubricTable)
+    if type(version) is int and version < 1:
+        faults.append(f"format must be {FORMAT}, not {version}.")
+    assignments = document.get("assignments")
+    for name, keys in assignments.items() if isinstance(assignments, dict) else ():
+        if isinstance(keys, dict):
+            _normalise_paths(keys)
+            faults += _conflicts(keys, key_path("assignments", name))
+    _raise_any(file, faults)
+    return Rubric(file, msgspec.convert(document, RubricTable))
+
+
+def open_assignment(rubric: Rubric, name: str) -> Assignment:
+    """Read one assignment's files. Raise `AssignmentError` with every fault of its paths."""
+    names = rubric.table.assignments
+    if name not in names:
+        raise AssignmentError(
+            f"{rubric.path.name} has no assignment `{name}`.{suggestion(name, names)}"
+        )
+    try:
+        assignment, faults = read_assignment(rubric, name)
+    except OSError as error:
+        raise AssignmentError(
+            f"{rubric.path.name}: {key_path('assignments', name)} needs {error.filename}, "
+            f"which cannot be read: {error.strerror}."
+        ) from error
+    _raise_any(rubric.path, faults)
+    return assignment
+
+
+def _raise_any(file: Path, faults: list[str]) -> None:
+    if faults:
+        raise AssignmentError("\n".join(f"{file.name}: {fault}" for fault in faults))
+
+
+def _locate(path: Path | str | None) -> Path:
+    if path is None:
+        here = Path.cwd()
+        for folder in (here, *here.parents):
+            if os.path.isfile(folder / FILE_NAME):
+                return folder / FILE_NAME
+        raise AssignmentError(
+            f"There is no {FILE_NAME} in {here} or above it."
+            f"{nearest_path(here, FILE_NAME)} Name the rubric with --rubric."
+        )
+    file = Path(path, FILE_NAME) if os.path.isdir(path) else Path(path)
+    if not os.path.isfile(file):
+        fault = "is not a file" if os.path.exists(file) else "does not exist"
+        raise AssignmentError(f"The rubric {file} {fault}.{nearest_path(Path(), str(file))}")
+    return file.parent.resolve() / file.name
+
+
+def _parse(file: Path) -> dict[str, Any]:
+    try:
+        text, _ = decode_text(file.read_bytes())
+    except OSError as error:
+        raise AssignmentError(f"Cannot read the rubric {file}: {error.strerror}.") from error
+    # To TOML, "tests\test_a.py" holds a tab and "reference\stats" is an error.
+    mended = _PATH_VALUE.sub(lambda found: found[1] + _BACKSLASH.sub("/", found[2]), text)
+    try:
+        return tomli.loads(mended)
+    except (ValueError, RecursionError) as error:
+        message = f"{file.name} is not valid TOML: {error}."
+        if place := re.search(r"at line (\d+)", str(error)):
+            line = text.split("\n")[int(place[1]) - 1].strip()
+            if re.search("[\u2018\u2019\u201c\u201d]", line):
+                message += ' Use straight quotes (") in place of curly ones.'
+            message += f"\n    {line[:200]}"
+        raise AssignmentError(message) from error
+
+
+def _tables(value: Any) -> list[tuple[int, dict[str, Any]]]:
+    items = value if isinstance(value, list) else []
+    return [(index, item) for index, item in enumerate(items) if isinstance(item, dict)]
+
+
+def _texts(value: Any) -> list[str]:
+    return [item for item in value if isinstance(item, str)] if isinstance(value, list) else []
+
+
+def _normalise_paths(keys: dict[str, Any]) -> None:
+    def normal(value: Any, key: str) -> Any:
+        if isinstance(value, list):
+            return [normal(item, key) for item in value]
+        if not value or not isinstance(value, str):
+            return value
+        path = posixpath.normpath(value.replace("\\", "/"))
+        # These are compared with trees, whose accents are composed. The rest go to the disk.
+        return unicodedata.normalize("NFC", path) if key in ("submit", "judges") else path
+
+    for table in (keys, *(suite for _, suite in _tables(keys.get("suites")))):
+        for key in table.keys() & _PATH_KEYS:
+            table[key] = normal(table[key], key)
+
+
+def _repeated(names: Iterable[str]) -> list[str]:
+    return [name for name, count in Counter(names).items() if count > 1]
+
+
+def _conflicts(keys: dict[str, Any], where: str) -> Iterator[str]:
+    """Faults between keys. It reads the raw values, so that one fault hides no other."""
+    unknown = keys.keys() - set(AssignmentTable.__struct_fields__)
+    if "reference" in keys and "manifest" in keys:
+        yield f"{where} has both `reference` and `manifest`. Only a student kit has `manifest`."
+    elif not keys.keys() & {"reference", "manifest"} and not nearest("reference", unknown):
+        yield f"{where} needs the key `reference`: the folder of a full solution."
+    submit = _texts(keys.get("submit"))
+    for path in submit:
+        if path in ("", ".") or leads_outside(path):
+            yield f"{where}.submit names `{path}`. Give a file's path within the template."
+    for path in _repeated(submit):
+        yield f"{where}.submit names `{path}` twice."
+    suites = _tables(keys.get("suites"))
+    for name in _repeated(_texts([suite.get("name") for _, suite in suites])):
+        yield f"{where}.suites has more than one suite with the name `{name}`. Give each its own."
+    for index, suite in suites:
+        for path in _texts(suite.get("judges")):
+            if submit and path not in submit:
+                yield (
+                    f"{where}.suites[{index}].judges names `{path}`, which is not in `submit`."
+                    + suggestion(path, submit)
+                )

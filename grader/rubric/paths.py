@@ -1,0 +1,71 @@
+"""Look up the paths that a rubric names. The instructor is trusted, so links are followed."""
+
+import glob
+import os
+import unicodedata
+from collections.abc import Collection, Iterator
+from fnmatch import fnmatchcase
+from pathlib import Path, PurePath
+
+from grader.intake.litter import is_environment, is_litter
+from grader.rubric.suggestions import nearest
+
+
+def nearest_path(root: Path, path: str) -> str:
+    """A sentence, after a space, that offers an existing path spelled like this one. Or nothing."""
+    found = Path()
+    for part in PurePath(path).parts:
+        if not os.path.exists(root / found / part):
+            try:
+                meant = nearest(part, sorted(os.listdir(root / found)))
+            except (OSError, ValueError):
+                meant = None
+            if meant is None:
+                return ""
+            part = meant
+        found /= part
+    return "" if found == Path(path) else f" Did you mean `{found.as_posix()}`?"
+
+
+def list_files(folder: Path, without: Collection[Path] = ()) -> dict[str, Path]:
+    """The files under a folder, by relative POSIX path. `without` holds real paths to pass over."""
+
+    def walk(here: Path, prefix: str, above: frozenset[Path]) -> Iterator[tuple[str, Path]]:
+        names = sorted(os.listdir(here))
+        environment = is_environment(here.name if prefix else "", names)
+        for name in names:
+            path = Path(os.path.realpath(here / name))
+            is_folder = os.path.isdir(path)
+            if is_litter(name, folder=is_folder, in_environment=environment) or path in without:
+                continue
+            key = prefix + unicodedata.normalize("NFC", name)
+            if is_folder and path not in above:
+                yield from walk(here / name, f"{key}/", above | {path})
+            elif os.path.isfile(path):
+                yield key, here / name
+
+    return dict(walk(folder, "", frozenset([folder.resolve()])))
+
+
+def is_test_name(name: str) -> bool:
+    """Whether pytest would collect a file of this name from a folder."""
+    return fnmatchcase(name, "test_*.py") or fnmatchcase(name, "*_test.py")
+
+
+def find_tests(root: Path, entry: str) -> list[Path]:
+    """The test files that one entry of `tests` means: a file, a folder or a pattern."""
+    if not entry or "\0" in entry:
+        return []
+    if os.path.isfile(root / entry):
+        return [Path(os.path.normpath(root / entry))] if entry.endswith(".py") else []
+    matches = [entry]
+    if not os.path.isdir(root / entry):
+        matches = sorted(glob.glob(entry, root_dir=root, recursive=True))
+    found: list[Path] = []
+    for match in matches:
+        path = Path(os.path.normpath(root / match))
+        if path.is_dir():
+            found += (file for file in list_files(path).values() if is_test_name(file.name))
+        elif path.is_file() and path.suffix == ".py":
+            found.append(path)
+    return [path for path in dict.fromkeys(found) if path.stem not in ("conftest", "__init__")]
