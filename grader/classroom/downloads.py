@@ -1,0 +1,245 @@
+"""Find each student's work in an LMS download, or in a folder with one entry per student."""
+
+import hashlib
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, replace
+from datetime import datetime
+from pathlib import Path
+
+from grader.classroom.layouts import BOOKKEEPING, LAYOUTS, Piece
+from grader.classroom.listing import Folder, Part, load_parts, open_source
+from grader.classroom.people import Person
+from grader.errors import InputError
+
+_WORK = re.compile(r"\.(py|java|ipynb|zip|jar|tar|tgz|gz|rar|7z)(\.txt)?$", re.IGNORECASE)
+_PROJECT_FOLDERS = {"src", "bin", "out", "lib", "test", "tests"}
+_CANVAS_REPEAT = re.compile(r"-(\d{1,3}|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12})(?=(\.\w+)*$)")
+
+
+@dataclass(frozen=True)
+class Entry:
+    """The latest attempt of one student or group. It holds no file, so a class costs little."""
+
+    id: str
+    """Unique in its download: the LMS's ID for the student, or else the entry's name."""
+    members: tuple[Person, ...]
+    source: Path
+    parts: tuple[Part, ...]
+    """Empty if no file was handed in."""
+    submitted: datetime | None = None
+    """As the LMS recorded it. Brightspace and Blackboard give no zone."""
+    marked_late: bool = False
+    refusal: str | None = None
+    """Why a person has to grade it."""
+    notes: tuple[str, ...] = ()
+    doubts: tuple[str, ...] = ()
+    """What staff should look at."""
+    return_as: str = ""
+
+    @property
+    def name(self) -> str:
+        return ", ".join(member.name for member in self.members if member.name) or self.id
+
+    def tree(self) -> Mapping[str, bytes]:
+        """Read the files, under their own names and with zips opened. Raises `InputError`."""
+        if self.refusal:
+            raise InputError(self.refusal)
+        return load_parts(self.source, self.parts, self.id)
+
+
+@dataclass(frozen=True)
+class Download:
+    layout: str
+    """An LMS's name in lower case, or `plain`."""
+    entries: tuple[Entry, ...]
+    """Sorted by ID."""
+    unplaced: tuple[str, ...]
+    """Paths in the download that belong to no student."""
+
+
+def read_download(
+    source: Path | str, *, expected: Collection[str] = (), skip: Collection[Path] = ()
+) -> Download:
+    """Recognise a folder or zip that holds a class. Files are read only by `Entry.tree`.
+
+    `expected`, the files that the assignment asks for, settles unclear names. `skip` names paths
+    in a folder that are no part of the class.
+    """
+    source = Path(source).absolute()
+    wanted = {part.casefold() for name in expected for part in name.split("/")}
+    folder = open_source(source, skip)
+    unplaced: list[str] = []
+    layout, pieces = _recognise(folder)
+    while layout == "plain" and (inner := _unwrap(folder, wanted)):
+        unplaced += [folder.path + name for name in folder.files]
+        folder = inner
+        layout, pieces = _recognise(folder)
+    if layout == "plain" and _is_one_submission(folder, wanted):
+        raise InputError(f"{source} is one submission, not a class. Use `grader grade` for it.")
+    placed = {piece.item for piece in pieces} | BOOKKEEPING.get(layout, set())
+    unplaced += [folder.path + name for name in folder.files if name not in placed]
+    unplaced += [f"{folder.path}{name}/" for name in folder.folders if name not in placed]
+    by_owner: defaultdict[tuple[str, str], list[Piece]] = defaultdict(list)
+    for piece in pieces:
+        # Moodle numbers groups and participants apart, so one number can have two names.
+        by_owner[piece.owner, piece.members[0].name if layout == "moodle" else ""].append(piece)
+    entries = [_entry(source, folder, own, wanted) for _, own in sorted(by_owner.items())]
+    if layout == "moodle":
+        entries = list(_join_moodle_groups(entries))
+    if not entries:
+        raise InputError(
+            f"{source} holds no submissions. Give an LMS's bulk download, "
+            "or a folder with one folder, zip or source file for each student."
+        )
+    return Download(layout, _distinct(entries), tuple(sorted(unplaced)))
+
+
+def _recognise(folder: Folder) -> tuple[str, list[Piece]]:
+    plain = list(_plain(folder))
+    for layout, parse in LAYOUTS.items():
+        if pieces := list(parse(folder)):
+            items = {piece.item for piece in pieces}
+            # Canvas's names are the only ones that a plain folder could have by chance.
+            if layout != "canvas" or len(items) >= sum(each.item not in items for each in plain):
+                return layout, pieces
+    return "plain", plain
+
+
+def _plain(folder: Folder) -> Iterator[Piece]:
+    # GitHub Classroom clones `lab2-submissions/lab2-LOGIN`.
+    assignment, marker, _ = folder.name.rpartition("-submissions")
+    names = [
+        *folder.folders,
+        *(name for name in folder.files if _WORK.search(name) and name[0] != "."),
+    ]
+    owners = {name: re.sub(r"\.zip$", "", name, flags=re.IGNORECASE) for name in names}
+    counts = Counter(owners.values())
+    for item, owner in owners.items():
+        person = Person(username=owner.removeprefix(f"{assignment}-") if marker else owner)
+        name = "" if item in folder.folders else item
+        yield Piece(item, owner if counts[owner] == 1 else item, (person,), path=item, name=name)
+
+
+def _is_one_submission(folder: Folder, wanted: set[str]) -> bool:
+    files = {name.casefold() for name in folder.files}
+    others = {name.casefold() for name in folder.folders} - wanted - _PROJECT_FOLDERS
+    return bool(files & wanted) and not others and not any(name.endswith(".zip") for name in files)
+
+
+def _unwrap(folder: Folder, wanted: set[str]) -> Folder | None:
+    """The only folder here, if it holds a class and not one student's work."""
+    if len(folder.folders) != 1 or any(map(_WORK.search, folder.files)):
+        return None
+    inner = folder.open(next(iter(folder.folders)))
+    layout, pieces = _recognise(inner)
+    names = {piece.item.casefold() for piece in pieces}
+    is_project = 3 * len(names & _PROJECT_FOLDERS) >= len(names) > 0
+    if layout != "plain" or (not is_project and _unwrap(inner, wanted)):
+        return inner
+    has_source = any(name.endswith((".py", ".java")) for name in names)
+    if is_project or names & wanted or (has_source and not wanted and not folder.archive):
+        return None
+    return inner if len(names) > 1 else None
+
+
+def _entry(source: Path, folder: Folder, pieces: list[Piece], wanted: set[str]) -> Entry:
+    attempts = {piece.attempt: piece.submitted for piece in pieces}
+    times = {attempt: time for attempt, time in attempts.items() if time}
+    latest = max(times, key=lambda each: (times[each], each), default=max(attempts))
+    current = [piece for piece in pieces if piece.attempt == latest]
+    notes, doubts, refusal = [], [], None
+    if len(attempts) > 1:
+        notes.append(f"This is the latest of {len(attempts)} attempts.")
+        if len(times) < len(attempts):
+            refusal = f"It is unclear which attempt is the latest: {'; '.join(sorted(attempts))}."
+        if lost := (_names(folder, pieces) - _names(folder, current)) & wanted:
+            doubts.append(f"Only an earlier attempt has {', '.join(sorted(lost))}.")
+    work = [piece for piece in current if piece.path]
+    if any(piece.upload for piece in work):
+        work = _undo_canvas_repeats(work, wanted, notes)
+    if not work and any(piece.typed for piece in current):
+        refusal = "Only text or a link was handed in, and no file. Read it in the LMS."
+    last = (work or current)[-1]
+    return Entry(
+        id=last.owner,
+        members=last.members,
+        source=source,
+        parts=tuple(Part(f"{folder.path}{piece.path}", piece.name) for piece in work),
+        submitted=last.submitted,
+        marked_late=any(piece.marked_late for piece in current),
+        refusal=refusal,
+        notes=tuple(notes),
+        doubts=tuple(doubts),
+        return_as=last.return_as,
+    )
+
+
+def _names(folder: Folder, pieces: list[Piece]) -> set[str]:
+    return {
+        name.casefold()
+        for piece in pieces
+        for name in (
+            folder.open(piece.item).files if piece.item in folder.folders else [piece.name]
+        )
+    }
+
+
+def _undo_canvas_repeats(pieces: list[Piece], wanted: set[str], notes: list[str]) -> list[Piece]:
+    """Canvas stores a second `lab.py` as `lab-1.py`, and the student never sees that name."""
+    by_name: defaultdict[str, list[Piece]] = defaultdict(list)
+    for piece in sorted(pieces, key=lambda each: each.upload):
+        is_asked_for = piece.name.casefold() in wanted
+        by_name[piece.name if is_asked_for else _CANVAS_REPEAT.sub("", piece.name)].append(piece)
+    kept = []
+    for name, copies in by_name.items():
+        if len(copies) == 1 or name.casefold() in wanted or copies[0].name == name:
+            kept.append(replace(copies[-1], name=name))
+            if len(copies) > 1:
+                notes.append(f"Of {len(copies)} uploads of {name}, this is the latest.")
+        else:
+            kept += copies  # `part-1.zip` and `part-2.zip`
+    return kept
+
+
+def _join_moodle_groups(entries: list[Entry]) -> Iterator[Entry]:
+    """Older Moodle gives each member a copy of the group's files, under `GROUP-MEMBER`."""
+    alike: defaultdict[object, list[Entry]] = defaultdict(list)
+    for entry in entries:
+        start, hyphen, _ = entry.members[0].name.partition("-")
+        if hyphen and entry.parts:
+            alike[start, _fingerprint(entry)].append(entry)
+        else:
+            yield entry
+    for copies in alike.values():
+        if len(copies) == 1:
+            yield copies[0]
+            continue
+        people = [entry.members[0] for entry in copies]
+        splits = [person.name.split("-") for person in people]
+        shared = 1
+        while all(len(s) > shared + 1 and s[shared] == splits[0][shared] for s in splits):
+            shared += 1
+        group = "-".join(splits[0][:shared])
+        members = tuple(
+            Person(name="-".join(split[shared:]), lms_id=person.lms_id, group=group)
+            for person, split in zip(people, splits, strict=True)
+        )
+        yield replace(copies[0], id=group, members=members)
+
+
+def _fingerprint(entry: Entry) -> object:
+    try:
+        return tuple((path, hashlib.sha256(data).digest()) for path, data in entry.tree().items())
+    except InputError:
+        return entry.id
+
+
+def _distinct(entries: list[Entry]) -> tuple[Entry, ...]:
+    seen: Counter[str] = Counter()
+    renamed = []
+    for entry in sorted(entries, key=lambda each: each.id):
+        seen[entry.id] += 1
+        renamed.append(replace(entry, id=f"{entry.id}~{n}") if (n := seen[entry.id]) > 1 else entry)
+    return tuple(renamed)

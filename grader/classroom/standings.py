@@ -1,0 +1,108 @@
+"""How a class stands after a run: all that the gradebook, exports and dashboard read."""
+
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+from msgspec import Struct
+
+from grader.classroom.people import Person
+from grader.errors import InputError
+from grader.results import Adjustment, Sandbox
+
+FORMAT = 1
+STATE = ".grader"
+"""The folder, in a class folder, for what the next run needs. None of it is for students."""
+
+
+class Standing(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """One row of the gradebook."""
+
+    student: str
+    person: Person = Person()
+    status: Literal["graded", "ungraded", "missing"]
+    reason: str = ""
+    """Why there is no score."""
+    score: int | float | None = None
+    suites: tuple[int | float, ...] = ()
+    deductions: int | float = 0
+    adjustments: tuple[Adjustment, ...] = ()
+    submitted: str = ""
+    marked_late: bool = False
+    failed: tuple[int, ...] = ()
+    """Places in `ClassResults.tests`."""
+    rules: tuple[str, ...] = ()
+    """The rules that the findings name, each once."""
+    attention: tuple[str, ...] = ()
+    """Why a person should look at this student."""
+    folder: str = ""
+    """Under `students/`. Empty if nothing was handed in."""
+    entry: str = ""
+    """The submission's ID in the download, which a group shares."""
+    return_as: str = ""
+
+
+class TestHeading(Struct, frozen=True):
+    """A test function, with all its cases."""
+
+    __test__ = False
+
+    suite: str
+    id: str
+    title: str
+
+
+class Move(Struct, frozen=True):
+    """A grade that differs from that of the last finished run. None is no grade."""
+
+    student: str
+    before: int | float | None
+    after: int | float | None
+
+
+class ClassResults(Struct, frozen=True, kw_only=True):
+    format: int = FORMAT
+    assignment: str
+    title: str
+    layout: str
+    """The LMS that made the download, or `plain`."""
+    max_score: int | float
+    suites: tuple[str, ...]
+    tests: tuple[TestHeading, ...] = ()
+    students: tuple[Standing, ...]
+    unplaced: tuple[str, ...] = ()
+    """Paths in the download that belong to no student."""
+    notes: tuple[str, ...] = ()
+    sandbox: Sandbox | None = None
+    """The weakest confinement under which anybody was graded."""
+    ran: int = 0
+    """Submissions whose code this run executed."""
+    reused: int = 0
+    """Submissions that were scored from a stored run."""
+    faults: int = 0
+    """Submissions left ungraded by a fault of the grader or the machine."""
+    moved: tuple[Move, ...] = ()
+
+
+def standings_path(folder: Path) -> Path:
+    return folder / STATE / "class.json"
+
+
+def unfinished_path(folder: Path) -> Path:
+    """This file exists from the start of a run until its gradebook is written."""
+    return folder / STATE / "unfinished"
+
+
+def load_class(folder: Path | str) -> ClassResults:
+    """Read what the last finished `batch` left in `folder`."""
+    path = standings_path(Path(folder))
+    if not path.is_file():
+        raise InputError(f"{folder} holds no graded class. Run `grader batch` with it as --out.")
+    try:
+        data = msgspec.json.decode(path.read_bytes())
+        version = data.get("format") if isinstance(data, dict) else None
+        if isinstance(version, int) and version > FORMAT:
+            raise InputError(f"{path} has format {version}. Upgrade the grader to read it.")
+        return msgspec.convert(data, ClassResults)
+    except (OSError, msgspec.MsgspecError) as error:
+        raise InputError(f"Cannot read {path}: {error}. Delete it, and grade again.") from error

@@ -1,0 +1,253 @@
+"""All names here are invented."""
+
+import io
+import zipfile
+from datetime import datetime, timezone
+from textwrap import dedent
+
+import pytest
+from courses import write_tree
+
+from grader.classroom.downloads import read_download
+from grader.errors import InputError
+
+
+def zipped(files):
+    data = io.BytesIO()
+    with zipfile.ZipFile(data, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return data.getvalue()
+
+
+@pytest.fixture(params=["folder", "zip", "wrapped zip"])
+def download(request, tmp_path):
+    def read(files, **options):
+        if request.param == "folder":
+            return read_download(write_tree(tmp_path / "class", files), **options)
+        wrapper = "Downloads/" * (request.param == "wrapped zip")
+        files = {wrapper + name: data for name, data in files.items()} | {"__MACOSX/._x": b""}
+        (tmp_path / "class.zip").write_bytes(zipped(files))
+        return read_download(tmp_path / "class.zip", **options)
+
+    return read
+
+
+def trees(found):
+    return {entry.id: dict(entry.tree()) for entry in found.entries}
+
+
+def unplaced(found):
+    return [path.removeprefix("Downloads/") for path in found.unplaced]
+
+
+def test_a_plain_class_has_a_student_for_each_folder_zip_and_source_file(download):
+    found = download(
+        {
+            "ann/lab.py": b"a",
+            "ann/.venv/x.py": b"",
+            "bo.zip": zipped({"lab.py": b"b"}),
+            "cy.py": b"c",
+            "zoë/work.zip": zipped({"lab.py": b"z"}),
+            "notes.txt": b"",
+            ".DS_Store": b"",
+        }
+    )
+    assert found.layout == "plain"
+    loaded = trees(found)
+    assert list(loaded.pop("zoë").values()) == [b"z"]
+    assert loaded == {
+        "ann": {"lab.py": b"a"},
+        "bo": {"lab.py": b"b"},
+        "cy.py": {"cy.py": b"c"},
+    }
+    assert unplaced(found) == ["notes.txt"]
+
+
+def test_a_folder_and_a_zip_of_one_name_stay_two(download):
+    found = download({"ann/lab.py": b"1", "ann.zip": zipped({"lab.py": b"2"})})
+    assert trees(found) == {"ann": {"lab.py": b"1"}, "ann.zip": {"lab.py": b"2"}}
+
+
+def test_one_student_with_two_files_is_one_student(tmp_path):
+    write_tree(tmp_path, {"ann/a.py": b"1", "ann/b.py": b"2"})
+    assert list(trees(read_download(tmp_path))) == ["ann"]
+    with pytest.raises(InputError, match="grader grade"):
+        read_download(tmp_path / "ann", expected=["a.py", "b.py"])
+
+
+def test_a_damaged_zip_fails_only_when_its_student_is_read(download):
+    ann, bo = download({"ann.zip": b"PK\3\4 torn", "bo/lab.py": b"b"}).entries
+    with pytest.raises(InputError, match="damaged"):
+        ann.tree()
+    assert bo.tree() == {"lab.py": b"b"}
+
+
+def test_paths_that_climb_out_of_a_zip_are_refused_or_listed(tmp_path):
+    files = {"ann/../../x.py": b"", "../y.py": b"", "bo/lab.py": b"b"}
+    (tmp_path / "class.zip").write_bytes(zipped(files))
+    found = read_download(tmp_path / "class.zip")
+    assert found.unplaced == ("../y.py",)
+    with pytest.raises(InputError, match="leads outside"):
+        found.entries[0].tree()
+
+
+def test_canvas_names_are_restored_and_namesakes_stay_apart(download):
+    uuid = "0a1b2c3d-1111-2222-3333-444455556666"
+    found = download(
+        {
+            "vossmira_LATE_3107_88412_lab-1.py": b"old",
+            "vossmira_LATE_3107_88500_lab-2.py": b"new",
+            "vossmira_LATE_3107_88413_hw-1.py": b"hw",
+            f"vossmira_3108_88414_my_lab-{uuid}.py": b"other",
+            "de_la_peñaana_12_99_work-3.zip": zipped({"lab.py": b"zipped"}),
+            "okaforben_40_link.html": b"",
+            "stray.pdf": b"",
+        },
+        expected=["lab.py", "hw-1.py"],
+    )
+    ana, mira, other, ben = found.entries
+    assert found.layout == "canvas"
+    assert mira.tree() == {"lab.py": b"new", "hw-1.py": b"hw"}
+    assert (mira.marked_late, other.marked_late, mira.submitted) == (True, False, None)
+    assert other.tree() == {"my_lab.py": b"other"}
+    assert ana.tree() == {"lab.py": b"zipped"}
+    assert "link" in ben.refusal
+    assert unplaced(found) == ["stray.pdf"]
+
+
+def test_anonymous_canvas_submissions_go_by_their_token(download):
+    found = download({"LATE_anon_aB3x9_5_lab.py": b"1", "anon_12345_6_lab.py": b"2"})
+    assert [(each.id, each.marked_late) for each in found.entries] == [
+        ("anon_12345", False),
+        ("anon_aB3x9", True),
+    ]
+
+
+def test_dated_names_are_not_taken_for_canvas(download):
+    found = download({"ann_2026_03_lab.zip": zipped({}), "bo_2026_03_lab.zip": zipped({})})
+    assert (found.layout, len(found.entries)) == ("plain", 2)
+
+
+@pytest.mark.parametrize("joint", ["/", "_/", "_"])
+def test_moodle_is_read_in_each_of_its_modes(download, joint):
+    found = download(
+        {
+            f"Mira Voss_912_assignsubmission_file{joint}my_lab.py": b"1",
+            f"Mira Voss_912_assignsubmission_onlinetext{joint}onlinetext.html": b"",
+            f"Mira Voss_913_assignsubmission_file{joint}my_lab.py": b"2",
+        }
+    )
+    assert trees(found) == {"912": {"my_lab.py": b"1"}, "913": {"my_lab.py": b"2"}}
+    assert found.entries[0].return_as == f"Mira Voss_912_assignsubmission_file{joint}"
+
+
+def test_the_copies_of_an_older_moodle_group_are_one_entry(download):
+    found = download(
+        {
+            "Team-Oak-Mira Voss_912_assignsubmission_file_/lab.py": b"1",
+            "Team-Oak-Ben Okafor-Lund_913_assignsubmission_file_/lab.py": b"1",
+            "Anne-Marie Roux_914_assignsubmission_file_/lab.py": b"2",
+        }
+    )
+    alone, team = found.entries
+    assert (alone.name, team.id) == ("Anne-Marie Roux", "Team-Oak")
+    assert [member.name for member in team.members] == ["Mira Voss", "Ben Okafor-Lund"]
+
+
+@pytest.mark.parametrize("joint", ["/", " - "])
+def test_brightspace_gives_the_latest_attempt_by_the_clock(download, joint):
+    found = download(
+        {
+            f"5120-7734 - Mira Voss - Mar 4, 2026 1105 AM{joint}lab.py": b"old",
+            f"5120-7734 - Mira Voss - Mar 4, 2026 1105 AM{joint}more.py": b"old",
+            f"5120-7734 - Mira Voss - Mar 4, 2026 115 PM{joint}lab.py": b"new",
+            "index.html": b"",
+        },
+        expected=["lab.py", "more.py"],
+    )
+    [mira] = found.entries
+    assert (mira.tree(), mira.submitted) == ({"lab.py": b"new"}, datetime(2026, 3, 4, 13, 15))
+    assert mira.doubts == ("Only an earlier attempt has more.py.",)
+    assert not found.unplaced
+
+
+def test_blackboard_receipts_give_usernames_and_original_names(download):
+    head = "Lab_2_m_voss_attempt_2026-03-04-21-15-02"
+    receipt = (
+        "Name: Mira Voss (m_voss)\r\nAssignment: Lab_2\r\n\r\nFiles:\r\n"
+        f"\tOriginal filename: my lab.py\r\n\tFilename: {head}_my20lab.py\r\n"
+    )
+    found = download(
+        {
+            f"{head}.txt": receipt.encode(),
+            f"{head}_my20lab.py": b"new",
+            "Lab_2_m_voss_attempt_2026-03-01-09-00-00_lab.py": b"old",
+            "Lab_2_b_okafor_attempt_2026-03-02-09-00-00_lab.py": b"ben",
+        }
+    )
+    assert trees(found) == {"b_okafor": {"lab.py": b"ben"}, "m_voss": {"my lab.py": b"new"}}
+    mira = found.entries[1]
+    assert (mira.name, mira.submitted) == ("Mira Voss", datetime(2026, 3, 4, 21, 15, 2))
+
+
+@pytest.mark.parametrize("stamp", [b"2026-03-04T21:15:02Z", b"20260304211502123"])
+def test_sakai_work_is_told_from_feedback_in_any_language(download, stamp):
+    found = download(
+        {
+            "Lab 2/Voss, Mira(mvoss)/Adjuntos del envío/lab.py": b"1",
+            "Lab 2/Voss, Mira(mvoss)/Feedback Attachment(s)/lab.py": b"staff",
+            "Lab 2/Voss, Mira(mvoss)/timestamp.txt": stamp,
+            "Lab 2/Okafor, Ben(bokafor)/comments.txt": b"",
+            "Lab 2/grades.csv": b"",
+        }
+    )
+    assert trees(found) == {"bokafor": {}, "mvoss": {"lab.py": b"1"}}
+    assert found.entries[1].submitted == datetime(2026, 3, 4, 21, 15, 2, tzinfo=timezone.utc)
+    assert not found.unplaced
+
+
+def test_sakai_without_folders_is_read(download):
+    found = download({"Lab 2/Voss, Mira(mvoss)_Submission attachment(s)_my_lab.py": b"1"})
+    assert trees(found) == {"mvoss": {"my_lab.py": b"1"}}
+
+
+def test_gradescope_keeps_groups_together_and_zeros_in_ids(download):
+    metadata = """
+        ---
+        submission_501:
+          :submitters:
+          - :name: Mira Voss
+            :sid: 0042
+            :email: mvoss@example.edu
+          :created_at: 2026-03-04 21:15:02.000000000 -08:00
+          :results:
+            output: "not: [valid
+        ...
+        submission_502:
+          :submitters:
+          - :name: Ben Okafor
+            :email: bokafor@example.edu
+          - :name: Ana Roux
+            :sid: '7'
+          :created_at: 2026-03-04 21:15:02.000000000 Z
+    """
+    found = download(
+        {
+            "export/submission_metadata.yml": dedent(metadata).lstrip().encode(),
+            "export/submission_501/lab.py": b"1",
+            "export/submission_502/lab.py": b"2",
+            "export/submission_503/lab.py": b"3",
+        }
+    )
+    assert trees(found) == {"0042": {"lab.py": b"1"}, "submission_502": {"lab.py": b"2"}}
+    assert found.entries[0].submitted == datetime(2026, 3, 5, 5, 15, 2, tzinfo=timezone.utc)
+    assert found.entries[1].name == "Ben Okafor, Ana Roux"
+    assert unplaced(found) == ["export/submission_503/"]
+
+
+def test_what_is_no_class_is_refused_by_name(tmp_path):
+    write_tree(tmp_path, {"torn.zip": b"PK", "empty/notes.txt": b""})
+    for name, message in [("torn.zip", "whole zip"), ("empty", "no submissions"), ("x", "exist")]:
+        with pytest.raises(InputError, match=message):
+            read_download(tmp_path / name)
