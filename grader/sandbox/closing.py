@@ -5,50 +5,59 @@ import fcntl
 import json
 import os
 import stat
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
-# One journal for the machine, because graders that run at once share a course: the last to leave
-# reopens it. After a power cut the course stays closed, which is the safe side.
+# One journal for the machine, because graders that run at once may share a course. Each holds a
+# shared lock on one byte per path, and the last to let go of a path reopens it. After a power
+# cut the course stays closed, which is the safe side.
 _JOURNAL = "/run/grader-closed"
+_OTHERS = 0o007
 
 
-@contextlib.contextmanager
-def journal() -> Iterator[int]:
-    """Join the graders that rely on closed paths. The last to leave restores every mode."""
-    while True:
-        fd = os.open(_JOURNAL, os.O_RDWR | os.O_CREAT | os.O_APPEND | os.O_NOFOLLOW, 0o600)
-        fcntl.flock(fd, fcntl.LOCK_SH)
-        if os.fstat(fd).st_nlink:
-            break
-        os.close(fd)
-    try:
-        yield fd
-    finally:
-        with open(fd, "rb") as file, contextlib.suppress(BlockingIOError):
-            fcntl.flock(fd, fcntl.LOCK_UN)
-            fcntl.flock(fd, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            if os.fstat(fd).st_nlink:
-                file.seek(0)
-                for line in file:
-                    _reopen(line)
-                os.unlink(_JOURNAL)
+class ClosedPaths:
+    def __init__(self) -> None:
+        while True:
+            self._fd = os.open(_JOURNAL, os.O_RDWR | os.O_CREAT | os.O_APPEND, 0o600)
+            fcntl.flock(self._fd, fcntl.LOCK_SH)
+            if os.fstat(self._fd).st_nlink:
+                break
+            os.close(self._fd)  # The last grader to leave has just removed it.
 
+    def close(self, paths: Iterable[str]) -> None:
+        """What cannot be closed is left for the probe to find and report."""
+        for path in paths:
+            with contextlib.suppress(OSError):
+                inode = os.stat(path).st_ino
+                self._lock(inode, fcntl.LOCK_SH)
+                mode = stat.S_IMODE(os.stat(path).st_mode)
+                # A sticky folder, such as /tmp, is everyone's.
+                if mode & _OTHERS and not mode & stat.S_ISVTX:
+                    self._note(path, inode, mode & _OTHERS)
+                    os.chmod(path, mode & ~_OTHERS)
 
-def close_paths(paths: Iterable[str], journal: int) -> None:
-    """What cannot be closed is left for the probe to find and report."""
-    for path in paths:
-        with contextlib.suppress(OSError):
-            status = os.stat(path)
-            # A sticky folder, such as /tmp, is everyone's.
-            if status.st_mode & 0o007 and not status.st_mode & stat.S_ISVTX:
-                line = json.dumps([path, status.st_ino, status.st_mode & 0o007])
-                os.write(journal, f"{line}\n".encode())
-                os.chmod(path, stat.S_IMODE(status.st_mode) & ~0o007)
+    def reopen(self) -> None:
+        """Restore the modes that no other grader relies on, and leave."""
+        fcntl.lockf(self._fd, fcntl.LOCK_UN)
+        with open(self._fd, "rb") as journal:
+            journal.seek(0)
+            taken = {}
+            for line in journal:
+                with contextlib.suppress(ValueError):
+                    path, inode, bits = json.loads(line)
+                    taken[path, inode] = bits
+            for (path, inode), bits in taken.items():
+                with contextlib.suppress(OSError):
+                    self._lock(inode, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                    if bits and (status := os.stat(path)).st_ino == inode:
+                        os.chmod(path, stat.S_IMODE(status.st_mode) | bits)
+                        self._note(path, inode, 0)
+            with contextlib.suppress(OSError):
+                fcntl.flock(self._fd, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                if os.fstat(self._fd).st_nlink:
+                    os.unlink(_JOURNAL)
 
+    def _lock(self, inode: int, kind: int) -> None:
+        fcntl.lockf(self._fd, kind, 1, inode % (1 << 62))
 
-def _reopen(line: bytes) -> None:
-    with contextlib.suppress(OSError, ValueError):
-        path, inode, bits = json.loads(line)
-        status = os.stat(path)
-        if status.st_ino == inode:
-            os.chmod(path, stat.S_IMODE(status.st_mode) | bits)
+    def _note(self, path: str, inode: int, bits: int) -> None:
+        os.write(self._fd, f"{json.dumps([path, inode, bits])}\n".encode())

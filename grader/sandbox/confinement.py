@@ -52,6 +52,8 @@ class Plan:
                 self._jail = jail.build(self.readable, folder, self._holes)
         if self._jail:
             self.layers += ["uid", "mount"]
+            if self._rules:  # There, a carved folder is a new one.
+                self._rules.allow([self._jail + path for path in sys.path], landlock.LIST)
         elif paths.passable(folder) and all(paths.passable(os.path.dirname(p)) for p in needed):
             self.layers.append("uid")
 

@@ -16,7 +16,7 @@ _CLONE_NEWNS = 0x20000
 _READ_ONLY, _REMOUNT, _BIND, _RECURSIVE, _SLAVE = 1, 0x20, 0x1000, 0x4000, 0x80000
 # The tree covers one of these, for this process alone. It is never built inside the workspace,
 # where a clean-up could descend into the real folders that it shows.
-_SITES = ("/media", "/mnt", "/srv", "/boot", "/dev/pts", "/dev/shm")
+_SITES = ("/dev/pts", "/boot", "/media", "/srv", "/mnt")
 
 
 def build(readable: Sequence[str], writable: str, hidden: Sequence[str]) -> str:

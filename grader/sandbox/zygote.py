@@ -12,7 +12,8 @@ import socket
 import time
 from typing import Any
 
-from grader.sandbox import closing, entry, interpreter, kernel, paths, procfs
+from grader.sandbox import entry, interpreter, kernel, paths, procfs
+from grader.sandbox.closing import ClosedPaths
 from grader.sandbox.confinement import Plan, spare_uids
 from grader.sandbox.control import Order, Settings, receive, send
 from grader.sandbox.trees import remove_tree
@@ -23,11 +24,12 @@ class Zygote:
         self._settings = settings
         self._plan = Plan(settings)
         self._children: set[int] = set()
-        self._journal: int | None = None
+        self._closed: ClosedPaths | None = None
         layers = self._plan.layers
         if "uid" in layers and "landlock" not in layers and "mount" not in layers:
             with contextlib.suppress(OSError):
-                self._journal = cleanup.enter_context(closing.journal())
+                self._closed = ClosedPaths()
+                cleanup.callback(self._closed.reopen)
         cleanup.callback(self._kill_all)
 
     def describe(self) -> tuple[list[str], list[str], tuple[int, int]]:
@@ -65,10 +67,9 @@ class Zygote:
             os.close(writer)
 
     def _close_hidden(self) -> None:
-        if self._journal is not None:
+        if self._closed:
             needed = [os.path.realpath(path) for path in self._plan.readable]
-            closed = paths.carve(self._settings.hidden, [*needed, self._settings.folder])
-            closing.close_paths(closed, self._journal)
+            self._closed.close(paths.carve(self._settings.hidden, [*needed, self._settings.folder]))
 
     def exit_code(self, pid: int, patience: float) -> int | None:
         """Leaves the child unreaped, so that its pid cannot pass to another process."""
