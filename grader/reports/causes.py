@@ -91,8 +91,7 @@ def find_causes(results: Results) -> list[Cause]:
     uses = _uses(results.sources)
 
     def beneath(group: list[tuple[SuiteResult, TestResult]]) -> set[str]:
-        files = _subject(*group[0])
-        return {used for file in files for used in uses.get(file, ())} - set(files)
+        return _beneath(_subject(*group[0]), uses)
 
     def rank(group: list[tuple[SuiteResult, TestResult]]) -> tuple[int, int, float]:
         points = fsum(test.max_score for _, test in group)
@@ -162,19 +161,21 @@ def _subject(suite: SuiteResult, test: TestResult) -> tuple[str, ...]:
 
 
 def _uses(sources: dict[str, str]) -> dict[str, set[str]]:
-    """The files that each file rests on, at any remove. A guess from names: it only orders."""
+    """The files that each file names. Only a guess, which orders advice and costs no point."""
     stems = {PurePosixPath(file).stem: file for file in sources}
     direct = {}
     for file, source in sources.items():
         # Java needs no import to use a class of the same package.
         text = " ".join(_IMPORT.findall(source)) if file.endswith(".py") else source
         direct[file] = {stems[word] for word in stems.keys() & set(re.findall(r"\w+", text))}
-    uses = {}
-    for file in sources:
-        found: set[str] = set()
-        fresh = direct[file]
-        while fresh:
-            found |= fresh
-            fresh = {used for each in fresh for used in direct[each]} - found
-        uses[file] = found - {file}
-    return uses
+    return direct
+
+
+def _beneath(files: tuple[str, ...], uses: dict[str, set[str]]) -> set[str]:
+    """The other files that these rest on, at any remove."""
+    found: set[str] = set()
+    fresh = set(files)
+    while fresh:
+        found |= fresh
+        fresh = {used for file in fresh for used in uses.get(file, ())} - found
+    return found - set(files)

@@ -50,8 +50,15 @@ def _shared(one: Sequence[str], other: Sequence[str]) -> int:
 def _by_line(wanted: list[str], got: list[str]) -> list[Line]:
     # Matching is quadratic at worst, so look only at a window from the first difference on.
     start = max(0, _shared(wanted, got) - 2)
-    window = slice(start, start + _COMPARED_LINES)
-    hunks = difflib.unified_diff(wanted[window], got[window], n=2, lineterm="")
+    end = start + _COMPARED_LINES
+    cut = max(len(wanted), len(got)) > end
+    wanted, got = wanted[start:end], got[start:end]
+    if cut:
+        # After the last match, lines may differ only because the window ends there.
+        blocks = difflib.SequenceMatcher(None, wanted, got).get_matching_blocks()
+        if len(blocks) > 1 and (last := blocks[-2]).a + last.b > 0:
+            wanted, got = wanted[: last.a + last.size], got[: last.b + last.size]
+    hunks = difflib.unified_diff(wanted, got, n=2, lineterm="")
     lines = []
     for text in islice(hunks, 3, 3 + _SHOWN_LINES):
         if text.startswith("@"):
@@ -60,7 +67,7 @@ def _by_line(wanted: list[str], got: list[str]) -> list[Line]:
             lines.append(Line(" ", clip(text[1:], 200)))
         else:
             lines.append(Line(text[0], "", clip(text[1:], 200)))
-    return [*lines, Line(" ", "...")] if next(hunks, None) else lines
+    return [*lines, Line(" ", "...")] if cut or next(hunks, None) else lines
 
 
 def _within_line(expected: str, actual: str) -> list[Line]:

@@ -49,6 +49,8 @@ def _difference(expected: str | None, actual: str | None) -> str:
     text = [f"{line.sign} {line.before}{line.changed}{line.after}" for line in lines]
     if lines and lines[-1].sign == "+" and lines[-1].before:
         text.append(" " * (2 + len(lines[-1].before)) + "^")
+    elif lines:
+        text.append("(- expected, + actual)")
     return "\n".join(text)
 
 

@@ -23,12 +23,17 @@ def print_summary(results: Results, *, reveal: bool = False) -> None:
     console = Console()
     _opening(console, results)
     if results.score is not None:
-        _ledger(console, add_up(results), "Score")
+        ledger = add_up(results)
+        _ledger(console, ledger, "Score")
         if causes := find_causes(results):
             console.heading("Failed tests")
             _list_causes(console, causes, 0, _SUMMARY_ITEMS)
         _findings(console, results, _SUMMARY_ITEMS)
         console.gap()
+        if ledger.hidden_loss:
+            console.say(
+                f"Hidden tests cost {worth(ledger.hidden_loss)}. The staff report says why."
+            )
         for sentence, _ in second_tries(results):
             console.say(sentence, lead="Second try: ")
         _notes(console, results)

@@ -1,0 +1,99 @@
+import pytest
+from reports.handmade import failing, finding, graded, passing, suite
+
+from grader.reports.causes import find_causes, findings_come_first
+from grader.reports.differences import difference
+from grader.results import Frame, TestResult
+
+
+def names(causes):
+    return [[test.id.partition("::")[2] for test in cause.tests] for cause in causes]
+
+
+def test_a_file_that_does_not_load_comes_before_stubs_and_stubs_before_wrong_results():
+    stub = {"file": "bag.py", "line": 3, "traceback": (Frame("bag.py", 3, "add"),)}
+    causes = find_causes(
+        graded(
+            suite("Bag", failing("wrong", file="bag.py"), failing("stub", "unwritten", **stub)),
+            suite("Shop", passing("a"), passing("b"), failing("load", "missing", file="shop.py")),
+        )
+    )
+    assert names(causes) == [["load"], ["stub"], ["wrong"]]
+    assert causes[1].headline == "`add` is not written yet"
+
+
+def test_failures_that_raise_on_one_line_are_one_cause_across_suites():
+    def raising(name, line):
+        return failing(name, "error", message=f"KeyError: {name}", file="bag.py", line=line)
+
+    results = graded(suite("A", raising("x", 2), raising("y", 3)), suite("B", raising("z", 3)))
+    causes = find_causes(results)
+    assert names(causes) == [["y", "z"], ["x"]]
+    assert (causes[0].suites, causes[0].cost) == (["A", "B"], "2 tests, 15 points")
+
+
+def test_a_loop_is_one_cause_on_whichever_line_it_was_stopped():
+    tests = [
+        failing(f"t{n}", "timeout", file="bag.py", line=n, traceback=(Frame("bag.py", n, "add"),))
+        for n in (2, 3)
+    ]
+    assert names(find_causes(graded(suite("Bag", *tests)))) == [["t2", "t3"]]
+
+
+def test_the_file_that_others_rest_on_comes_first_though_it_costs_least():
+    causes = find_causes(
+        graded(
+            suite("Shop", failing("top", file="shop.py", line=3), judges=("shop.py",)),
+            suite("Bag", passing("a"), failing("base", file="bag.py", line=2), judges=("bag.py",)),
+        )
+    )
+    assert names(causes) == [["base"], ["top"]]
+    assert [cause.suspect for cause in causes] == [None, "bag.py"]
+
+
+def test_a_wrong_result_belongs_to_the_judged_file_whatever_was_called_last():
+    seen = {"file": "bag.py", "line": 2}
+    causes = find_causes(
+        graded(
+            suite("Shelf", failing("top", **seen), judges=("shelf.py",)),
+            suite("Bag", failing("base", **seen), judges=("bag.py",)),
+        )
+    )
+    assert names(causes) == [["base"], ["top"]]
+
+
+def test_java_classes_rest_on_the_classes_that_they_name():
+    sources = {"Shop.java": "class Shop { Bag bag; }", "Bag.java": "class Bag {}"}
+    tests = failing("top", file="Shop.java"), failing("base", file="Bag.java")
+    assert names(find_causes(graded(suite("All", *tests), sources=sources))) == [["base"], ["top"]]
+
+
+def test_a_test_that_gave_no_failure_is_still_explained():
+    (cause,) = find_causes(graded(suite("Bag", TestResult(id="t.py::t", outcome="not-run"))))
+    assert cause.headline == "The test gave no result."
+
+
+@pytest.mark.parametrize(
+    ("outcome", "points", "first"),
+    [("failed", 1, True), ("failed", 9, False), ("missing", 1, False)],
+)
+def test_findings_come_first_when_they_cost_more_and_the_code_loads(outcome, points, first):
+    results = graded(suite("Bag", failing("t", outcome)), points=points, findings=(finding(),))
+    assert findings_come_first(results, find_causes(results)) is first
+
+
+@pytest.mark.parametrize("pair", [("6", "7"), ("a" * 40, "b" * 40), ("same" * 9,) * 2, (None, "1")])
+def test_there_is_no_diff_where_it_would_not_help(pair):
+    assert difference(*pair) == []
+
+
+def test_a_diff_finds_one_wrong_item_deep_in_a_long_value():
+    wanted, got = difference(repr([0] * 900 + [1] + [0] * 900), repr([0] * 900 + [2] + [0] * 900))
+    assert (wanted.sign, wanted.changed, got.sign, got.changed) == ("-", "1", "+", "2")
+    assert len(wanted.before + wanted.after) < 60
+
+
+def test_printed_text_is_compared_line_by_line():
+    lines = [f"row {n}" for n in range(1000)]
+    diff = difference(repr("\n".join(lines)), repr("\n".join(lines[:700] + lines[701:])))
+    assert [(line.sign, line.changed) for line in diff if line.changed] == [("-", "row 700")]

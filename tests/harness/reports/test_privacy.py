@@ -1,0 +1,63 @@
+import io
+import json
+from contextlib import redirect_stdout
+from datetime import datetime, timezone
+
+import pytest
+from msgspec.structs import replace
+from reports.handmade import TYPICAL, WRONG_ORDER, graded, passing, saying, suite
+
+from grader.reports.annotations import github_annotations
+from grader.reports.classroom50 import classroom50_result
+from grader.reports.folder import feedback_page, report_page
+from grader.reports.gradescope import gradescope_results
+from grader.reports.junit import junit_xml
+from grader.reports.markdown import markdown_summary
+from grader.reports.terminal import print_feedback, print_summary
+
+NOW = datetime(2026, 3, 4, tzinfo=timezone.utc)
+
+
+def printed(show):
+    def capture(results, **options):
+        with redirect_stdout(io.StringIO()) as stream:
+            show(results, **options)
+        return stream.getvalue()
+
+    return capture
+
+
+REVEALING = {
+    "feedback": feedback_page,
+    "summary": printed(print_summary),
+    "junit": junit_xml,
+    "markdown": markdown_summary,
+    "github": github_annotations,
+    "gradescope": lambda results, **options: json.dumps(gradescope_results(results, **options)),
+}
+FOR_STUDENTS = {
+    **REVEALING,
+    "check": printed(print_feedback),
+    "classroom50": lambda results: json.dumps(classroom50_result(results, {}, NOW)),
+}
+
+
+@pytest.mark.parametrize("output", FOR_STUDENTS)
+def test_a_hidden_suite_changes_what_a_student_sees_only_through_its_points(output):
+    def shown(*tests, **more):
+        hidden = suite("Edges", *tests, visibility="hidden", **more)
+        return FOR_STUDENTS[output](graded(suite("Bag", WRONG_ORDER), hidden))
+
+    retried = replace(saying("three"), id="other.py::t", outcome="passed", second_try=True)
+    others = saying("two", "timeout", 1), saying("four", "missing"), retried, passing("b", weight=0)
+    assert shown(saying("one"), passing("a")) == shown(*others, judges=("shop.py",))
+
+
+@pytest.mark.parametrize("output", REVEALING)
+def test_reveal_shows_the_hidden_tests(output):
+    assert "SECRET" not in REVEALING[output](TYPICAL)
+    assert "SECRET" in REVEALING[output](TYPICAL, reveal=True)
+
+
+def test_the_staff_report_shows_the_hidden_tests():
+    assert "SECRET as wanted" in report_page(TYPICAL)
