@@ -28,6 +28,12 @@ class Picks:
     notes: list[str] = field(default_factory=list)
 
 
+def named_files(assignment: Assignment) -> list[str]:
+    """Those that count under other spellings too. A `level-1.txt` is no copy of `level.txt`."""
+    layout = LAYOUTS[assignment.table.language]
+    return [*assignment.table.submit, *filter(layout.is_source, assignment.provided)]
+
+
 class Candidates:
     """The files of a tree that may be the assignment's required ones."""
 
@@ -35,7 +41,7 @@ class Candidates:
         self._tree = tree
         self._assignment = assignment
         self._layout = LAYOUTS[assignment.table.language]
-        namesakes = match_files(tree, assignment.template)
+        namesakes = match_files(tree, named_files(assignment))
         claimed = {match.path for matches in namesakes.values() for match in matches}
         self._matches = {}
         for wanted in assignment.table.submit:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from grader.errors import InputError
 from grader.intake.archives import archive_kind
-from grader.intake.candidates import Picks
+from grader.intake.candidates import Picks, named_files
 from grader.intake.extras import FreeFiles
 from grader.intake.layouts import LAYOUTS
 from grader.intake.limits import MB
@@ -50,26 +50,32 @@ def gather(
     layout = LAYOUTS[assignment.table.language]
     found = Companions()
     places = _places(tree, assignment, picks)
-    for wanted, matches in match_files(places, assignment.template).items():
+    for wanted, matches in match_files(places, named_files(assignment)).items():
         for match in matches:
             if match.in_place and not match.root:
                 paths = places.pop(match.path)
                 if wanted not in assignment.table.submit:
                     found.provided |= dict.fromkeys(paths, wanted)
+    for provided in places.keys() & assignment.template:
+        found.provided |= dict.fromkeys(places.pop(provided), provided)
     pool = {place: tree[paths[0]] for place, paths in places.items()}
     program = {wanted: tree[match.path] for wanted, match in picks.chosen.items()}
     needed = layout.needed(program, pool)
     room = _Room([*assignment.template, *assignment.support, *assignment.data])
-    too_large = []
+    # A package `card/` would hide a provided `card.py`, and `pkg.py` a provided `pkg/`.
+    ours = list(filter(layout.is_source, [*assignment.template, *assignment.support]))
+    hiding = tuple(path.removesuffix(layout.suffix) + "/" for path in ours)
+    hiding += tuple(posixpath.dirname(path) + layout.suffix for path in ours if "/" in path)
+    reserved, too_large = [], []
     for place in sorted(places, key=lambda place: (place not in needed, place)):
         path, data = places[place][0], pool[place]
         if place in needed:
             found.used.update(places[place])
         if layout.is_source(place):
             if place.partition("/")[0].removesuffix(layout.suffix) in layout.reserved:
-                found.notes.append(f"`{path}` was left out: the standard library has that name.")
+                reserved.append(path)
                 continue
-            if place not in needed:
+            if place not in needed or place.startswith(hiding):
                 continue
             _refuse_rivals(name, place, places[place], tree, picks)
         elif place.endswith(_COMPILED) or (
@@ -81,6 +87,8 @@ def gather(
             continue
         if room.take(place):
             found.origins[place] = path
+    if reserved:
+        found.notes.append(f"Left out, as the standard library has the name: {listing(reserved)}.")
     if too_large:
         found.notes.append(
             f"Left out: {listing(too_large)}. Data files may have {DATA_FILE_BYTES // MB} MB "

@@ -39,7 +39,7 @@ class FreeFiles:
         self._tests = visible
         self._names = {path.name for path in visible} | {
             posixpath.basename(name)
-            for name in (*assignment.template, *assignment.support, *assignment.data)
+            for name in (*assignment.provided, *assignment.support, *assignment.data)
         }
         self._patterns = table.files.allow if table.files else ()
 

@@ -11,7 +11,7 @@ _FOLDER = re.compile(
 )
 _FILE = re.compile(
     r"\._.*|\.DS_Store|Thumbs\.db|ehthumbs\.db|desktop\.ini|Icon\r|.*:Zone\.Identifier"
-    r"|.*~|#.*#|\.#.*|~\$.*|\.~lock\..*|\.nfs\w+|.*\.(py[co]|sw[a-p]|bak|orig|tmp|save)",
+    r"|.*~|#.*#|\.#.*|~\$.*|\.~lock\..*|\.nfs\w+|.*\.(py[co]|sw[a-p]|bak|orig|tmp|\w+\.save)",
     re.IGNORECASE | re.DOTALL,
 )
 _ENVIRONMENT_NAMES = ("venv", "virtualenv")

@@ -191,12 +191,12 @@ def _extra_files(
         if wanted not in picks.chosen
         for name in layout.defines(assignment.template[wanted])
     }
+    wrappers = {path[: index + 1] for path in chosen for index, at in enumerate(path) if at == "/"}
     extras = defaultdict(list)
     for path in sorted(tree.keys() - accounted):
         root = root_of(path, picks) or ""
         if not root:  # It lies beside one of the folders around the work.
-            shared = max((os.path.commonprefix([path, each]) for each in chosen), key=len)
-            root = shared[: shared.rfind("/") + 1]
+            root = max(filter(path.startswith, wrappers), key=len, default="")
         inner = path.removeprefix(root)
         # A missing file under a name that was not recognised has been charged already.
         if inner not in free and not (absent and absent & layout.defines(tree[path])):

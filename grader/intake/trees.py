@@ -28,14 +28,12 @@ def read_tree(path: Path | str, limits: TreeLimits = _DEFAULT) -> Mapping[str, b
     allowance = Allowance(_legal(str(path)), limits)
     try:
         if path.is_dir():
-            tree = _read_folder(Path(os.path.realpath(path)), allowance)
-        else:
-            tree = _read_file(path, allowance)
+            return _read_folder(Path(os.path.realpath(path)), allowance)
+        return _open_lone_archive(_read_file(path, allowance), allowance)
     except FileNotFoundError as error:
         raise InputError(f"{error.filename or path} does not exist.") from error
     except OSError as error:
         raise InputError(f"Cannot read {error.filename or path}: {error.strerror}.") from error
-    return _open_lone_archive(tree, allowance)
 
 
 def read_zip(data: bytes, name: str, limits: TreeLimits = _DEFAULT) -> Mapping[str, bytes]:
@@ -56,8 +54,9 @@ def open_archives(
     return found
 
 
-def _open_lone_archive(tree: dict[str, bytes], allowance: Allowance) -> dict[str, bytes]:
-    opened = 0
+def _open_lone_archive(
+    tree: dict[str, bytes], allowance: Allowance, opened: int = 0
+) -> dict[str, bytes]:
     while len(tree) == 1 and allowance.limits.nesting:
         [(path, data)] = tree.items()
         if not archive_kind(path, data):
@@ -77,21 +76,30 @@ def _read_file(path: Path, allowance: Allowance) -> dict[str, bytes]:
         allowance.refuse("is not a folder, a zip or an ordinary file.")
     name = allowance.clean(_legal(path.name))
     with _open(os.path.realpath(path)) as file:
-        kind = archive_kind(name, file.read(8))
-        file.seek(0)
-        if kind:
+        if _is_archive(name, file):
             return unpack(file, allowance)
         size = os.fstat(file.fileno()).st_size
         allowance.spend(name, size)
         return {name: file.read(size)}
 
 
+def _is_archive(name: str, file: IO[bytes]) -> bool:
+    start = file.read(8)
+    file.seek(0)
+    return archive_kind(name, start) is not None
+
+
 def _read_folder(root: Path, allowance: Allowance) -> dict[str, bytes]:
+    listed = list(_walk(root, root, "", allowance))
+    if len(listed) == 1 and allowance.limits.nesting:
+        # Read in place, so that the litter within it does not count.
+        [(path, source, _)] = listed
+        with _open(source) as file:
+            if _is_archive(path, file):
+                return _open_lone_archive(unpack(file, allowance, path), allowance, opened=1)
     # Everything is counted before anything is read, so that a refusal is quick.
-    listed = []
-    for path, source, size in _walk(root, root, "", allowance):
+    for path, _, size in listed:
         allowance.spend(path, size)
-        listed.append((path, source, size))
     tree: dict[str, bytes] = {}
     for path, source, size in listed:
         with _open(source) as file:
