@@ -25,6 +25,7 @@ class Structure(Charges, frozen=True, kw_only=True):
         "unused-field",
         "not-linked",
         "package-line",  # Java only
+        "unreadable",  # too large or too deep to inspect; charged in one table only
     )
 
     mode: Literal["strict", "lenient"] = "lenient"
@@ -46,6 +47,7 @@ class Style(Charges, frozen=True, kw_only=True):
         "indentation",
         "white-space",
         "long-line",
+        "unreadable",
     )
 
     line_length: Annotated[int, Meta(ge=40, le=320)] = 120
@@ -54,7 +56,7 @@ class Style(Charges, frozen=True, kw_only=True):
 class Forbidden(Charges, frozen=True, kw_only=True):
     """Modules and builtins that a submission may not use."""
 
-    RULES: ClassVar[tuple[str, ...]] = ("forbidden-import", "forbidden-builtin")
+    RULES: ClassVar[tuple[str, ...]] = ("forbidden-import", "forbidden-builtin", "unreadable")
 
     imports: tuple[_Dotted, ...] = ()
     """Modules, or names in them: `itertools`, `math.comb`."""
