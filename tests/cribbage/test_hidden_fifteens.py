@@ -21,7 +21,7 @@ def test_five_cards():
 
 def test_a_fifteen_with_the_starter():
     """The starter makes fifteens too."""
-    assert score("7H 2S QD KC + 8S") == 2
+    assert score("7H 2S 4D QC + 8S") == 2
 
 
 def test_a_jack_counts_ten():
@@ -31,8 +31,8 @@ def test_a_jack_counts_ten():
 
 def test_thirty_is_not_fifteen():
     """Totals of 14, 16 and 30 score nothing."""
-    assert score("10H QS KD 4C + 6S") == 0
-    assert score("10H QS KD 4C + AS") == 6  # a near neighbour that does score
+    assert score("10H 8S 2D 4C + 6S") == 0
+    assert score("10H 8S 2D 4C + AS") == 4  # a similar hand that does score
 
 
 def test_equal_fifteens():

@@ -2,7 +2,7 @@ import pytest
 from deals import rotations, score
 
 
-@pytest.mark.parametrize(("deal", "points"), [("2C 6C 10C KC + 8D", 4), ("2S 6S 10S KS + 8S", 5)])
+@pytest.mark.parametrize(("deal", "points"), [("2C 6C 10C 4C + 8D", 4), ("2S 6S 10S 4S + 8S", 5)])
 def test_the_other_suits(deal, points):
     """Clubs and spades make flushes too."""
     assert score(deal) == points
@@ -10,23 +10,23 @@ def test_the_other_suits(deal, points):
 
 def test_one_odd_card():
     """One held card of another suit spoils a flush, wherever it lies."""
-    for order in rotations("2S 4H 8H QH + KD"):
+    for order in rotations("2S 4H 8H QH + 6D"):
         assert score(order) == 0, order
-    assert score("2H 4H 8H QH + KD") == 4  # a near neighbour that does score
+    assert score("2H 4H 8H QH + 6D") == 4  # a similar hand that does score
 
 
 def test_one_odd_card_and_a_matching_starter():
     """The starter does not replace an odd card, wherever it lies."""
-    for order in rotations("2S 4H 8H QH + KH"):
+    for order in rotations("2S 4H 8H QH + 6H"):
         assert score(order) == 0, order
-    assert score("2H 4H 8H QH + KH") == 5  # a near neighbour that does score
+    assert score("2H 4H 8H QH + 6H") == 5  # a similar hand that does score
 
 
 def test_colour_is_not_suit():
     """Two hearts and two diamonds are no flush."""
-    for order in rotations("2H 4H 8D QD + KH"):
+    for order in rotations("2H 4H 8D QD + 6H"):
         assert score(order) == 0, order
-    assert score("2H 4H 8H QH + KD") == 4  # a near neighbour that does score
+    assert score("2H 4H 8H QH + 6D") == 4  # a similar hand that does score
 
 
 def test_a_starter_that_pairs_a_held_card():

@@ -107,5 +107,5 @@ def test_runs_from_every_rank():
 def test_counters_are_independent():
     """Two counters that exist at once each score their own hand."""
     first = counter_for("JD 2S 4H 4C + 6D")
-    second = counter_for("2H 4H 8H QH + KS")
+    second = counter_for("2H 4H 8H QH + 6S")
     assert [first.count_points(), second.count_points(), first.count_points()] == [3, 4, 3]

@@ -4,12 +4,12 @@ from deals import rotations, score
 
 def test_two_pairs():
     """Two different pairs score 4."""
-    assert score("6H 10S 6D 10C + 2S") == 4
+    assert score("6H 8S 6D 8C + 2S") == 4
 
 
 def test_a_full_house():
     """Three of a kind and a pair score 8."""
-    assert score("8H KS 8D KC + 8S") == 8
+    assert score("8H QS 8D QC + 8S") == 8
 
 
 @pytest.mark.parametrize(("deal", "points"), [("9H 9S 9D 9C + 2S", 12), ("AH AS 7D AC + AD", 12)])
@@ -18,14 +18,14 @@ def test_four_of_a_kind(deal, points):
     assert score(deal) == points
 
 
-@pytest.mark.parametrize(("deal", "points"), [("10H QS KD 2C + 4S", 0), ("JH KS 10D 2C + 8S", 0)])
+@pytest.mark.parametrize(("deal", "points"), [("10H QS KD 4C + 6S", 0), ("JH KS 10D 6C + 8S", 0)])
 def test_equal_values_are_not_pairs(deal, points):
     """A ten and face cards have one value, but are not pairs."""
     assert score(deal) == points
-    assert score("10H QS KD 2C + 2S") == 2  # a near neighbour that does score
+    assert score("10H QS KD 4C + 4S") == 2  # a similar hand that does score
 
 
 def test_a_pair_in_any_place():
     """A pair scores wherever its cards lie."""
-    for order in rotations("JH 2S JD 8C + 4S"):
+    for order in rotations("KH 4S KD 6C + 8S"):
         assert score(order) == 2, order

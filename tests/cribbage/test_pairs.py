@@ -5,7 +5,7 @@ from deals import score
 @pytest.mark.hint("Score each subset of exactly two cards whose labels match, once.")
 def test_one_pair():
     """Two cards with the same label score 2."""
-    assert score("4H 4S 8D KC + 2S") == 2
+    assert score("4H 4S 8D QC + 2S") == 2
 
 
 @pytest.mark.hint("The starter is one of the five cards in the power set.")
@@ -17,4 +17,4 @@ def test_a_pair_with_the_starter():
 @pytest.mark.hint("Three cards make three different pairs, and each one scores.")
 def test_three_of_a_kind():
     """Three of a kind is three pairs, worth 6."""
-    assert score("2H 2S 2C 8D + KH") == 6
+    assert score("2H 2S 2C 8D + QH") == 6
