@@ -19,7 +19,8 @@ def test_a_card_equals_only_cards():
     """A card is unequal to None, to its own text and to its own rank."""
     seven = card("7H")
     others = {"None": None, "its text": "7H", "its rank": Rank.SEVEN}
-    assert [label for label, other in others.items() if seven == other] == []
+    answers = {label: seven == other for label, other in others.items()}
+    assert answers == dict.fromkeys(others, False)
 
 
 def test_cards_of_one_value_differ():
