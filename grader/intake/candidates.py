@@ -27,6 +27,13 @@ class Picks:
     """Paths that hold nothing new: they repeat a chosen file or the template's, or are blank."""
     notes: list[str] = field(default_factory=list)
 
+    def wrapper_of(self, path: str) -> str:
+        """The innermost folder that holds both this path and some of the work, with its slash."""
+        roots = {match.root for match in self.chosen.values()}
+        folders = (path[: index + 1] for index, letter in enumerate(path) if letter == "/")
+        shared = (each for each in folders if any(root.startswith(each) for root in roots))
+        return max(shared, key=len, default="")
+
 
 def named_files(assignment: Assignment) -> list[str]:
     """Those that count under other spellings too. A `level-1.txt` is no copy of `level.txt`."""

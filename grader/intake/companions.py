@@ -37,18 +37,14 @@ class Companions:
     notes: list[str] = field(default_factory=list)
 
 
-def root_of(path: str, picks: Picks) -> str | None:
-    """The innermost of the folders that hold required files that also holds this path."""
-    roots = (match.root for match in picks.chosen.values())
-    return max(filter(path.startswith, roots), key=len, default=None)
-
-
 def gather(
     name: str, tree: Mapping[str, bytes], assignment: Assignment, picks: Picks, free: FreeFiles
 ) -> Companions:
     """Source comes along if the work uses it. Small data always does: its name may be computed."""
     layout = LAYOUTS[assignment.table.language]
     found = Companions()
+    if not picks.chosen:
+        return found
     places = _places(tree, assignment, picks)
     for wanted, matches in match_files(places, named_files(assignment)).items():
         for match in matches:
@@ -104,11 +100,14 @@ def _places(
     layout = LAYOUTS[assignment.table.language]
     taken = {match.path for match in picks.chosen.values()}
     places: dict[str, list[str]] = {}
-    for path in sorted(tree.keys() - taken, key=lambda path: (not _is_beside(path, picks), path)):
+    for path in sorted(
+        tree.keys() - taken,
+        key=lambda path: (not _is_beside(path, picks), -len(picks.wrapper_of(path)), path),
+    ):
         if layout.flat and layout.is_source(path):
             places.setdefault(posixpath.basename(path), []).append(path)
-        elif (root := root_of(path, picks)) is not None:
-            places.setdefault(path.removeprefix(root), []).append(path)
+        else:
+            places.setdefault(path.removeprefix(picks.wrapper_of(path)), []).append(path)
     return places
 
 

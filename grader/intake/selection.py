@@ -9,7 +9,7 @@ from pathlib import Path
 from grader.errors import AssignmentError, InputError
 from grader.intake.candidates import Candidates, Picks
 from grader.intake.choice import choose_assignment, recognise
-from grader.intake.companions import Companions, gather, root_of
+from grader.intake.companions import Companions, gather
 from grader.intake.extras import FreeFiles
 from grader.intake.layouts import LAYOUTS, Layout
 from grader.intake.litter import without_litter
@@ -191,12 +191,9 @@ def _extra_files(
         if wanted not in picks.chosen
         for name in layout.defines(assignment.template[wanted])
     }
-    wrappers = {path[: index + 1] for path in chosen for index, at in enumerate(path) if at == "/"}
     extras = defaultdict(list)
     for path in sorted(tree.keys() - accounted):
-        root = root_of(path, picks) or ""
-        if not root:  # It lies beside one of the folders around the work.
-            root = max(filter(path.startswith, wrappers), key=len, default="")
+        root = picks.wrapper_of(path)
         inner = path.removeprefix(root)
         # A missing file under a name that was not recognised has been charged already.
         if inner not in free and not (absent and absent & layout.defines(tree[path])):

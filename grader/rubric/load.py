@@ -1,5 +1,6 @@
 """Find, parse and check `rubric.toml`."""
 
+import contextlib
 import os
 import posixpath
 import re
@@ -105,8 +106,11 @@ def _parse(file: Path) -> dict[str, Any]:
         raise AssignmentError(f"Cannot read the rubric {file}: {error.strerror}.") from error
     # To TOML, "tests\test_a.py" holds a tab and "reference\stats" is an error.
     mended = _PATH_VALUE.sub(lambda found: found[1] + _BACKSLASH.sub("/", found[2]), text)
-    try:
+    with contextlib.suppress(ValueError, RecursionError):
         return tomli.loads(mended)
+    try:
+        # Text that was pasted from a web page has no-break spaces.
+        return tomli.loads(mended.replace("\xa0", " "))
     except (ValueError, RecursionError) as error:
         message = f"{file.name} is not valid TOML: {error}."
         if place := re.search(r"at line (\d+)", str(error)):

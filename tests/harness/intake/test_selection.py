@@ -207,6 +207,13 @@ def test_helpers_packages_and_data_that_the_work_uses_come_along_free(take):
     assert (submission.files, charges(submission)) == (WORK | own, [])
 
 
+def test_what_the_work_uses_is_also_found_in_the_project_folder_above_it(take):
+    work = WORK | {"bag.py": b"import own\nopen('words.txt')\n" + BAG}
+    above = {"own.py": b"x = 1\n", "words.txt": b"w"}
+    submission = take(under("lab/src", work) | under("lab", above))
+    assert (submission.files, charges(submission)) == (work | above, [])
+
+
 def test_unused_source_stays_behind_and_a_folder_of_extras_is_charged_once(take):
     extras = {"scratch.py": b"1 +", "notes.txt": b"n", "pics/1.png": b"1", "pics/2.png": b"2"}
     submission = take(WORK | extras)

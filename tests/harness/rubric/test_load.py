@@ -80,6 +80,10 @@ def test_paths_may_have_backslashes(tmp_path, quote, slash):
     assert opened(tmp_path, rubric) == opened(tmp_path)
 
 
+def test_a_rubric_pasted_from_a_web_page_loads(tmp_path):
+    assert opened(tmp_path, RUBRIC.replace(" ", "\xa0")) == opened(tmp_path)
+
+
 def test_escapes_elsewhere_keep_their_meaning(tmp_path):
     rubric = RUBRIC.replace("Café", r"A\tB").replace("stats.py", r"st\u0061ts.py")
     assert opened(tmp_path, rubric).title == "A\tB"
