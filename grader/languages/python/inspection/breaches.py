@@ -8,7 +8,7 @@ from grader.languages.python.inspection.outline import Outline
 from grader.languages.python.inspection.sightings import Sighting
 from grader.languages.python.inspection.spec import ClassSpec
 from grader.languages.python.inspection.usage import Usage
-from grader.reports.text import clip
+from grader.reports.text import clip, legible
 from grader.results import Finding
 from grader.rubric.policies import Structure
 
@@ -19,15 +19,19 @@ Place = tuple[str, int]
 class Breaches:
     """The structural findings of a submission."""
 
-    _by_cause: dict[tuple[object, ...], Finding] = field(default_factory=dict)
+    _by_cause: dict[tuple[Place, str], Finding] = field(default_factory=dict)
     names: set[str] = field(default_factory=set)
     """The student's names that were charged, so that style does not charge them again."""
 
     def add(self, rule: str, place: Place, name: str, message: str) -> None:
         """A member that several classes inherit is one cause."""
         self.names.add(name)
-        finding = Finding(rule=rule, file=place[0], line=place[1], message=clip(message, 400))
-        self._by_cause.setdefault((rule, place, name), finding)
+        earlier = self._by_cause.get((place, name))
+        # What is merely extra to a subclass may be a base's member under a wrong name.
+        if earlier is None or (earlier.rule.startswith("extra") and not rule.startswith("extra")):
+            self._by_cause[place, name] = Finding(
+                rule=rule, file=place[0], line=place[1], message=legible(clip(message, 400))
+            )
 
     @property
     def findings(self) -> list[Finding]:

@@ -204,6 +204,8 @@ class FieldCheck:
         uses = template.source.attributes.get(name, ())
         if is_complete and not any(isinstance(use.ctx, ast.Load) for use in uses):
             return False  # the template has the same fault
+        if namesake(name, self._spare, cutoff=1):
+            return self._check_spelling(field)  # its twin does the work
         message = (
             f"{self._name} never reads its field `{name}`. "
             "Use it in the methods that the handout describes."

@@ -20,8 +20,8 @@ _RUNNERS = {"builtins.eval", "builtins.exec", "builtins.compile"}
 def check_forbidden(
     program: Program, files: list[str], template: Program, policy: Forbidden
 ) -> list[Finding]:
-    """One finding for each forbidden thing in each file, at its first use."""
-    findings = []
+    """One finding for each forbidden thing, at its first use."""
+    first: dict[Use, tuple[str, int]] = {}
     for source in filter(None, map(program.read, files)):
         given: Counter[tuple[Use, str]] = Counter()
         given_lines = set()
@@ -29,7 +29,6 @@ def check_forbidden(
             for use, node in _uses(template, original, policy):
                 given[use, _owner(original, node)] += 1
                 given_lines.add(original.line(line_of(node)).strip())
-        first: dict[Use, int] = {}
         uses = [
             (source.line(line_of(node)).strip() not in given_lines, line_of(node), use, node)
             for use, node in _uses(program, source, policy)
@@ -38,18 +37,13 @@ def check_forbidden(
         for is_new, line, use, node in sorted(uses, key=lambda each: each[:3]):
             given[use, _owner(source, node)] -= 1
             if is_new and given[use, _owner(source, node)] < 0:
-                first.setdefault(use, line)
-        findings += [
-            Finding(
-                rule=rule,
-                category="forbidden",
-                file=source.file,
-                line=line,
-                message=_message(rule, entry),
-            )
-            for (rule, entry), line in first.items()
-        ]
-    return findings
+                first.setdefault(use, (source.file, line))
+    return [
+        Finding(
+            rule=rule, category="forbidden", file=file, line=line, message=_message(rule, entry)
+        )
+        for (rule, entry), (file, line) in first.items()
+    ]
 
 
 def _message(rule: str, entry: str) -> str:
@@ -91,18 +85,21 @@ def _uses(program: Program, source: Source, policy: Forbidden) -> Iterator[tuple
                         yield ("forbidden-import", entry), node
     for call in source.calls:
         if call.args and _RUNNERS.intersection(program.names(source, call.func)):
-            for use in _uses_in_text(program.text(source, call.args[0]) or "", source, policy):
+            for use in _uses_in_text(
+                program.text(source, call.args[0]) or "", source.bound, policy
+            ):
                 yield use, call
 
 
 def _entries(dotted: str, policy: Forbidden) -> list[str]:
     """The entries that a dotted name falls under."""
+    names = [dotted]
     if dotted.startswith("_") and dotted.partition(".")[0] in sys.stdlib_module_names:
-        dotted += f". {dotted[1:]}"  # `_heapq` is `heapq` by another name
+        names.append(dotted[1:])  # `_heapq` is `heapq` by another name
     return [
         entry
         for entry in policy.imports
-        for name in dotted.split(" ")
+        for name in names
         if f"{name}.".startswith(f"{entry}.")
         # It holds only the names that annotations need.
         and not (entry == "collections" and name.startswith("collections.abc"))
@@ -113,7 +110,7 @@ def _leads_to_abc(source: Source, node: ast.AST) -> bool:
     return getattr(source.parent[node], "attr", None) == "abc"
 
 
-def _uses_in_text(code: str, source: Source, policy: Forbidden) -> Iterator[Use]:
+def _uses_in_text(code: str, bound: set[str], policy: Forbidden) -> Iterator[Use]:
     """Code in a string has not been through the parser's trial, so it is searched by word."""
     words = set(re.findall(r"\w+", code))
     if words & {"import", "__import__", "import_module"}:
@@ -121,5 +118,5 @@ def _uses_in_text(code: str, source: Source, policy: Forbidden) -> Iterator[Use]
             if words.issuperset(entry.split(".")):
                 yield "forbidden-import", entry
     for name in policy.builtins:
-        if name in words and not any(name in each.bindings for each in source.scopes.values()):
+        if name in words and name not in bound:
             yield "forbidden-builtin", name

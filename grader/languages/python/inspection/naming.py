@@ -11,7 +11,7 @@ _CUSTOMARY = {"i", "j", "k", "n"}
 _COORDINATES = {"x", "y", "z"}
 _LETTER = re.compile(r"_*[A-Za-z]\d*")
 _PLACEHOLDER = re.compile(
-    r"_*(foo|bar|baz|asdf|qwerty|blah|stuff|thingy|([a-z])\2{2,}|(var|thing|func|helper)\d+)\d*",
+    r"_*(foo|foobar|baz|asdf|qwerty|blah|stuff|thingy|([a-z])\2{2,}|(var|thing|func|helper)\d+)\d*",
     re.IGNORECASE,
 )
 _MIXED_CASE = re.compile(r"_*[a-z][a-z0-9_]*[A-Z]\w*")
@@ -83,8 +83,3 @@ def _fields(source: Source, free: Collection[str]) -> Iterator[tuple[int, str]]:
                 if name not in free:
                     yield use.lineno, name
                 break
-
-
-def names_in(source: Source) -> set[str]:
-    """The names that a file defines. Words in its comments do not count."""
-    return {*source.attributes, *(name for s in source.scopes.values() for name in s.bindings)}

@@ -117,8 +117,9 @@ class Outline:
             last = bindings[-1]
             if name == "__slots__" and isinstance(last.value, ast.AST):
                 for each in ast.walk(last.value):
-                    if isinstance(each, ast.Constant) and str(each.value).isidentifier():
-                        self.slots[str(each.value)] = Site(home, each)
+                    match each:
+                        case ast.Constant(value=str(slot)) if slot.isidentifier():
+                            self.slots[slot] = Site(home, each)
             elif not isinstance(last.value, ast.ClassDef) and name not in self.instance:
                 value = last.value if isinstance(last.value, ast.AST) else None
                 self._add_to_class(name, Site(home, last.node, value))

@@ -71,8 +71,7 @@ class Program:
             if bindings := source.top.bindings.get(name):
                 found = self._bound(source, bindings, depth + 1)
             else:
-                stars = source.stars[:_BREADTH]
-                found = [m for star in stars for m in self._dotted(f"{star}.{name}", depth + 1)]
+                found = self._starred(source, name, depth + 1)
             self._meanings[key] = _few(found)
         return self._meanings.get(key, [])
 
@@ -121,7 +120,7 @@ class Program:
             case ast.Name():
                 if bindings := source.lookup(node):
                     return self._bound(source, bindings, depth)
-                starred = self.exported(source, node.id, depth)
+                starred = self._starred(source, node.id, depth)
                 if any(isinstance(each, tuple) for each in starred):
                     return starred
                 return [*starred, f"builtins.{node.id}"]
@@ -185,6 +184,10 @@ class Program:
             else:
                 found += self.meanings(source, binding.value, depth) or [(source, None)]
         return found
+
+    def _starred(self, source: Source, name: str, depth: int) -> list[Meaning]:
+        stars = source.stars[:_BREADTH]
+        return [found for star in stars for found in self._dotted(f"{star}.{name}", depth)]
 
     def _dotted(self, dotted: str, depth: int) -> list[Meaning]:
         module, _, name = dotted.rpartition(".")

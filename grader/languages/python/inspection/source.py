@@ -65,6 +65,11 @@ class Source:
     def words(self) -> frozenset[str]:
         return frozenset(re.findall(r"\w+", self.data.decode(errors="replace")))
 
+    @cached_property
+    def bound(self) -> set[str]:
+        """The names that are bound in any scope."""
+        return {name for scope in self.scopes.values() for name in scope.bindings}
+
     def line(self, number: int) -> str:
         return self.lines[number - 1] if 0 < number <= len(self.lines) else ""
 

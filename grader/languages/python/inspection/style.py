@@ -8,7 +8,6 @@ from grader.languages.python.inspection.layout import odd_gaps, undocumented, un
 from grader.languages.python.inspection.linting import RULES, Lint, lint
 from grader.languages.python.inspection.naming import (
     mixed_case_fields,
-    names_in,
     unclear_names,
     uses_mixed_case,
 )
@@ -49,7 +48,7 @@ def check_style(
     lints = lint(sources, policy.line_length)
     if lints is None:
         return None
-    free = {*charged, *(name for original in originals for name in names_in(original))}
+    free = {*charged, *(name for each in originals for name in (*each.bound, *each.attributes))}
     # A student who follows the template's convention is not at fault.
     ignored = ("naming-convention",) if any(map(uses_mixed_case, originals)) else ()
     findings = []
