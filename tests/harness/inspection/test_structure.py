@@ -345,3 +345,10 @@ def test_a_rubric_without_the_tables_watches_and_finds_nothing():
 def test_a_linked_method_that_the_template_lacks_is_the_instructors_error():
     with pytest.raises(AssignmentError, match=r"structure\.linked .* Did you mean `Bag\.add`"):
         watch(assignment(structure={"linked": ["Bag.ad"]}))
+
+
+def test_a_stub_that_returns_a_blank_value_is_not_written_yet():
+    template = FAMILY.replace("len(self._items)", "0")
+    task = assignment(template, structure={})
+    assert findings(task, template + "    STARTED = True\n") == []
+    assert rules(findings(task, template.replace("return 0", "return 1"))) == ["unused-field"]

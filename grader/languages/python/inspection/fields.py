@@ -200,7 +200,7 @@ class FieldCheck:
         left_to_it = case.spec.methods.keys() - self._outline.methods.keys() - {"__init__"}
         if "__eq__" in template.generated or left_to_it & self._outline.generated:
             return False
-        is_complete = not any(method.is_stub for method in template.methods.values())
+        is_complete = all(method.stub is None for method in template.methods.values())
         uses = template.source.attributes.get(name, ())
         if is_complete and not any(isinstance(use.ctx, ast.Load) for use in uses):
             return False  # the template has the same fault

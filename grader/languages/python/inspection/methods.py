@@ -85,14 +85,26 @@ class Method:
         return f"{name}({ast.unparse(bare)})"
 
     @property
-    def is_stub(self) -> bool:
+    def stub(self) -> str | None:
+        """Empty if the body does no work, the value if it only returns a blank one, else None."""
         if not isinstance(self.node, Function):
-            return False
+            return None
         body = [each for each in self.node.body if not _does_nothing(each)]
         match body[-1:]:
             case [ast.Raise(exc=ast.Name(id=name) | ast.Call(func=ast.Name(id=name)))]:
-                return name == "NotImplementedError"
-        return not body
+                return "" if name == "NotImplementedError" else None
+            case [ast.Return(value=ast.expr() as value)] if len(body) == 1 and _is_blank(value):
+                return ast.dump(value)
+        return None if body else ""
+
+
+def _is_blank(value: ast.expr) -> bool:
+    match value:
+        case ast.Constant():
+            return not value.value
+        case ast.List(elts=[]) | ast.Tuple(elts=[]) | ast.Dict(keys=[]):
+            return True
+    return False
 
 
 def _required_keywords(arguments: ast.arguments) -> set[str]:

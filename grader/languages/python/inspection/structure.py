@@ -94,7 +94,7 @@ def _check_methods(case: Case) -> set[str]:
         found = outline.methods.get(name)
         if found and case.is_own(found.file):
             _compare(case, name, wanted, found)
-            if found.is_stub and wanted.is_stub:
+            if wanted.stub is not None and found.stub in ("", wanted.stub):
                 unwritten.add(name)
         elif not found and not _is_supplied(case, name, wanted) and not case.is_inherited(name):
             missing.append(name)
