@@ -112,10 +112,11 @@ def _addressees(
             groups[group].append(student)
     for row in sheet.rows:
         person = person_in(sheet, row)
+        if squash(row.cells[0]) in ("total", "sum") and not (person and directory.find(person)):
+            continue
         if person is None:
             values = ("points", "deadline", "days", "hours")
-            is_total = any(squash(cell) == "total" for cell in row.cells)
-            if not is_total and any(sheet.get(row, meaning) for meaning in values):
+            if any(sheet.get(row, meaning) for meaning in values):
                 raise sheet.fault(row, "it names no student.")
             continue
         label = person.label or person.group

@@ -36,7 +36,8 @@ class Entry:
     notes: tuple[str, ...] = ()
     doubts: tuple[str, ...] = ()
     """What staff should look at."""
-    return_as: str = ""
+    return_as: tuple[str, ...] = ()
+    """For each member, what goes before `feedback.html` in a zip that the LMS takes back."""
 
     @property
     def name(self) -> str:
@@ -172,7 +173,7 @@ def _entry(source: Path, folder: Folder, pieces: list[Piece], wanted: set[str]) 
         refusal=refusal,
         notes=tuple(notes),
         doubts=tuple(doubts),
-        return_as=last.return_as,
+        return_as=(last.return_as,) * len(last.members),
     )
 
 
@@ -226,7 +227,8 @@ def _join_moodle_groups(entries: list[Entry]) -> Iterator[Entry]:
             Person(name="-".join(split[shared:]), lms_id=person.lms_id, group=group)
             for person, split in zip(people, splits, strict=True)
         )
-        yield replace(copies[0], id=group, members=members)
+        return_as = tuple(entry.return_as[0] for entry in copies)
+        yield replace(copies[0], id=group, members=members, return_as=return_as)
 
 
 def _fingerprint(entry: Entry) -> object:

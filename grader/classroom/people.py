@@ -90,11 +90,13 @@ def _name_marks(person: Person) -> set[str]:
     return _spellings(person.name or re.sub(_SUFFIX, "", person.username))
 
 
-def _names_agree(one: Person, other: Person) -> bool:
-    if not one.name or not other.name or not (one.lms_id or other.lms_id):
-        return True
-    return bool(_spellings(one.name) & _spellings(other.name)) or (
-        len(set(_words(one.name)) & set(_words(other.name))) > 1
+def _names_agree(wanted: Person, listed: Person) -> bool:
+    """Whether names back a match that involves an LMS's number. A middle name may differ."""
+    if not wanted.name or not listed.name or not (wanted.lms_id or listed.lms_id):
+        return bool(wanted.name) or not wanted.lms_id
+    return bool(_spellings(wanted.name) & _spellings(listed.name)) or any(
+        sum(len(word) > 1 and word in squash(other.name) for word in _words(one.name)) > 1
+        for one, other in ((wanted, listed), (listed, wanted))
     )
 
 

@@ -42,6 +42,7 @@ class Sheet:
     rows: list[Row]
     separator: str
     encoding: str
+    data: bytes
 
     def get(self, row: Row, meaning: str) -> str:
         """A cell without what spreadsheets wrap around it. Empty if there is no such column."""
@@ -53,11 +54,13 @@ class Sheet:
     def number(self, row: Row, meaning: str) -> Fraction:
         """A cell as a number, with a decimal point or a decimal comma."""
         cell = self.get(row, meaning)
-        text = re.sub("[\u2212\u2013\u2014]", "-", cell.replace(" ", "").casefold())
-        text = re.sub(r"(points?|pts?|marks?|days?|hours?)$", "", text)
+        text = re.sub("[\u2212\u2013\u2014]", "-", unicodedata.normalize("NFKC", cell))
+        text = re.sub(r"(points?|pts?|marks?|days?|hours?)$", "", text.replace(" ", "").casefold())
         text = re.sub(r"^\((.+)\)$|^(.+)-$", r"-\1\2", text)
         if not re.fullmatch(r"[-+]?(\d{1,9}[.,]?\d{0,20}|[.,]\d{1,20})(e[-+]?\d\d?)?", text):
-            raise self.fault(row, f'"{cell}" is not a number of {meaning}.')
+            raise self.fault(
+                row, f'"{row.cells[self.columns[meaning]]}" is not a number of {meaning}.'
+            )
         grouping = "," if self.separator == "," else "[.,]"
         if re.fullmatch(rf"[-+]?[1-9]\d{{0,2}}{grouping}\d{{3}}", text):
             whole, decimal = re.sub("[.,]", "", text), text.replace(",", ".")
@@ -105,7 +108,7 @@ def read_sheet(
         if not any(meaning in columns for meaning in meanings):
             raise InputError(f"{path} has no header with {description}.")
     header, *records = _split(text, separator)[top:]
-    sheet = Sheet(str(path), header, columns, [], separator, encoding)
+    sheet = Sheet(str(path), header, columns, [], separator, encoding, data)
     for number, cells in enumerate(records, top + 2):
         row = Row(number, (cells + [""] * len(header))[: len(header)])
         if any(map(tidy, cells[len(header) :])):
@@ -113,7 +116,7 @@ def read_sheet(
                 row,
                 f'it has more cells than the header. Put quotes around a cell with "{separator}".',
             )
-        if any(map(tidy, cells)) and row.cells != header:
+        if any(map(squash, cells)) and row.cells != header:
             sheet.rows.append(row)
     _check_quotes(sheet, text)
     return sheet

@@ -30,6 +30,7 @@ class Student:
     folder: str = ""
     """The name of the student's folder under `students/`."""
     submitted: datetime | None = None
+    return_as: str = ""
     extension: datetime | None = None
     adjustments: list[Adjustment] = field(default_factory=list)
     doubts: list[str] = field(default_factory=list)
@@ -76,12 +77,22 @@ def _match(download: Download, listed: list[Person]) -> tuple[list[Student], dic
         for place in team or ():
             places[len(students)] = place
             student_id = _id_for(listed[place], download.layout)
-            students.append(Student(student_id, listed[place], work, submitted=entry.submitted))
-        for member in () if team else entry.members:
+            students.append(
+                Student(
+                    student_id,
+                    listed[place],
+                    work,
+                    submitted=entry.submitted,
+                    return_as=entry.return_as[0],
+                )
+            )
+        for member, return_as in () if team else zip(entry.members, entry.return_as, strict=True):
             if len(entry.members) > 1:
                 member = member.completed_by(Person(group=entry.id))
             student_id = entry.id if len(entry.members) == 1 else member.label or entry.id
-            student = Student(student_id, member, work, submitted=entry.submitted)
+            student = Student(
+                student_id, member, work, submitted=entry.submitted, return_as=return_as
+            )
             found = directory.find(member)
             if len(found) == 1:
                 places[len(students)] = found[0]
@@ -112,6 +123,8 @@ def _refuse_shared_names(
 
 def _merge(listed: Person, own: Person) -> Person:
     person = listed.completed_by(own)
+    if not listed.username and own.username in (listed.student_id, listed.email, listed.name):
+        person = replace(person, username="")  # The folder was named after something else.
     # A roster's plain `id` column may turn out to hold the LMS's numbers.
     return replace(person, student_id="") if person.student_id == person.lms_id else person
 

@@ -139,7 +139,7 @@ def test_moodle_is_read_in_each_of_its_modes(download, joint):
         }
     )
     assert trees(found) == {"912": {"my_lab.py": b"1"}, "913": {"my_lab.py": b"2"}}
-    assert found.entries[0].return_as == f"Mira Voss_912_assignsubmission_file{joint}"
+    assert found.entries[0].return_as == (f"Mira Voss_912_assignsubmission_file{joint}",)
 
 
 def test_the_copies_of_an_older_moodle_group_are_one_entry(download):

@@ -1,0 +1,45 @@
+"""`index.html`: the class on one page."""
+
+from collections import Counter
+from pathlib import Path
+from urllib.parse import quote
+
+from grader.classroom import insights
+from grader.classroom.standings import ClassResults, Standing, load_class, standings_path
+from grader.reports.pages import render
+from grader.storage import write_file
+
+
+def dashboard(results: ClassResults, out: Path) -> str:
+    """The page for the class folder `out`."""
+    return render(
+        "dashboard.html",
+        results=results,
+        statuses=Counter(each.status for each in results.students),
+        headline=insights.headline(results),
+        warnings=insights.warnings(results),
+        histogram=insights.histogram(results),
+        pass_rates=insights.pass_rates(results),
+        suspects=insights.suspect_tests(results),
+        findings=insights.commonest_findings(results),
+        same_failures=insights.same_failures(results),
+        by_id={each.student: each for each in results.students},
+        has_similarity=(out / "similarity.html").is_file(),
+        home=_home,
+    )
+
+
+def refresh_dashboard(out: Path | str) -> bool:
+    """Write `index.html` again, so that it links to `similarity.html`.
+
+    Returns False, and does nothing, if `out` holds no graded class.
+    """
+    out = Path(out)
+    if not standings_path(out).is_file():
+        return False
+    write_file(out / "index.html", dashboard(load_class(out), out))
+    return True
+
+
+def _home(student: Standing) -> str:
+    return f"students/{quote(student.folder, safe='')}"

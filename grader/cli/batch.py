@@ -1,0 +1,141 @@
+"""`grader batch`: a whole class."""
+
+from __future__ import annotations
+
+import contextlib
+import sys
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from grader.cli.options import assignment_option, require_sandbox_option, rubric_option
+from grader.errors import GraderError
+from grader.reports.text import counted, printable
+
+if TYPE_CHECKING:
+    from grader.classroom.standings import ClassResults
+
+_SHEET = click.Path(dir_okay=False, path_type=Path)
+_LONGEST_LIST = 40
+
+
+@click.command()
+@click.argument("source", type=click.Path(path_type=Path))
+@click.option(
+    "--out",
+    required=True,
+    type=click.Path(file_okay=False, path_type=Path),
+    metavar="DIR",
+    help="The class folder. Give the same one to resume or regrade.",
+)
+@click.option("--roster", type=_SHEET, metavar="CSV", help="Everybody's names and IDs.")
+@click.option("--extensions", type=_SHEET, metavar="CSV", help="Columns: student, deadline.")
+@click.option(
+    "--adjustments", type=_SHEET, metavar="CSV", help="Columns: student, points, comment."
+)
+@click.option(
+    "--jobs",
+    "-j",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="Submissions to grade at once. Default: one for each core.",
+)
+@click.option("--scheduler", metavar="ADDRESS", help="Grade on this Dask cluster.")
+@click.option("--reveal", is_flag=True, help="Show the hidden tests to the students too.")
+@rubric_option
+@assignment_option
+@require_sandbox_option
+def command(source: Path, out: Path, **options: Any) -> None:
+    """Grade a class: an LMS download, or a folder or zip with one entry per student.
+
+    Writes gradebook.csv, index.html and each student's reports. Only what has changed since the
+    last run is run again, and the sheets given to an earlier run still apply.
+    """
+    from grader.classroom.batch import batch
+
+    with _progress_bar() as progress:
+        results = batch(source, out, progress=progress, **options)
+    click.echo(printable("\n".join(_summary(results, out))))
+    if results.faults:
+        raise GraderError(
+            f"A fault of the grader left {counted(results.faults, 'submission')} ungraded. "
+            "Run the same command again to retry only those."
+        )
+
+
+@contextlib.contextmanager
+def _progress_bar() -> Iterator[Callable[[int, int], None]]:
+    if not sys.stderr.isatty():
+        yield _log_progress
+        return
+    from rich import progress
+    from rich.console import Console
+
+    columns = (
+        progress.TextColumn("Grading"),
+        progress.BarColumn(),
+        progress.MofNCompleteColumn(),
+        progress.TimeRemainingColumn(),
+    )
+    with progress.Progress(*columns, console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task("", total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)
+
+
+def _log_progress(done: int, total: int) -> None:
+    """A log gets a line for each tenth of a class that is large enough to wait for."""
+    if total >= 20 and done and done * 10 // total > (done - 1) * 10 // total:
+        click.echo(f"Graded {done} of {total}.", err=True)
+
+
+def _summary(results: ClassResults, out: Path) -> Iterator[str]:
+    from grader.classroom.insights import headline, warnings
+    from grader.results import show_points
+
+    def shown(score: float | None) -> str:
+        return "no grade" if score is None else show_points(score)
+
+    statuses = Counter(each.status for each in results.students)
+    kinds = [
+        f"{statuses[kind]} {kind}" for kind in ("graded", "ungraded", "missing") if statuses[kind]
+    ]
+    yield f"{results.title}: {counted(len(results.students), 'student')}, {', '.join(kinds)}."
+    if figures := headline(results):
+        listed = ", ".join(f"{name} {shown(value)}" for name, value in figures.items())
+        yield f"Of {show_points(results.max_score)} points: {listed}."
+    ran, reused = counted(results.ran, "submission"), counted(results.reused, "stored run")
+    yield f"Ran {ran}, and reused {reused}."
+    names = {
+        each.student: f"{each.student} {each.person.name}".strip() for each in results.students
+    }
+    yield from _listed(
+        "Grades that moved",
+        [
+            f"{names.get(move.student, move.student)}: {shown(move.before)} -> {shown(move.after)}"
+            for move in results.moved
+        ],
+    )
+    if results.reused and not results.moved:
+        yield "No grade moved."
+    yield from _listed(
+        "Needs attention",
+        [
+            f"{names[each.student]}: {' '.join(' '.join(each.attention).split())}"
+            for each in results.students
+            if each.attention
+        ],
+    )
+    yield from _listed("Could not be placed with a student", results.unplaced)
+    yield from _listed("Notes", warnings(results))
+    yield f"\nDashboard: {out / 'index.html'}\nGradebook: {out / 'gradebook.csv'}"
+
+
+def _listed(heading: str, lines: Sequence[str]) -> Iterator[str]:
+    if lines:
+        yield f"\n{heading} ({len(lines)}):"
+        yield from (f"  {line}" for line in lines[:_LONGEST_LIST])
+    if len(lines) > _LONGEST_LIST:
+        yield f"  and {len(lines) - _LONGEST_LIST} more, which the dashboard lists."

@@ -1,0 +1,250 @@
+"""Whole classes, graded for real. All names are invented."""
+
+import contextlib
+import csv
+import json
+import os
+import subprocess
+import sys
+import time
+
+import psutil
+import pytest
+from courses import STATS, run_grader, write_course, write_tree
+
+from grader.classroom.batch import batch
+from grader.errors import AssignmentError, InputError
+from grader.results import load_results
+
+WRONG = STATS.replace("max(", "min(")
+LATE = """
+    [assignments.stats.late]
+    deadline = 2026-03-04T23:59:00
+    timezone = "America/Toronto"
+    penalty = "10%"
+"""
+# A student whose tests take long enough for something to be killed meanwhile.
+SLOW = STATS.replace("return sum", "__import__('time').sleep(0.15)\n        return sum")
+
+
+def gradebook(out):
+    with (out / "gradebook.csv").open(encoding="utf-8", newline="") as file:
+        return {row["student"]: row for row in csv.DictReader(file)}
+
+
+def scores(out):
+    return {student: row["score"] for student, row in gradebook(out).items()}
+
+
+def slow_class(folder, size=8):
+    files = {
+        f"s{n}/stats.py": SLOW.replace("max(", "min(" if n % 2 else "max(") for n in range(size)
+    }
+    return write_tree(folder, files), {f"s{n}": "5" if n % 2 else "10" for n in range(size)}
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 120
+    while not (found := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+    return found
+
+
+@pytest.fixture(scope="module")
+def rubric(tmp_path_factory):
+    return write_course(tmp_path_factory.mktemp("course"))
+
+
+def test_no_submission_stops_the_run_or_reads_a_classmate(tmp_path, rubric):
+    folder, out = tmp_path / "class", tmp_path / "class" / "out"
+    files = {
+        "ann/stats.py": STATS,
+        "bo/work/Stats.py": WRONG,
+        "copier/stats.py": f"exec(open({str(folder / 'ann/stats.py')!r}).read())",
+        "quitter/stats.py": STATS.replace("return max(numbers)", "__import__('os')._exit(0)"),
+        "torn.zip": b"PK\3\4 torn",
+        "notes.txt": "",
+    }
+    write_tree(folder, files)
+    done = run_grader("batch", folder, "--out", out, "--rubric", rubric, "--jobs", 2)
+    assert done.returncode == 0, done.stderr
+    is_confined = load_results(out / "students/ann/results.json").sandbox.files_hidden
+    copied = "0" if is_confined else "10"
+    assert scores(out) == {"ann": "10", "bo": "5", "copier": copied, "quitter": "5", "torn": ""}
+    assert gradebook(out)["bo"]["Visible"] == "5"
+    assert "damaged" in load_results(out / "students/torn/results.json").reason
+    assert sorted(os.listdir(out / "students/bo")) == [
+        "feedback.html",
+        "report.html",
+        "results.json",
+    ]
+    assert "notes.txt" in done.stdout
+    assert "notes.txt" in (out / "index.html").read_text("utf-8")
+
+    other = tmp_path / "other"
+    out.rename(tmp_path / "first")
+    batch(folder, other, rubric=rubric, jobs=1)
+    assert gradebook(other) == gradebook(tmp_path / "first")
+
+
+def test_a_regrade_runs_only_what_changed_and_says_whose_grade_moved(tmp_path):
+    rubric = write_course(tmp_path / "course")
+    folder = write_tree(tmp_path / "class", {f"{n}/stats.py": WRONG for n in ("ann", "bo", "cy")})
+    out = tmp_path / "out"
+
+    def regrade():
+        results = batch(folder, out, rubric=rubric, jobs=1)
+        return results.ran, [(each.student, each.before, each.after) for each in results.moved]
+
+    assert regrade() == (3, [])
+    written = (out / "students/bo/report.html").stat().st_mtime_ns
+    write_tree(folder, {"ann/stats.py": STATS})
+    (folder / "cy").rename(tmp_path / "cy")
+    assert regrade() == (1, [("ann", 5, 10), ("cy", 5, None)])
+    assert (out / "students/bo/report.html").stat().st_mtime_ns == written
+    assert not (out / "students/cy").exists()
+
+    rubric.write_text(rubric.read_text().replace("points = 10", "points = 30"))
+    done = run_grader("batch", folder, "--out", out, "--rubric", rubric, "--jobs", 1)
+    assert "Ran 0 submissions" in done.stdout
+    assert "bo: 5 -> 15" in done.stdout
+    assert load_results(out / "students/bo/results.json").score == 15
+
+    tests = rubric.parent / "tests/test_visible.py"
+    tests.write_text(tests.read_text().replace("[1, 5, 3]", "[5]"))
+    assert regrade() == (2, [("bo", 15, 30)])
+
+
+def test_sheets_survive_a_regrade_that_does_not_repeat_them(tmp_path):
+    rubric = write_course(tmp_path / "course", tables=LATE)
+    files = {
+        "class/1-9 - Mira Voss - Mar 6, 2026 115 PM/stats.py": STATS,
+        "class/2-9 - Team Oak - Mar 6, 2026 115 PM/stats.py": STATS,
+        "roster.csv": "name,id,group\nMira Voss,07,\nBen Okafor,08,Team Oak\nAna Roux,09,Team Oak",
+        "extensions.csv": "student,deadline\n08,2026-03-06",
+        "adjustments.csv": "student,points,comment\nAna Roux,-0.5,Missed the demo",
+    }
+    write_tree(tmp_path, files)
+    sheets = {kind: tmp_path / f"{kind}.csv" for kind in ("roster", "extensions", "adjustments")}
+    out = tmp_path / "out"
+    assert batch(tmp_path / "class", out, rubric=rubric, jobs=1, **sheets).ran == 2
+    assert scores(out) == {"1": "8", "08": "10", "09": "9.5"}
+    assert "Missed the demo" in (out / "students/09/feedback.html").read_text("utf-8")
+    assert "Missed the demo" not in (out / "students/08/feedback.html").read_text("utf-8")
+
+    first = gradebook(out)
+    sheets["extensions"].unlink()
+    sheets["adjustments"].write_text("student,points,comment\n07,lots,Why")
+    with pytest.raises(InputError, match="row 2"):
+        batch(tmp_path / "class", out, rubric=rubric, adjustments=sheets["adjustments"])
+    again = batch(tmp_path / "class", out, rubric=rubric, jobs=1)
+    assert gradebook(out) == first
+    assert any("pass --adjustments again" in note for note in again.notes)
+
+    rubric.write_text(rubric.read_text().replace("assignments.stats", "assignments.next"))
+    with pytest.raises(InputError, match="holds the grades of `stats`"):
+        batch(tmp_path / "class", out, rubric=rubric)
+
+
+def test_a_faulty_assignment_grades_nobody(tmp_path):
+    rubric = write_course(tmp_path / "course", {"stats.py": WRONG})
+    folder = write_tree(tmp_path / "class", {"ann/stats.py": STATS})
+    with pytest.raises(AssignmentError, match="test_largest"):
+        batch(folder, tmp_path / "out", rubric=rubric)
+    assert not (tmp_path / "out/students").exists()
+    assert not (tmp_path / "out/gradebook.csv").exists()
+
+
+def has_ended(process):
+    with contextlib.suppress(psutil.NoSuchProcess):
+        return process.status() == psutil.STATUS_ZOMBIE
+    return True
+
+
+def test_a_killed_run_leaves_no_process_and_the_next_goes_on(tmp_path, rubric):
+    (folder, expected), out = slow_class(tmp_path / "class"), tmp_path / "out"
+    arguments = ["batch", folder, "--out", out, "--rubric", rubric, "--jobs", "1"]
+    with subprocess.Popen([sys.executable, "-m", "grader", *arguments]) as run:
+        wait_for((out / "students/s2/feedback.html").exists)
+        started = psutil.Process(run.pid).children(recursive=True)
+        run.kill()
+    wait_for(lambda: all(map(has_ended, started)))
+    results = batch(folder, out, rubric=rubric, jobs=2)
+    assert results.reused >= 2
+    assert scores(out) == expected
+
+
+def test_a_job_that_dies_is_replaced(tmp_path, rubric):
+    folder, expected = slow_class(tmp_path / "class", 3)
+    others = set(psutil.Process().children())
+
+    def kill_the_job(done, _total):
+        if done == 1:
+            [job] = set(psutil.Process().children()) - others
+            job.kill()
+
+    results = batch(folder, tmp_path / "out", rubric=rubric, jobs=1, progress=kill_the_job)
+    assert results.faults == 0
+    assert scores(tmp_path / "out") == expected
+
+
+def test_a_report_that_cannot_be_written_is_never_a_zero(tmp_path, rubric):
+    folder = write_tree(tmp_path / "class", {"ann/stats.py": STATS, "bo/stats.py": STATS})
+    out = write_tree(tmp_path / "out", {"students/ann": "A file is in the way."})
+    done = run_grader("batch", folder, "--out", out, "--rubric", rubric, "--jobs", 1)
+    assert done.returncode == 3
+    assert scores(out) == {"ann": "", "bo": "10"}
+    assert gradebook(out)["ann"]["status"] == "ungraded"
+
+
+@pytest.fixture
+def cluster(tmp_path):
+    """A real scheduler and two workers, on loopback only."""
+    home = tmp_path / "dask"
+    home.mkdir()
+    shared = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+    environment = {**os.environ, "GRADER_CACHE": str(home / "cache")}
+    started = []
+
+    def start(*arguments):
+        command = [sys.executable, "-m", "dask", *arguments, *shared]
+        started.append(subprocess.Popen(command, cwd=home, env=environment))
+
+    try:
+        start("scheduler", "--port", "0", "--scheduler-file", "scheduler.json")
+        file = home / "scheduler.json"
+        wait_for(lambda: file.exists() and file.read_text().endswith("}"))
+        address = json.loads(file.read_text())["address"]
+        for name in ("one", "two"):
+            start("worker", address, "--nthreads", "1", "--no-nanny", "--local-directory", name)
+        yield address, started[1:]
+    finally:
+        for process in started:
+            process.kill()
+            process.wait()
+
+
+def test_a_cluster_that_loses_a_worker_gives_the_local_gradebook(tmp_path, cluster):
+    address, workers = cluster
+    rubric = write_course(tmp_path / "course")
+    folder, expected = slow_class(tmp_path / "class")
+    write_tree(folder, {"torn.zip": b"PK\3\4 torn"})
+    batch(folder, tmp_path / "local", rubric=rubric, jobs=2)
+
+    def disturb(done, _total):
+        if done == 2:
+            # From here on, only what was shipped can serve the workers.
+            rubric.parent.rename(tmp_path / "elsewhere")
+            workers[0].kill()
+
+    out = tmp_path / "remote"
+    batch(folder, out, rubric=rubric, scheduler=address, progress=disturb)
+    assert scores(out) == expected | {"torn": ""}
+    assert gradebook(out) == gradebook(tmp_path / "local")
+    remote, local = (
+        load_results(f / "students/s1/results.json") for f in (out, tmp_path / "local")
+    )
+    assert remote == local
+    again = batch(folder, out, rubric=tmp_path / "elsewhere", scheduler=address)
+    assert (again.ran, again.reused) == (0, 8)
