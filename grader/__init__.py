@@ -1,1 +1,48 @@
-"""An autograder that runs ordinary pytest suites against confined submissions."""
+"""An autograder that runs ordinary pytest suites against confined submissions.
+
+Each name is imported at its first use, because start-up is much of a short run.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from grader.errors import AssignmentError, GraderError, InputError
+    from grader.grading import Grader, grade
+    from grader.intake.selection import read_submission
+    from grader.reports.folder import write_reports
+    from grader.results import Finding, Results, SuiteResult, TestResult, load_results
+    from grader.rubric.load import load_rubric, open_assignment
+
+_HOMES = {
+    "errors": ("AssignmentError", "GraderError", "InputError"),
+    "grading": ("Grader", "grade"),
+    "intake.selection": ("read_submission",),
+    "reports.folder": ("write_reports",),
+    "results": ("Finding", "Results", "SuiteResult", "TestResult", "load_results"),
+    "rubric.load": ("load_rubric", "open_assignment"),
+}
+
+__all__ = [
+    "AssignmentError",
+    "Finding",
+    "Grader",
+    "GraderError",
+    "InputError",
+    "Results",
+    "SuiteResult",
+    "TestResult",
+    "grade",
+    "load_results",
+    "load_rubric",
+    "open_assignment",
+    "read_submission",
+    "write_reports",
+]
+
+
+def __getattr__(name: str) -> Any:
+    for home, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"grader.{home}"), name)
+    raise AttributeError(f"module 'grader' has no attribute {name!r}")

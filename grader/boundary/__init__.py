@@ -1,0 +1,1 @@
+"""The trusted end of the conversation: what lets an ordinary test use a confined submission."""

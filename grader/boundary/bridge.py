@@ -1,0 +1,392 @@
+"""The trusted end of the conversation, through a collection and the tests that follow it.
+
+Requests made while tests are collected are recorded. Before each test they are replayed to freshly
+imported modules, which brings the objects made at collection back under the same numbers.
+"""
+
+from __future__ import annotations
+
+import inspect
+import pickle
+import sys
+import types
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from sys import intern
+from typing import Any, NoReturn
+
+from grader.boundary.ambient import Ambient, State
+from grader.boundary.calls import CallLog, Step
+from grader.boundary.course import Course
+from grader.boundary.events import Events
+from grader.boundary.faults import Fault, uncrossable
+from grader.boundary.files import Files
+from grader.boundary.grants import ROUTINES, Grants
+from grader.boundary.guard import Guard
+from grader.boundary.modules import ModuleProxy, Placeholder
+from grader.boundary.supervisor import GARBLED, Allowance, Supervisor
+from grader.results import Frame
+from grader.wire import OWN_BUILTINS, links, names
+from grader.wire.atoms import LocalPath
+from grader.wire.encoding import Encoder
+from grader.wire.frames import Message, WireError, pack, unpack
+from grader.wire.mirrors import Mirror
+from grader.wire.peer import Peer
+from grader.wire.table import Table
+
+__builtins__ = OWN_BUILTINS
+
+_FRAMES = 12
+_CLASS_MACHINERY = ("__classcell__", "__classdictcell__", "__dict__", "__weakref__")
+
+
+class Escaped(BaseException):
+    """Stands for an exception of the submission's that would steer pytest itself."""
+
+
+@dataclass
+class _Checkpoint:
+    table: Table
+    ambient: State
+    makers: dict[int, Step]
+
+
+class Bridge(Peer):
+    def __init__(self, supervisor: Supervisor, course: Course, files: Files) -> None:
+        super().__init__(1)
+        self.supervisor = supervisor
+        self.files = files
+        self.grants = Grants(course, self.refuse)
+        self.guard = Guard(self._operate, self._refuse_comparison)
+        self.ambient = Ambient(course, str(supervisor.cell.scratch), self.grants.library_name)
+        self.calls = CallLog(self)
+        self.events = Events()
+        self.fault: Fault | None = None
+        """The first of this test. It fails the test, whatever became of the exception."""
+        self.requests = 0
+        self.callbacks = 0
+        self.collecting = False
+        self._course = course
+        self._dead: Fault | None = None
+        self.transcript: list[tuple[bytes, bytes]] = []
+        self._checkpoint: _Checkpoint | None = None
+        self._tracebacks: dict[int, tuple[BaseException, tuple[Frame, ...]]] = {}
+        self._methods: dict[Any, Any] = {}
+
+    # Collections and tests.
+
+    def begin_collection(self, seed: int, allowance: Allowance) -> None:
+        self.begin_test()
+        self.supervisor.stop()
+        self.table, self.transcript, self._checkpoint = Table(1), [], None
+        self._methods.clear()
+        self.collecting, self.releasing = True, False
+        self.calls.restart({})
+        self.ambient.begin(seed)
+        self.supervisor.start()
+        self.supervisor.allow(allowance)
+        reply = unpack(self.exchange(pack({"op": "reset", "args": [seed]})))
+        self.ambient.shares_random = reply["args"] == [True]
+
+    def end_collection(self) -> None:
+        self.request("sync")
+        self.collecting, self.releasing = False, True
+        self._checkpoint = _Checkpoint(self.table.copy(), self.ambient.told(), self.calls.makers)
+        self.calls.restart(self._checkpoint.makers)
+
+    def rewind(self, allowance: Allowance) -> bool:
+        """Bring both sides to where the collection ended. False if the child answers otherwise."""
+        checkpoint = self._checkpoint
+        if checkpoint is None:
+            return False
+        self.begin_test()
+        self.ambient.restore(checkpoint.ambient)
+        self.calls.restart(checkpoint.makers)
+        # What an earlier test did to a used child is not held against this one.
+        for _ in range(1 + self.supervisor.alive):
+            self.table = checkpoint.table.copy()
+            self.supervisor.start()
+            self.supervisor.allow(allowance)
+            try:
+                if self.supervisor.replay(self.transcript):
+                    self._refill()
+                    return True
+            except Fault:
+                self.begin_test()
+        return False
+
+    def _refill(self) -> None:
+        with self.quietly():
+            for number, (base, seen) in list(self.table.links.items()):
+                links.refill(self.table.objects[number], base, seen)
+                seen[:] = links.contents(self.table.objects[number], base)
+
+    @contextmanager
+    def quietly(self) -> Iterator[None]:
+        """For putting containers back, which asks the child for hashes but must tell it nothing."""
+        self.quiet += 1
+        try:
+            yield
+        finally:
+            self.quiet -= 1
+
+    def begin_test(self) -> None:
+        """Forget what the last test, or the collection, left."""
+        self.fault = self._dead = None
+        self.requests = self.callbacks = self.borrowed_frames = self.quiet = 0
+        self._tracebacks.clear()
+        self.events.restart()
+        self.grants.denied.clear()
+        self.grants.set_by_child.clear()
+
+    @property
+    def dead(self) -> Fault | None:
+        """Why the child can no longer be asked anything in this test."""
+        return self._dead
+
+    def refuse(self, fault: Fault) -> NoReturn:
+        """Fail the test. The child lives on."""
+        self.fault = self.fault or fault
+        raise fault
+
+    def abort(self, fault: Fault) -> NoReturn:
+        """Fail the test, and end the child."""
+        self._dead = self._dead or fault
+        self.supervisor.stop()
+        self.refuse(self._dead)
+
+    def traceback_of(self, error: BaseException) -> tuple[Frame, ...] | None:
+        """The submission's own frames, if the exception came from there."""
+        return self._tracebacks[id(error)][1] if id(error) in self._tracebacks else None
+
+    # The conversation.
+
+    def exchange(self, frame: bytes) -> bytes:
+        if self._dead:
+            raise self._dead.with_traceback(None)
+        self.requests += 1
+        try:
+            reply = self.supervisor.exchange(frame)
+        except Fault as fault:
+            self.abort(fault)
+        except BaseException:  # an alarm, in the middle of a frame
+            self._dead = self._dead or Fault("crashed", GARBLED)
+            self.supervisor.stop()
+            raise
+        if self.collecting:
+            self.transcript.append((frame, reply))
+        return reply
+
+    def write(self, op: str, arguments: Sequence[Any], extras: Message | None = None) -> bytes:
+        if self._dead:
+            raise self._dead.with_traceback(None)
+        return super().write(op, arguments, extras)
+
+    def break_off(self, error: BaseException) -> NoReturn:
+        if isinstance(error, MemoryError) or (
+            type(error) is WireError and error.args[0] == "memory"
+        ):
+            message = (
+                f"Your code used more than {self.supervisor.cell.memory_mb} MB of memory. "
+                "Look for a loop that keeps adding to something."
+            )
+        elif type(error) is WireError:
+            message = f"The test could not go on, because {error}."
+        elif type(error) is RecursionError:
+            message = "The test could not go on, because its recursion went too deep."
+        elif id(error) in self._tracebacks:
+            message = (
+                "A set or dictionary could not pass to the test, because `__hash__` or `__eq__` "
+                f"of something in it raised {type(error).__name__}."
+            )
+        else:
+            message = GARBLED
+            self.grants.denied.append(f"A value could not cross: {error!r:.200}")
+        self.abort(Fault("crashed", message))
+
+    def perform(self, op: str, arguments: list[Any]) -> Any:
+        self.callbacks += 1
+        if op == "read":
+            by_line, size = arguments
+            return (
+                sys.stdin.readline(*[size + 0] * (size >= 0)) if by_line else sys.stdin.read(size)
+            )
+        if op == "await":
+            arguments = [self.table.objects[arguments[0]]]
+        elif op == "operate":
+            arguments[:2] = arguments[1::-1]
+        target, *rest = arguments
+        if self.table.numbers.get(id(target), 0) % 2 == 0:
+            raise TypeError("the test did not pass this object")
+        return self.grants.perform(op, target, rest)
+
+    def raised(self, error: BaseException, message: Message) -> BaseException:
+        frames = message.get("frames")
+        own = tuple(
+            Frame(each[0], each[1], each[2][:100])
+            for each in (frames[-_FRAMES:] if type(frames) is list else ())
+            if type(each) is list
+            and list(map(type, each)) == [str, int, str]
+            and each[0] in self.files.program
+            and 0 < each[1] < 1 << 31
+        )
+        if len(self._tracebacks) > 20:
+            del self._tracebacks[next(iter(self._tracebacks))]
+        self._tracebacks[id(error)] = (error, own)
+        return error
+
+    def add_extras(self, message: Message, encoder: Encoder) -> None:
+        if self.collecting:
+            message["keep"] = True
+        if changes := self.ambient.changes(encoder.value, self.borrowed_frames):
+            message["surroundings"] = changes
+
+    def receive_extras(self, message: Message) -> None:
+        if "random" in message:
+            self.ambient.follow_random(message["random"])
+        if "events" in message:
+            self.events.deliver(message["events"], self.decoder.value)
+
+    # What proxies ask for.
+
+    def get(self, target: Any, name: str) -> Any:
+        step = self.calls.begin("get", target, name, ())
+        result = self.request("get", target, name)
+        self.calls.end(step, result)
+        return result
+
+    def call(
+        self, target: Any, name: str | None, arguments: Sequence[Any], keys: dict[str, Any]
+    ) -> Any:
+        keywords = tuple(keys)
+        if keywords:
+            arguments = (*arguments, *keys.values())
+        step = self.calls.begin("call", target, name, arguments, keywords)
+        result = self.request("call", target, name, keywords or None, *arguments)
+        self.calls.end(step, result)
+        return result
+
+    def operate(self, operation: str, target: Any, *arguments: Any) -> Any:
+        return self.guard.operate(operation, target, arguments)
+
+    def _operate(self, operation: str, target: Any, *arguments: Any) -> Any:
+        if self.quiet or (operation == "hash" and not self._asked_by_name()):
+            return self.request("operate", operation, target, *arguments)
+        step = self.calls.begin("operate", target, operation, arguments)
+        result = self.request("operate", operation, target, *arguments)
+        self.calls.end(step, result)
+        return result
+
+    def _asked_by_name(self) -> bool:
+        """Whether the test wrote `hash(...)`, rather than put the object in a set."""
+        return "hash" in sys._getframe(5).f_code.co_names
+
+    def _refuse_comparison(self, fault: Fault) -> Any:
+        # Keys that collide while a dictionary is being filled are not the test's comparison.
+        return NotImplemented if self.quiet else self.refuse(fault)
+
+    def compared_by_identity(self, other: Any) -> Any:
+        self.guard.note_unequal(other)
+        return NotImplemented
+
+    def reduce(self, target: Any) -> Any:
+        """Only the child ever unpickles what the child has pickled."""
+        global _unpickler
+        _unpickler = lambda data: self.request("call", pickle.loads, None, None, data)  # noqa: E731
+        return _unpickle, (self.request("call", pickle.dumps, None, None, target),)
+
+    def subclass(
+        self, name: str, bases: tuple[type, ...], body: dict[str, Any], keys: dict[str, Any]
+    ) -> Any:
+        """A test's own subclass lives in the child, and its methods call back."""
+        members: dict[str, Any] = {}
+        remote = []
+        for base in reversed(bases):
+            if issubclass(type(base), Mirror) or not self._course.has_module(base.__module__):
+                remote.append(base)
+                continue
+            for mixin in base.__mro__[-2::-1]:
+                members |= vars(mixin)
+        if any(base.__module__ == "unittest.case" for base in remote):
+            self.refuse(
+                uncrossable(
+                    f"derives the test case `{name}` from a class of the submission",
+                    "Make an instance in `setUp` instead.",
+                )
+            )
+        members |= body
+        members.pop("__orig_bases__", None)
+        pairs = tuple(pair for pair in members.items() if pair[0] not in _CLASS_MACHINERY)
+        heir = self.request("subclass", name, tuple(remote[::-1]), pairs, tuple(keys.items()))
+        if "__classcell__" in body:
+            body["__classcell__"].cell_contents = heir
+        return heir
+
+    # Values.
+
+    def outgoing_text(self, text: str) -> str:
+        # Interned both ways, a string that comes back is the one that went.
+        return self.files.lend(intern(text) if len(text) < 1000 else text)
+
+    def encode_own(self, encoder: Encoder, value: Any) -> Any:
+        kind = type(value)
+        if kind is LocalPath:
+            return ["path", self.files.lend(str(value))]
+        if kind is Placeholder or kind is ModuleProxy:
+            value.__grader_use__()
+            self.stale(value)
+        if place := self.grants.library_name(value):
+            return encoder.define("name", value, *place)
+        if kind in ROUTINES:
+            return self._function(encoder, value)
+        if kind is property:
+            return ["property", *encoder.values([value.fget, value.fset, value.fdel])]
+        if kind is staticmethod or kind is classmethod:
+            return [kind.__name__, encoder.value(value.__func__)]
+        return None
+
+    def _function(self, encoder: Encoder, value: Any) -> Any:
+        owner = getattr(value, "__self__", None)
+        if owner is not None and not issubclass(type(owner), types.ModuleType):
+            # `listener.notify` is a new object each time, yet the child must find it in a list.
+            key = (id(owner), id(getattr(value, "__func__", None)), value.__name__)
+            value = self._methods.setdefault(key, value)
+            if id(value) in self.table.numbers:
+                return [self.table.numbers[id(value)]]
+        about = {
+            "__name__": value.__name__,
+            "__qualname__": value.__qualname__,
+            "__module__": str(getattr(value, "__module__", "")),
+            "__doc__": value.__doc__ if type(value.__doc__) is str else None,
+            "async": inspect.iscoroutinefunction(value),
+        }
+        return encoder.define("function", value, about)
+
+    def define_own(self, tag: str, parts: list[Any]) -> Any:
+        name, is_package = parts
+        if tag != "module" or type(name) is not str:
+            raise ValueError("unknown kind of definition")
+        return ModuleProxy(name, bool(is_package))
+
+    def library_class(self, module: str, name: str) -> type | None:
+        if self._course.has_module(module) or type(sys.modules.get(module)) is ModuleProxy:
+            return None
+        return super().library_class(module, name)
+
+    def may_hold(self, kind: type) -> bool:
+        return names.is_inert(kind) or id(kind) in self.table.described
+
+    def admit(self, kind: type) -> type:
+        if issubclass(kind, KeyboardInterrupt | GeneratorExit) or not (
+            kind.__module__ == "builtins" or issubclass(kind, Exception)
+        ):
+            return type(kind.__name__, (Escaped,), {})
+        return kind
+
+
+_unpickler: Callable[[bytes], Any]
+
+
+def _unpickle(data: bytes) -> Any:
+    return _unpickler(data)

@@ -1,0 +1,229 @@
+"""Keeps one child alive and within its limits. It handles frames, not their meaning."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from secrets import randbits
+from time import monotonic
+from typing import TYPE_CHECKING, Any, NoReturn
+
+from grader.boundary.faults import Fault
+from grader.errors import GraderError
+from grader.results import Outcome
+from grader.sandbox.launcher import Cell, Child, remove_tree
+from grader.wire import OWN_BUILTINS
+from grader.wire.frames import WireError, frame_size, pack, unpack
+
+if TYPE_CHECKING:
+    from grader.languages.interface import Runtime
+
+__builtins__ = OWN_BUILTINS
+
+WAITING_FACTOR = 3
+"""A test may sleep or block for this many times its CPU limit."""
+_SECONDS_PER_MESSAGE = 100e-6
+_BYTES_PER_MESSAGE = 500
+_PIPE_BYTES = 4000
+_OBSERVATION_BYTES = 200_000
+GARBLED = "Your code disturbed the grader's connection to it, so the test could not go on."
+
+
+@dataclass(frozen=True)
+class Allowance:
+    """What the child may use until the next allowance."""
+
+    seconds: float
+    """CPU time, not wall time: a busy grading machine must not change a grade."""
+    traffic: float = float("inf")
+    """Up to this many messages, the time that they take to cross is not the submission's."""
+    waiting: float = 0
+    """Seconds of sleep, if that is more than `WAITING_FACTOR` gives."""
+    shortened: bool = False
+
+
+class Supervisor:
+    def __init__(self, runtime: Runtime, cell: Cell, on_wait: Callable[[float], None]) -> None:
+        """`on_wait` hears of time spent waiting for the child, which is not the test's own."""
+        self.cell = cell
+        self.traffic = 0.0
+        self.waited = 0.0
+        self._runtime = runtime
+        self._on_wait = on_wait
+        self._child: Child | None = None
+        self._opening = b""
+        self._buffer = bytearray()
+        self._allowance = Allowance(0)
+        self._cpu_before = self._cpu_last = 0.0
+        self._next_check = 0.0
+
+    def load(self, files: Mapping[str, bytes], opening: bytes) -> None:
+        """Put another program in the cell. `opening` is the first frame for each child."""
+        self.stop()
+        self.cell.clear_scratch()
+        try:
+            for entry in self.cell.code.iterdir():
+                remove_tree(entry)
+            for name, data in files.items():
+                path = self.cell.code / name
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.write_bytes(data)
+        except OSError as error:
+            raise GraderError(f"Cannot copy the submission into the sandbox: {error}") from error
+        self._opening = opening
+
+    @property
+    def alive(self) -> bool:
+        return self._child is not None
+
+    def start(self) -> None:
+        """Have a child. No student code has run when this fails, so the fault is the grader's."""
+        if self._child is None:
+            self._child = self._runtime.start(self.cell)
+            self.allow(Allowance(60))
+            try:
+                reply = unpack(self.exchange(self._opening))
+            except (Fault, ValueError) as error:
+                raise GraderError(f"The sandboxed process did not start: {error}") from error
+            if reply["op"] != "return":
+                raise GraderError(f"The sandboxed process did not start: {reply}")
+
+    def stop(self) -> None:
+        if self._child is not None:
+            child, self._child = self._child, None
+            self._cpu_last = child.cpu_seconds()
+            child.kill()
+            self._buffer.clear()
+
+    def allow(self, allowance: Allowance) -> None:
+        self._allowance = allowance
+        self.traffic = self.waited = 0.0
+        self._next_check = 200
+        self._cpu_before = self._cpu_last = self._child.cpu_seconds() if self._child else 0
+
+    @property
+    def cpu_used(self) -> float:
+        return (self._child.cpu_seconds() if self._child else self._cpu_last) - self._cpu_before
+
+    def exchange(self, frame: bytes) -> bytes:
+        self._send(frame)
+        reply = self._receive()
+        self.traffic += 1 + (len(frame) + len(reply)) / _BYTES_PER_MESSAGE
+        if self.traffic > self._next_check:
+            self._next_check = self.traffic + 200
+            self.check()
+        return reply
+
+    def replay(self, transcript: Sequence[tuple[bytes, bytes]]) -> bool:
+        """Send recorded frames again, and tell whether the same replies came."""
+        start = 0
+        while start < len(transcript):
+            # No more at once than any pipe holds, or both sides could wait to write.
+            stop, size = start + 1, len(transcript[start][0])
+            while (
+                stop < len(transcript) and (size := size + len(transcript[stop][0])) < _PIPE_BYTES
+            ):
+                stop += 1
+            self._send(b"".join([sent for sent, _ in transcript[start:stop]]))
+            for sent, expected in transcript[start:stop]:
+                self.traffic += 1 + (len(sent) + len(expected)) / _BYTES_PER_MESSAGE
+                if self._receive() != expected:
+                    self.stop()
+                    return False
+            start = stop
+        return True
+
+    def finish(self) -> Any:
+        """End a test, and return what the child observed. A child in any doubt is ended too."""
+        if self._child is None:
+            return None
+        token = randbits(48)
+        self.allow(Allowance(1))
+        try:
+            frame = self.exchange(pack({"op": "finish", "args": [token]}))
+            reply = unpack(frame) if len(frame) < _OBSERVATION_BYTES else {}
+        except (Fault, Exception):
+            reply = {}
+        if reply.get("args") != [token] or reply.get("clean") is not True or self._buffer:
+            self.stop()
+        return reply.get("observed")
+
+    def check(self) -> None:
+        """Raise a `Fault` if the child has passed a limit."""
+        allowance = self._allowance
+        credit = min(self.traffic, allowance.traffic) * _SECONDS_PER_MESSAGE
+        why = " (shortened, because several tests had timed out)" if allowance.shortened else ""
+        if self.cpu_used > allowance.seconds + credit:
+            self._end(
+                "timeout",
+                f"Your code ran past the time limit of {allowance.seconds:.3g} s{why}. "
+                "Look for a loop or a recursion that never ends.",
+            )
+        if self.waited > max(allowance.seconds * WAITING_FACTOR, allowance.waiting):
+            self._end(
+                "timeout",
+                f"Your code waited past the time limit{why}. "
+                "Look for a `sleep`, or a wait for something that never comes.",
+            )
+        if excess := self._running().excess():
+            self._end("crashed", excess)
+
+    def _running(self) -> Child:
+        if self._child is None:
+            raise Fault("crashed", GARBLED)
+        return self._child
+
+    def _send(self, frame: bytes) -> None:
+        child = self._running()
+        waited = 0.0
+        try:
+            sent = child.write(frame, 0.001)
+            while sent < len(frame):
+                began = monotonic()
+                taken = child.write(memoryview(frame)[sent:], _slice(waited))  # type: ignore[arg-type]
+                sent += taken
+                if not taken:
+                    waited += self._idle(began)
+        except BrokenPipeError:
+            self._end("crashed", child.ending())
+
+    def _receive(self) -> bytes:
+        child, buffer = self._running(), self._buffer
+        waited = 0.0
+        try:
+            while len(buffer) < (size := frame_size(buffer)):
+                began = monotonic()
+                data = child.read(_slice(waited))
+                if data is None:
+                    waited += self._idle(began)
+                elif not data:
+                    self._end("crashed", child.ending())
+                elif not buffer and len(data) == frame_size(data):
+                    return data
+                else:
+                    buffer += data
+                    if len(data) < 512 < len(buffer):  # a trickle must not put off the limits
+                        self._idle(began)
+        except WireError:
+            self._end("crashed", GARBLED)
+        frame = bytes(buffer[:size])
+        del buffer[:size]
+        return frame
+
+    def _idle(self, began: float) -> float:
+        elapsed = monotonic() - began
+        self._on_wait(elapsed)
+        if self._running().is_waiting():
+            # If this process was the one kept waiting, the excess is not the child's.
+            self.waited += min(elapsed, 0.06)
+        self.check()
+        return elapsed
+
+    def _end(self, outcome: Outcome, message: str) -> NoReturn:
+        self.stop()
+        raise Fault(outcome, message)
+
+
+def _slice(waited: float) -> float:
+    """Short at first, so that most of a short sleep is counted too."""
+    return 0.002 if waited < 0.008 else min(waited / 4, 0.05)

@@ -1,0 +1,334 @@
+"""From a rubric and a submission to results: run the tests, inspect, score."""
+
+import contextlib
+import posixpath
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from grader.errors import AssignmentError, GraderError, InputError
+from grader.intake.selection import choose_assignment, take_submission
+from grader.intake.trees import read_tree
+from grader.languages.interface import Observation, language_named
+from grader.results import Results, Sandbox, SuiteResult, TestResult, Visibility
+from grader.rubric.load import load_rubric, open_assignment
+from grader.rubric.model import Assignment, Suite
+from grader.running import baseline as baselines
+from grader.running.records import Baseline, Expected, Job, Knowledge, Run, Verdict
+from grader.running.setups import furniture_of, program_of, setups_for
+from grader.running.sources import test_sources
+from grader.running.workers import Worker
+from grader.sandbox.launcher import protect_this_process
+from grader.scoring import score
+from grader.submission import Submission
+
+_SHORTENED = "Several tests timed out, so the later ones had a shorter time limit."
+
+
+class Grader:
+    """Grades submissions to one assignment, with its tests loaded once. Use it in `with`.
+
+    `hide` names further paths that no submission may read, such as the class's work.
+    """
+
+    def __init__(
+        self,
+        assignment: Assignment,
+        *,
+        require_sandbox: bool = False,
+        hide: Iterable[Path | str] = (),
+    ) -> None:
+        protect_this_process()
+        self.assignment = assignment
+        self._require_sandbox = require_sandbox
+        sources = test_sources(assignment)
+        self._key = baselines.content_key(assignment, sources)
+        self._setups = setups_for(assignment, sources, hide)
+        self._workers = {each: Worker(setup) for each, setup in self._setups.items()}
+        self._baseline: Baseline | None = None
+
+    def __enter__(self) -> "Grader":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        for worker in self._workers.values():
+            worker.dismiss()
+        for worker in self._workers.values():
+            worker.close()
+
+    def warm(self) -> None:
+        """Begin to start the test processes, without waiting for them."""
+        for worker in self._workers.values():
+            worker.start()
+
+    def sandbox(self) -> Sandbox:
+        """The confinement in force. Raises `InputError` if more was required."""
+        self.warm()
+        sandbox = next(iter(self._workers.values())).sandbox()
+        if self._require_sandbox and not sandbox.files_hidden:
+            raise InputError(
+                "This system cannot hide files from a submission, and --require-sandbox was "
+                "given. Grade on Linux 5.13 or later."
+            )
+        return sandbox
+
+    def baseline(self) -> Baseline:
+        """The reference run, which fixes the tests. Raises `AssignmentError` if it is faulty."""
+        if self._require_sandbox:
+            self.sandbox()
+        if self._baseline is None:
+            assignment = self.assignment
+            if assignment.table.manifest is not None:
+                found = baselines.from_manifest(assignment.root / assignment.table.manifest)
+            elif known := baselines.cached(assignment, self._key):
+                found = known
+            else:
+                found, faults = self.run_reference()
+                baselines.refuse(assignment, faults)
+                baselines.remember(found, self._key)
+            baselines.refuse(assignment, list(baselines.point_faults(assignment, found)))
+            self._baseline = found
+        return self._baseline
+
+    def run_reference(self, *, seed: int = 0) -> tuple[Baseline, list[str]]:
+        """Run the reference afresh: the tests that it passes, and the faults that it shows."""
+        if self.assignment.reference is None:
+            raise AssignmentError("A student kit has no reference.")
+        self.sandbox()
+        job = self._job(self.assignment.reference, None, Knowledge(), seed=seed)
+        for worker in self._workers.values():
+            worker.submit(job)
+        reports = {each: worker.collect(job) for each, worker in self._workers.items()}
+        return baselines.from_reports(self.assignment, reports)
+
+    def run_key(self, submission: Submission) -> str:
+        """A hash of all that `run` depends on. Points and penalties are not in it."""
+        watch = next(iter(self._setups.values())).watch
+        return baselines.digest(self._key, self.baseline().digests, watch, submission.files)
+
+    def run(
+        self,
+        submission: Submission,
+        *,
+        select: Callable[[str], bool] | None = None,
+        second_try: bool = True,
+        stop_at_failure: bool = False,
+    ) -> Run:
+        """Run the tests, or those whose ID `select` accepts.
+
+        `stop_at_failure` ends the visible tests, and the hidden ones, at their first failure.
+        """
+        assignment, sandbox, baseline = self.assignment, self.sandbox(), self.baseline()
+        chosen = {
+            suite.name: {
+                name: test
+                for name, test in _by_id(assignment, suite, baseline).items()
+                if select is None or select(name)
+            }
+            for suite in assignment.table.suites
+        }
+        verdicts, timeouts = self._verdicts(
+            submission.files,
+            [
+                (suite, test)
+                for suite in assignment.table.suites
+                for test in chosen[suite.name].values()
+            ],
+            0,
+            stop_at_failure=stop_at_failure,
+        )
+        rescued = self._second_try(submission, chosen, verdicts) if second_try else set()
+        run = Run(suites={}, withheld=baseline.withheld, sandbox=sandbox)
+        for suite in assignment.table.suites:
+            run.suites[suite.name] = results = []
+            for name, test in chosen[suite.name].items():
+                if verdict := verdicts.get(test.key):
+                    results.append(_result(name, test, verdict, test.key in rescued))
+                    if verdict.observed is not None:
+                        run.observed.append((suite.visibility == "hidden", verdict.observed))
+                elif not stop_at_failure:
+                    raise GraderError(f"The test process gave no verdict on {name}.")
+        run.notes = (_SHORTENED,) if timeouts > 3 else ()
+        return run
+
+    def grade(self, submission: Submission) -> Results:
+        return assess(self.assignment, submission, self.run(submission))
+
+    def _job(
+        self,
+        files: Mapping[str, bytes],
+        tests: list[Expected] | None,
+        knowledge: Knowledge,
+        seed: int = 0,
+    ) -> Job:
+        program = program_of(self.assignment, files)
+        furniture = furniture_of(self.assignment, program)
+        return Job(
+            program=program, furniture=furniture, tests=tests, knowledge=knowledge, seed=seed
+        )
+
+    def _verdicts(
+        self,
+        files: Mapping[str, bytes],
+        tests: list[tuple[Suite, Expected]],
+        timeouts: int,
+        **options: bool,
+    ) -> tuple[dict[str, Verdict], int]:
+        groups: defaultdict[Visibility, list[Expected]] = defaultdict(list)
+        for suite, test in tests:
+            groups[suite.visibility].append(test)
+        verdicts = {}
+        for visibility, worker in self._workers.items():
+            if visibility in groups:
+                knowledge = self.baseline().groups[visibility].knowledge
+                job = self._job(files, groups[visibility], knowledge)
+                report = worker.run(replace(job, timeouts=timeouts, **options))
+                timeouts = report.done.timeouts
+                verdicts |= {verdict.key: verdict for verdict in report.verdicts}
+        return verdicts, timeouts
+
+    def _second_try(
+        self,
+        submission: Submission,
+        chosen: Mapping[str, Mapping[str, Expected]],
+        verdicts: Mapping[str, Verdict],
+    ) -> set[str]:
+        """The failed tests that pass beside the reference's other files. Nothing else leaves."""
+        reference, own = self.assignment.reference, submission.files
+        failed = defaultdict(list)
+        for suite in self.assignment.table.suites:
+            if reference and suite.judges and all(file in own for file in suite.judges):
+                for test in chosen[suite.name].values():
+                    if test.key in verdicts and verdicts[test.key].outcome != "passed":
+                        failed[frozenset(suite.judges)].append((suite, test))
+        rescued, timeouts = set(), 0
+        for judged, tests in failed.items():
+            assert reference is not None
+            others = {name: reference[name] for name in {*self.assignment.table.submit} - judged}
+            if any(own.get(name) != data for name, data in others.items()):
+                files = {**reference, **own, **others}
+                again, timeouts = self._verdicts(files, tests, timeouts, explain=False)
+                rescued |= {key for key, verdict in again.items() if verdict.outcome == "passed"}
+        return rescued
+
+
+def _by_id(assignment: Assignment, suite: Suite, baseline: Baseline) -> dict[str, Expected]:
+    """A test's ID begins below the folder that its suite's files share."""
+    folders = [posixpath.dirname(file) for file in baselines.suite_files(assignment, suite)]
+    common = posixpath.commonpath(folders)
+    return {
+        test.key.removeprefix(f"{common}/"): test
+        for test in baselines.tests_of(assignment, suite, baseline)
+    }
+
+
+def _result(name: str, test: Expected, verdict: Verdict, rescued: bool) -> TestResult:
+    return TestResult(
+        id=name,
+        outcome="passed" if rescued else verdict.outcome,
+        weight=test.weight,
+        title=test.title,
+        hint=test.hint,
+        failure=verdict.failure,
+        output=verdict.output,
+        second_try=rescued,
+    )
+
+
+def assess(assignment: Assignment, submission: Submission, run: Run) -> Results:
+    """Inspect and score. No student code runs, so a stored `Run` can be assessed again."""
+    language = language_named(assignment.table.language)
+    seen = [Observation(data, hidden) for hidden, data in run.observed]
+    texts = {
+        name: data.decode(errors="replace")
+        for name, data in program_of(assignment, submission.files).items()
+        if name.endswith(language.suffix)
+    }
+    sources = {name: text for name, text in texts.items() if name in submission.files}
+    lines = {name: text.split("\n") for name, text in texts.items()}
+    suites = tuple(
+        SuiteResult(
+            name=suite.name,
+            visibility=suite.visibility,
+            judges=suite.judges,
+            tests=tuple(_with_code(test, lines) for test in run.suites[suite.name]),
+        )
+        for suite in assignment.table.suites
+    )
+    results = replace(
+        _blank(assignment, submission.name),
+        status="graded",
+        suites=suites,
+        findings=(*submission.findings, *language.inspect(assignment, submission, seen)),
+        withheld=run.withheld,
+        problems=submission.problems,
+        notes=(*submission.notes, *run.notes),
+        sandbox=run.sandbox,
+        sources=sources,
+        origins={name: path for name, path in submission.origins.items() if name in sources},
+    )
+    return score(results, assignment.table)
+
+
+def _with_code(test: TestResult, lines: Mapping[str, list[str]]) -> TestResult:
+    if test.failure is None or not test.failure.traceback:
+        return test
+    frames = tuple(
+        replace(frame, code="".join(lines.get(frame.file, [])[frame.line - 1 :][:1]).strip()[:300])
+        for frame in test.failure.traceback
+    )
+    return replace(test, failure=replace(test.failure, traceback=frames))
+
+
+def _blank(assignment: Assignment, submission: str) -> Results:
+    return Results(
+        assignment=assignment.name,
+        title=assignment.title,
+        language=assignment.table.language,
+        submission=submission,
+        status="ungraded",
+    )
+
+
+def grade(
+    submission: Path | str,
+    *,
+    rubric: Path | str | None = None,
+    assignment: str | None = None,
+    out: Path | str | None = None,
+    reveal: bool = False,
+    require_sandbox: bool = False,
+) -> Results:
+    """Grade a folder, a zip or a single file, and write the reports into `out` if it is given.
+
+    Raises `AssignmentError` for the instructor's fault and `InputError` for a refused input.
+    On a `GraderError`, the reports say `ungraded`.
+    """
+    path = Path(submission)
+    loaded = load_rubric(rubric)
+    tree = read_tree(path)
+    opened = open_assignment(loaded, choose_assignment(loaded, assignment, tree))
+    work = take_submission(path.resolve().name, tree, opened)
+    hide = [path, *([out] if out else [])]
+    try:
+        with Grader(opened, require_sandbox=require_sandbox, hide=hide) as grader:
+            grader.warm()
+            from grader.reports.folder import write_reports  # while the test processes start
+
+            results = grader.grade(work)
+    except GraderError as error:
+        if out is not None:
+            from grader.reports.folder import write_reports
+
+            ungraded = replace(_blank(opened, work.name), reason=str(error))
+            with contextlib.suppress(GraderError):
+                write_reports(score(ungraded, opened.table), out)
+        raise
+    if out is not None:
+        write_reports(results, out, reveal=reveal)
+    return results

@@ -1,0 +1,1 @@
+"""What runs in the confined process, beside the submission. Standard library only."""

@@ -1,0 +1,137 @@
+"""The submission's modules: found, compiled once, and imported afresh for each test."""
+
+import contextlib
+import inspect
+import os
+import re
+import sys
+import traceback
+from importlib import import_module, reload
+from importlib.machinery import ModuleSpec, SourceFileLoader
+from types import CodeType, ModuleType
+from typing import Any
+
+from grader.wire import OWN_BUILTINS
+
+__builtins__ = OWN_BUILTINS
+
+_IMPORT = re.compile(r"\bfrom[ \t]+(\w+)[\w.]*[ \t]+import\b|\bimport[ \t]+([\w., \t]+)")
+_FRAMES_KEPT = 12
+
+
+class _Loader(SourceFileLoader):
+    def __init__(self, name: str, path: str, source: bytes) -> None:
+        super().__init__(name, path)
+        self._source = source
+        self._code: CodeType | None = None
+
+    def get_code(self, fullname: str) -> CodeType:
+        if self._code is None:
+            self._code = compile(self._source, self.path, "exec", dont_inherit=True)
+        return self._code
+
+
+class Program:
+    """An import finder. Only the assignment's own modules may shadow the standard library."""
+
+    def __init__(self, folder: str, required: list[str]) -> None:
+        self.folder = folder + os.sep
+        self.imports: set[str] = set()
+        """The top-level names that the source seems to import."""
+        self.finalizes = False
+        """It has a `__del__`, which could run during a later test."""
+        self._loaders: dict[str, _Loader] = {}
+        self._packages: dict[str, str] = {}
+        reserved = {*sys.stdlib_module_names, "grader"} - {*required}
+        for parent, _, files in os.walk(folder):
+            for file in files:
+                if file.endswith(".py"):
+                    self._add(os.path.join(parent, file), reserved)
+        self._names = {*self._loaders, *self._packages}
+        self.imports -= self._names
+        sys.meta_path.insert(0, self)
+
+    def _add(self, path: str, reserved: set[str]) -> None:
+        *parents, last = path[len(self.folder) : -3].split(os.sep)
+        if [*parents, last][0] in reserved or (last == "__init__" and not parents):
+            return
+        with open(path, "rb") as file:
+            source = file.read()
+        for depth in range(1, len(parents) + 1):
+            self._packages[".".join(parents[:depth])] = os.path.join(self.folder, *parents[:depth])
+        name = ".".join(parents if last == "__init__" else [*parents, last])
+        self._loaders[name] = _Loader(name, path, source)
+        self.finalizes |= b"__del__" in source
+        for origin, listed in _IMPORT.findall(source.decode(errors="replace")):
+            self.imports.update([origin] if origin else re.findall(r"(?:^|,)\s*(\w+)", listed))
+
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
+        if name not in self._names:
+            return None
+        loader = self._loaders.get(name)
+        spec = ModuleSpec(name, loader, origin=loader.path if loader else None)
+        spec.has_location = loader is not None
+        if name in self._packages and (loader is None or loader.path.endswith("__init__.py")):
+            spec.submodule_search_locations = [self._packages[name]]
+        return spec
+
+    def forget(self) -> dict[str, ModuleType]:
+        """Unload every module, and return them."""
+        return {name: sys.modules.pop(name) for name in self._names if name in sys.modules}
+
+    def owns(self, name: object) -> bool:
+        return type(name) is str and name in self._names
+
+    def load(self, name: str, how: str) -> ModuleType:
+        if how == "again":
+            sys.modules.pop(name, None)
+        if how == "reload":
+            return reload(sys.modules[name])
+        if name not in self._names:  # or a library's module of that name would be found
+            raise ModuleNotFoundError(f"No module named {name!r}", name=name)
+        return import_module(name)
+
+    def exports(self, module: ModuleType) -> dict[str, Any]:
+        """What `import *` gives: None for the program's own, else where a library has it."""
+        public = [name for name in vars(module) if not name.startswith("_")]
+        return {
+            name: self._library_home(getattr(module, name))
+            for name in getattr(module, "__all__", public)
+        }
+
+    def _library_home(self, value: Any) -> tuple[str, str] | None:
+        if isinstance(value, ModuleType):
+            return None if self.owns(value.__name__) else (value.__name__, "")
+        if inspect.isclass(value) or inspect.isroutine(value):
+            home, name = getattr(value, "__module__", None), getattr(value, "__name__", "")
+            if not self.owns(home) and getattr(sys.modules.get(home or ""), name, None) is value:
+                return str(home), name
+        return None
+
+    def frames(self, error: BaseException) -> list[list[Any]]:
+        """The program's own lines of a traceback, outermost first."""
+        found = [
+            [self._relative(frame.f_code.co_filename), line or 1, frame.f_code.co_name]
+            for frame, line in traceback.walk_tb(sys.exc_info()[2])
+            if frame.f_code.co_filename.startswith(self.folder)
+        ]
+        if type(error) in (SyntaxError, IndentationError, TabError):
+            with contextlib.suppress(AttributeError):
+                syntax: Any = error
+                found.append([self._relative(syntax.filename), syntax.lineno or 1, "<module>"])
+        return found if len(found) <= _FRAMES_KEPT else found[:3] + found[3 - _FRAMES_KEPT :]
+
+    def locate(self, target: Any, name: str | None) -> tuple[str, int] | None:
+        """Where a function, or an object's method, begins."""
+        if name is not None:
+            target = inspect.getattr_static(target, name, None)
+        elif isinstance(target, type):
+            target = inspect.getattr_static(target, "__init__", None)
+        target = target.fget if isinstance(target, property) else target
+        code = getattr(inspect.unwrap(getattr(target, "__func__", target)), "__code__", None)
+        if code is None or not code.co_filename.startswith(self.folder):
+            return None
+        return self._relative(code.co_filename), code.co_firstlineno
+
+    def _relative(self, path: str) -> str:
+        return path.removeprefix(self.folder).replace(os.sep, "/")

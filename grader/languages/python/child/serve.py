@@ -1,0 +1,298 @@
+"""The child's end of the conversation: do to the submission what the test asks."""
+
+import contextlib
+import copy
+import runpy
+import sys
+import types
+import weakref
+from importlib import import_module
+from os import _exit, read, write
+from typing import Any, NoReturn
+
+from grader.languages.python.child.program import Program
+from grader.languages.python.child.scripts import run_script
+from grader.languages.python.child.streams import Events
+from grader.languages.python.child.surroundings import Surroundings
+from grader.languages.python.observer import Observer
+from grader.wire import OWN_BUILTINS
+from grader.wire.encoding import Encoder
+from grader.wire.frames import Message, WireError, frame_size, pack
+from grader.wire.names import FRAMEWORKS
+from grader.wire.peer import Peer, apply_operation, split_arguments
+from grader.wire.table import Table
+
+__builtins__ = OWN_BUILTINS
+
+_OUT_OF_MEMORY = pack({"op": "fault", "args": ["memory"]})
+_METHODS = (types.MethodType, types.BuiltinMethodType)
+_DESCRIPTORS: dict[str, Any] = {
+    "property": property,
+    "staticmethod": staticmethod,
+    "classmethod": classmethod,
+}
+
+
+def main(read_fd: int, write_fd: int) -> None:
+    Server(read_fd, write_fd).serve()
+
+
+class Server(Peer):
+    _program: Program
+    _surroundings: Surroundings
+
+    def __init__(self, read_fd: int, write_fd: int) -> None:
+        super().__init__(2)
+        self._read_fd, self._write_fd = read_fd, write_fd
+        self._buffer = bytearray()
+        self._events = Events(self.request)
+        self._observer: Observer | None = None
+        self._extras: Message = {}
+        self._heirs: set[str] = set()
+        self._loop: Any = None
+        self._open = False
+
+    def serve(self) -> None:
+        # The lock is free while the submission runs, so that its threads can call back.
+        self.lock.acquire()
+        while True:
+            message, values = self.read(self._receive())
+            self.lock.release()
+            self._send(self.answer(message, values))
+
+    def write(self, op: str, arguments: Any, extras: Message | None = None) -> bytes:
+        if op in ("return", "raise") and not self._holds_lock():
+            self.lock.acquire()  # kept until the next request has come
+        return super().write(op, arguments, extras)
+
+    def _holds_lock(self) -> bool:
+        return bool(self.lock._is_owned())  # type: ignore[attr-defined]
+
+    def exchange(self, frame: bytes) -> bytes:
+        self._send(frame)
+        return self._receive()
+
+    def _send(self, frame: bytes) -> None:
+        try:
+            sent = write(self._write_fd, frame)
+            while sent < len(frame):
+                sent += write(self._write_fd, memoryview(frame)[sent:])
+        except OSError:
+            _exit(0)
+
+    def _receive(self) -> bytes:
+        buffer = self._buffer
+        while len(buffer) < (size := frame_size(buffer)):
+            try:
+                buffer += read(self._read_fd, 1 << 16) or _exit(0)
+            except OSError:
+                _exit(0)
+        frame = bytes(buffer[:size])
+        del buffer[:size]
+        return frame
+
+    def break_off(self, error: BaseException) -> NoReturn:
+        if isinstance(error, RecursionError) and not self.quiet:
+            sys.setrecursionlimit(sys.getrecursionlimit() + 50)
+            error = WireError("its recursion went too deep")
+        frame = _OUT_OF_MEMORY
+        if not isinstance(error, MemoryError):
+            with contextlib.suppress(Exception):
+                cause = f"a value could not pass between your code and the test ({error!r})"
+                cause = str(error) if type(error) is WireError else cause
+                frame = pack({"op": "fault", "args": [cause]})
+        self._send(frame)
+        _exit(0)
+
+    def perform(self, op: str, arguments: list[Any]) -> Any:
+        return getattr(self, f"_do_{op}")(*arguments)
+
+    # The life of the process.
+
+    def _do_open(self, code: str, scratch: str, *modules: str) -> None:
+        self._program = Program(code, list(modules))
+        self._program.forget()
+        self._surroundings = Surroundings(scratch, self._program.imports)
+        if "logging" in self._program.imports:
+            self._events.forward_logs()
+        self._open = True
+
+    def _do_reset(self, seed: int) -> bool:
+        self.table = Table(2)
+        self.era = object()
+        self._program.forget()
+        self._events.renew()
+        self._surroundings.renew(seed)
+        return self._surroundings.uses_random
+
+    def _do_finish(self, token: int) -> int:
+        if self._observer and (seen := self._observer.report()) is not None:
+            self._extras["observed"] = seen
+        clean = not self._loop and not self._program.finalizes and self._surroundings.are_clean()
+        self._extras["clean"] = clean
+        self._events.pending.clear()
+        self.table.links.clear()
+        self.table.loose.clear()
+        return token
+
+    def _do_sync(self) -> None:
+        pass
+
+    # The program.
+
+    def _do_import(self, name: str, how: str) -> Any:
+        return self._program.load(name, how)
+
+    def _do_exports(self, module: Any) -> Any:
+        return tuple(self._program.exports(module).items())
+
+    def _do_locate(self, target: Any, name: str | None) -> Any:
+        return self._program.locate(target, name)
+
+    def _do_script(self, *arguments: Any) -> Any:
+        return run_script(self._program, *arguments)
+
+    def _do_run(self, name: str, given: Any, run_name: str | None) -> Any:
+        return _without_machinery(runpy.run_module(name, given, run_name, alter_sys=True))
+
+    # Its objects.
+
+    def _do_get(self, target: Any, name: str) -> Any:
+        if name == "__dict__" and type(target) is types.ModuleType:
+            return _without_machinery(vars(target))
+        value = getattr(target, name)
+        if (
+            type(value) in _METHODS
+            and value.__self__ is target
+            and not isinstance(target, type | types.ModuleType)
+            and hasattr(type(target), name)
+        ):
+            return _MethodName(target, name)
+        return value
+
+    def _do_set(self, target: Any, name: str, value: Any) -> None:
+        setattr(target, name, value)
+
+    def _do_delete(self, target: Any, name: str) -> None:
+        delattr(target, name)
+
+    def _do_names(self, target: Any) -> Any:
+        return tuple(dir(target))
+
+    def _do_copy(self, target: Any, deep: bool) -> Any:
+        return copy.deepcopy(target) if deep else copy.copy(target)
+
+    def _do_call(self, target: Any, name: str | None, keywords: Any, *values: Any) -> Any:
+        arguments, keys = split_arguments(keywords, list(values))
+        result = (target if name is None else getattr(target, name))(*arguments, **keys)
+        if self._observer:
+            if name is not None:
+                self._observer.saw(target, name, values, result)
+            elif issubclass(type(target), type):
+                self._observer.saw(target, "__init__", values, result)
+        return result
+
+    def _do_operate(self, operation: str, target: Any, *arguments: Any) -> Any:
+        return apply_operation(operation, target, list(arguments))
+
+    def _do_await(self, number: int) -> Any:
+        import asyncio
+
+        self._loop = self._loop or asyncio.new_event_loop()
+        return self._loop.run_until_complete(self.table.objects[number])
+
+    def _do_subclass(self, name: str, bases: Any, body: Any, keys: Any) -> Any:
+        self._heirs.add(dict(body)["__module__"])
+
+        def fill(namespace: dict[str, Any]) -> None:
+            for key, value in body:
+                namespace[key] = value
+
+        return types.new_class(name, bases, dict(keys), fill)
+
+    def _do_super(self, heir: Any, target: Any, name: str) -> Any:
+        return getattr(super(heir, target), name)
+
+    # Values.
+
+    def encode_own(self, encoder: Encoder, value: Any) -> Any:
+        if type(value) is _MethodName:
+            return ["method", encoder.value(value.target), value.name]
+        if type(value) is types.ModuleType and self._program.owns(value.__name__):
+            return encoder.define("module", value, value.__name__, hasattr(value, "__path__"))
+        return None
+
+    def describe_more(self, kind: type) -> dict[str, Any]:
+        if kind.__module__ not in self._heirs:
+            return {}
+        return {"inherits": sorted({name for base in kind.__mro__[1:] for name in vars(base)})}
+
+    def decode_own(self, tag: str, parts: list[Any]) -> Any:
+        return _DESCRIPTORS[tag](*self.decoder.values(parts))
+
+    def define_own(self, tag: str, parts: list[Any]) -> Any:
+        if tag == "name":
+            value: Any = import_module(parts[0])
+            for name in filter(None, parts[1].split(".")):
+                value = getattr(value, name)
+            return value
+        return self._callback(parts[0])
+
+    def _callback(self, about: dict[str, Any]) -> Any:
+        """A real function, so that it binds as a method, and `functools.wraps` can copy it."""
+
+        def callback(*arguments: Any, **keys: Any) -> Any:
+            return self.call(me(), None, arguments, keys)
+
+        async def coroutine(*arguments: Any, **keys: Any) -> Any:
+            return await callback(*arguments, **keys)
+
+        function = coroutine if about.pop("async") else callback
+        me = weakref.ref(function)  # a cycle would keep it from being released
+        for name, value in about.items():
+            setattr(function, name, value)
+        return function
+
+    def library_class(self, module: str, name: str) -> type | None:
+        if self._open and self._program.owns(module):
+            return None
+        top = module.partition(".")[0]
+        if top in sys.stdlib_module_names and top not in FRAMEWORKS:
+            with contextlib.suppress(ImportError):
+                import_module(module)
+        return super().library_class(module, name)
+
+    def add_extras(self, message: Message, encoder: Encoder) -> None:
+        if self._extras:
+            message |= self._extras
+            self._extras = {}
+        if events := self._events.pending:
+            self._events.pending = []
+            for event in events:
+                if event[0] == "warning":
+                    event[1] = encoder.value(event[1])
+            message["events"] = events
+        if self._open and (state := self._surroundings.new_random_state()):
+            message["random"] = state
+
+    def receive_extras(self, message: Message) -> None:
+        self.releasing = "keep" not in message
+        if message.get("watch") is not None:
+            self._observer = Observer(message["watch"])
+        if "surroundings" in message:
+            self._surroundings.follow(message["surroundings"], self.decoder.value)
+
+    def raising(self, error: BaseException) -> Message:
+        if type(error) is MemoryError:
+            self.break_off(error)
+        return {"frames": self._program.frames(error) if self._open else []}
+
+
+def _without_machinery(names: dict[str, Any]) -> dict[str, Any]:
+    machinery = ("__builtins__", "__spec__", "__loader__")
+    return {key: value for key, value in names.items() if key not in machinery}
+
+
+class _MethodName:
+    def __init__(self, target: Any, name: str) -> None:
+        self.target, self.name = target, name

@@ -1,0 +1,111 @@
+"""Output, warnings and log records ride along with the next message. Input is asked for."""
+
+import codecs
+import io
+import sys
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+from grader.wire import OWN_BUILTINS
+
+__builtins__ = OWN_BUILTINS
+
+CAP = 4 << 20
+"""Bytes of output in one test. The rest is dropped."""
+_SEPARATE_WRITES = 200
+_NOTICES = 2000
+_Decoder = codecs.getincrementaldecoder("utf-8")
+
+
+class Events:
+    """What the test's side has not been told yet, in order."""
+
+    def __init__(self, ask: Callable[..., Any]) -> None:
+        self.pending: list[list[Any]] = []
+        self.room = CAP
+        self._notices = 0
+        self._input = _Input(ask)
+        self._filters = [("always", None, Warning, None, 0), *warnings.filters]
+        self._filters.insert(0, ("ignore", None, ResourceWarning, None, 0))
+
+    def renew(self) -> None:
+        self.pending.clear()
+        self.room, self._notices = CAP, 0
+        system: Any = sys
+        system.stdout = system.__stdout__ = _text(_Sink(self, "out"))
+        system.stderr = system.__stderr__ = _text(_Sink(self, "err"))
+        system.stdin = system.__stdin__ = self._input
+        warnings.showwarning = self._warn
+        warnings.filters[:] = self._filters  # type: ignore[index]
+
+    def notice(self, *event: Any) -> None:
+        self._notices += 1
+        if self._notices <= _NOTICES:
+            self.pending.append(list(event))
+
+    def _warn(self, message: Any, category: Any, *where: Any, **more: Any) -> None:
+        self.notice("warning", category, str(message)[:2000])
+
+    def forward_logs(self) -> None:
+        """The test's side decides which records count, because the levels are set there."""
+        import logging
+
+        events = self
+
+        class Forwarder(logging.Handler):
+            def emit(self, record: logging.LogRecord) -> None:
+                logger: Any = logging.getLogger(record.name)
+                while logger.parent and not logger.level:
+                    logger = logger.parent
+                chosen = logger.parent is not None or logger.level != logging.NOTSET
+                events.notice("log", record.name, record.levelno, record.getMessage(), chosen)
+
+        logging.root.addHandler(Forwarder())
+        logging.root.setLevel(logging.NOTSET)
+
+
+def _text(sink: Any) -> io.TextIOWrapper:
+    return io.TextIOWrapper(sink, "utf-8", "backslashreplace", "\n", write_through=True)
+
+
+class _Sink(io.RawIOBase):
+    def __init__(self, events: Events, name: str) -> None:
+        self._events = events
+        self._stream = name
+        self.name = f"<std{name}>"
+        self._decode = _Decoder("replace").decode
+
+    def writable(self) -> bool:
+        return True
+
+    def write(self, data: Any) -> int:
+        events = self._events
+        if events.room > 0:
+            text = self._decode(data[: events.room])
+            events.room -= len(data)
+            pending = events.pending
+            if len(pending) > _SEPARATE_WRITES and pending[-1][0] == self._stream:
+                pending[-1].append(text)
+            else:
+                pending.append([self._stream, text])
+        return len(data)
+
+
+class _Input(io.TextIOBase):
+    encoding = "utf-8"
+
+    def __init__(self, ask: Callable[..., Any]) -> None:
+        self._ask = ask
+
+    def readable(self) -> bool:
+        return True
+
+    def close(self) -> None:
+        pass  # `exit()` closes it, and it serves every test
+
+    def read(self, size: int | None = -1) -> Any:
+        return self._ask("read", False, -1 if size is None else size)
+
+    def readline(self, size: int = -1) -> Any:
+        return self._ask("read", True, size)

@@ -1,0 +1,67 @@
+"""How long a test may take: the submission's share, and the test's own."""
+
+import signal
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from grader.boundary.supervisor import Allowance
+from grader.running.records import Expected
+
+SHRINKING = ((10, 0.1), (3, 0.5))
+"""After this many timeouts of one submission, the limit in seconds."""
+REFERENCE_FACTOR = 10
+"""A shortened limit is never less than this many times what the reference took."""
+
+
+def allowance_for(test: Expected, seconds: float, timeouts: int) -> Allowance:
+    full = limit = test.limit or seconds
+    for count, floor in SHRINKING:
+        if timeouts >= count:
+            limit = min(full, max(floor, REFERENCE_FACTOR * test.seconds))
+            break
+    # A slower algorithm calls a test's key function far more often than the reference does.
+    traffic = 3 * test.traffic + 100 * test.callbacks
+    return Allowance(limit, traffic, 3 * test.waited, shortened=limit < full)
+
+
+def own_seconds(test: Expected | None, limit: float) -> float:
+    """CPU time for the test's own code, which a submission's value can send into a loop."""
+    return 2 * limit + (10 if test is None else 1 + 10 * test.own_seconds)
+
+
+def backstop_seconds(test: Expected | None, limit: float) -> float:
+    """Wall time for the test's own code. Waiting for the child does not count."""
+    return 5 * limit + 15 + (0 if test is None else 30 + 30 * test.own_seconds)
+
+
+@contextmanager
+def cpu_alarm(seconds: float, ring: Callable[[], None]) -> Iterator[None]:
+    """Call `ring` past the limit. If a C call puts that off, the system ends this process."""
+    if sys.platform == "win32":
+        yield
+        return
+    signal.signal(signal.SIGPROF, lambda *_: ring())
+    signal.setitimer(signal.ITIMER_PROF, seconds, 0.2)
+    signal.setitimer(signal.ITIMER_VIRTUAL, seconds + 2)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_PROF, 0)
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+
+
+def postpone_backstop(seconds: float) -> None:
+    if sys.platform != "win32" and (left := signal.getitimer(signal.ITIMER_REAL)[0]):
+        signal.setitimer(signal.ITIMER_REAL, left + seconds)
+
+
+def limit_memory(megabytes: int) -> None:
+    """`sorted(result)` must not take the machine down when the result is `range(10**10)`."""
+    if sys.platform == "linux":
+        import resource
+
+        _, hard = resource.getrlimit(resource.RLIMIT_DATA)
+        wanted = megabytes << 20
+        if hard == resource.RLIM_INFINITY or wanted < hard:
+            resource.setrlimit(resource.RLIMIT_DATA, (wanted, hard))

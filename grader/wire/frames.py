@@ -1,0 +1,46 @@
+"""A message is a JSON object in UTF-8, after its length in four big-endian bytes."""
+
+from json import JSONDecoder, JSONEncoder
+from typing import Any
+
+from grader.wire import OWN_BUILTINS
+
+__builtins__ = OWN_BUILTINS
+
+HEADER = 4
+MAX_BYTES = 32 << 20
+TOO_LARGE = f"a value is too large to pass between your code and the test ({MAX_BYTES >> 20} MB)"
+
+Message = dict[str, Any]
+
+_encode = JSONEncoder(ensure_ascii=False, check_circular=False, separators=(",", ":")).encode
+_decode = JSONDecoder().raw_decode
+
+
+class WireError(Exception):
+    """The conversation cannot go on. The text is a clause that a student can read."""
+
+
+def pack(message: Message) -> bytes:
+    """The whole frame."""
+    body = _encode(message).encode("utf-8", "surrogatepass")
+    if len(body) > MAX_BYTES:
+        raise WireError(TOO_LARGE)
+    return len(body).to_bytes(HEADER, "big") + body
+
+
+def frame_size(start: bytes | bytearray) -> int:
+    """The size of the frame that begins with these bytes, or more than they hold if unknown."""
+    if len(start) < HEADER:
+        return HEADER
+    size = int.from_bytes(start[:HEADER], "big")
+    if size > MAX_BYTES:
+        raise WireError("the grader's connection to your code received something unreadable")
+    return HEADER + size
+
+
+def unpack(frame: bytes) -> Message:
+    message: Message = _decode(frame[HEADER:].decode("utf-8", "surrogatepass"))[0]
+    if type(message["op"]) is not str or type(message["args"]) is not list:
+        raise ValueError("not a message")
+    return message

@@ -1,0 +1,78 @@
+"""The numbers by which the two sides name what they share."""
+
+from sys import getrefcount
+from typing import Any
+
+from grader.wire import OWN_BUILTINS
+
+__builtins__ = OWN_BUILTINS
+
+
+def _references(objects: dict[int, Any], number: int) -> int:
+    return getrefcount(objects[number])
+
+
+_ONLY_THE_TABLE = _references({0: []}, 0)
+
+
+class Table:
+    """One side's view. The trusted side gives odd numbers, and the child even ones."""
+
+    def __init__(self, first: int) -> None:
+        self.next = first
+        self.objects: dict[int, Any] = {}
+        self.numbers: dict[int, int] = {}
+        """By `id`."""
+        self.links: dict[int, tuple[Any, list[Any]]] = {}
+        """A container's base type, and its contents as the other side knows them."""
+        self.loose: dict[int, int] = {}
+        """What this side may release, in order, each with its depth in nested tuples."""
+        self.described: dict[int, int] = {}
+        """The classes that this side has described, by `id`."""
+        self.mirrors: dict[int, type] = {}
+        """The class to use for instances of each class that the other side has described."""
+        self._work = 0
+
+    def add(self, value: Any) -> int:
+        number = self.next
+        self.next += 2
+        self.objects[number] = value
+        self.numbers.setdefault(id(value), number)
+        return number
+
+    def accept(self, number: int, value: Any) -> None:
+        if type(number) is not int or (number - self.next) % 2 == 0 or number in self.objects:
+            raise ValueError("not a new number of the other side")
+        self.objects[number] = value
+        self.numbers.setdefault(id(value), number)
+
+    def drop(self, number: int) -> None:
+        key = id(self.objects.pop(number))
+        if self.numbers.get(key) == number:
+            del self.numbers[key]
+        self.links.pop(number, None)
+        self.loose.pop(number, None)
+
+    def sweep(self, work: int) -> list[int]:
+        """Drop what this side no longer uses, so that a long test stays linear.
+
+        A sweep waits until the messages since the last have cost about as much as it will.
+        """
+        self._work += work
+        if self._work < len(self.loose) + 8:
+            return []
+        self._work = 0
+        released = []
+        for number in list(self.loose):
+            if _references(self.objects, number) <= _ONLY_THE_TABLE:
+                self.drop(number)
+                released.append(number)
+        return released
+
+    def copy(self) -> "Table":
+        twin = Table(self.next)
+        twin.objects, twin.numbers = self.objects.copy(), self.numbers.copy()
+        twin.links = {number: (base, seen.copy()) for number, (base, seen) in self.links.items()}
+        twin.loose, twin.described = self.loose.copy(), self.described.copy()
+        twin.mirrors = self.mirrors.copy()
+        return twin
