@@ -182,7 +182,7 @@ class Grader:
         groups: defaultdict[Visibility, list[Expected]] = defaultdict(list)
         for suite, test in tests:
             groups[suite.visibility].append(test)
-        verdicts = {}
+        verdicts: dict[str, Verdict] = {}
         for visibility, worker in self._workers.items():
             if visibility in groups:
                 knowledge = self.baseline().groups[visibility].knowledge

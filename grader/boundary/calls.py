@@ -23,7 +23,7 @@ _SHOWN = 8
 _ITEMS = 12
 _WIDTH = 300
 _SCALARS = {type(None), bool, int, float, str}
-_BRACKETS = {list: "[]", tuple: "()", set: "{}", dict: "{}"}
+_BRACKETS: dict[type, str] = {list: "[]", tuple: "()", set: "{}", dict: "{}"}
 _OPERATORS = {
     "equals": "{} == {}",
     "differs": "{} != {}",
@@ -100,9 +100,9 @@ class CallLog:
             step.result = result
             return
         step.result = self._note(result)
-        if type(step.result) is _Remote and step.result.number and len(self.makers) < 50_000:
-            if step.kind != "operate" or step.name in _OPERATORS:
-                self.makers.setdefault(step.result.number, step)
+        writable = step.kind != "operate" or step.name in _OPERATORS
+        if writable and type(step.result) is _Remote and len(self.makers) < 50_000:
+            self.makers.setdefault(step.result.number or -1, step)
 
     def _note(self, value: Any, depth: int = 0) -> Any:
         kind = type(value)

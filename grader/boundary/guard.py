@@ -136,8 +136,8 @@ def _on_plain_value(operation: str, target: Any, other: Any) -> Any:
     plain = _plain_value(target, offered, other)
     if plain is _NOTHING:
         return plain
-    if isinstance(other, numbers.Number) and type(plain) is float and type(other) is not int:
-        other = other if isinstance(other, complex) else float(other)  # type: ignore[arg-type]
+    if type(plain) is float and not isinstance(other, int | complex):
+        other = float(other)
     if operation.startswith("reflected-"):
         plain, other, method = other, plain, f"__{method[3:]}"
     return getattr(operator, method, divmod)(plain, other)

@@ -153,7 +153,7 @@ class Importer:
             raise AttributeError(name)
         if self.bridge.collecting and (starred or instruction in _NAMING):
             return Placeholder(fault)
-        self.bridge.refuse(fault)
+        return self.bridge.refuse(fault)
 
     def _starred(self, module: ModuleProxy, home: str) -> list[str]:
         """Only the reference's names: others could replace `pytest` or `len` in the test file."""
@@ -231,7 +231,7 @@ class ModuleProxy(ModuleType):
 
 
 class Placeholder:
-    """A missing name. It goes along with anything at collection, and fails the test that uses it."""
+    """A missing name. It goes along with anything at collection, and fails a test that uses it."""
 
     def __init__(self, fault: Fault) -> None:
         self._fault = fault

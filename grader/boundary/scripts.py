@@ -14,11 +14,11 @@ def redirect_scripts(importer: Importer, homes: list[str]) -> None:
     """`homes` are the folders where a test may believe the submission to lie."""
     bridge = importer.bridge
     real_module, real_path, real_popen = runpy.run_module, runpy.run_path, subprocess.Popen
-    code = bridge.supervisor.cell.code
-    places = [os.path.realpath(each) for each in (code, bridge.supervisor.cell.scratch, *homes)]
+    cell = bridge.supervisor.cell
+    places = [os.path.realpath(each) for each in (str(cell.code), str(cell.scratch), *homes)]
 
     def module_at(path: Any) -> str | None:
-        whole = os.path.realpath(os.fspath(path))
+        whole: str = os.path.realpath(os.fspath(path))
         for place in places:
             if whole.startswith(place + os.sep) and whole.endswith(".py"):
                 name = whole[len(place) + 1 : -3].replace(os.sep, ".")

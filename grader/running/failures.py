@@ -19,6 +19,7 @@ from grader.boundary.course import Course
 from grader.boundary.faults import Fault
 from grader.results import Failure, Frame, Outcome
 from grader.wire.mirrors import Proxy
+from grader.wire.operations import METHODS
 
 _LONGEST = 4000
 _WANTED = {
@@ -174,7 +175,7 @@ class Explainer:
         return "{}:{}".format(*own[-1]) if own else ""
 
     def _own_frames(self, error: BaseException) -> list[tuple[FrameType, int]]:
-        frames = traceback.walk_tb(BaseException.__traceback__.__get__(error))  # type: ignore[attr-defined]
+        frames = traceback.walk_tb(error.__traceback__)
         return [pair for pair in frames if self._course.has_file(pair[0].f_code.co_filename)]
 
     def explain(self, error: BaseException) -> tuple[Outcome, Failure]:
@@ -254,7 +255,7 @@ class Explainer:
             given = frame.f_locals
             if frame.f_code.co_name == "assertEqual" and {"first", "second"} <= given.keys():
                 actual, expected = given["first"], given["second"]
-                written = getattr(getattr(node, "value", None), "args", ())
+                written: Any = getattr(getattr(node, "value", None), "args", ())
                 if written[1:] and _is_expectation(written[0]) and not _is_expectation(written[1]):
                     actual, expected = expected, actual
                 note = given.get("msg")
@@ -266,8 +267,6 @@ class Explainer:
         return Failure(message=_tidy(message), expected=wording.format(wanted), actual=got)
 
     def _at_function(self, failure: Failure, number: int | None, kind: str, name: Any) -> Failure:
-        from grader.wire.operations import METHODS
-
         bridge = self._bridge
         with contextlib.suppress(BaseException):
             target = bridge.table.objects[number or 0]

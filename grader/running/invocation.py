@@ -88,7 +88,7 @@ class Invocation:
         backstop: float,
         ended: Callable[[BaseException | None, bool], None],
     ) -> None:
-        """Run one test as if alone. `ended` hears of each part that did not pass, and if skipped."""
+        """Run one test as if alone. `ended` hears of each part that failed or was skipped."""
         self._ended, self._backstop = ended, backstop
         config: Any = item.config
         config._tmp_path_factory._basetemp = None

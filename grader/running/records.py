@@ -39,7 +39,7 @@ class Expected(Struct, kw_only=True, omit_defaults=True):
 class Knowledge(Struct, kw_only=True, omit_defaults=True):
     """What the reference run learned of the visible tests, or of the hidden ones, as a whole."""
 
-    exports: dict[str, dict[str, tuple[str, str] | None]] = {}  # noqa: RUF012 - msgspec copies it
+    exports: dict[str, dict[str, tuple[str, str] | None]] = {}
     opened: tuple[str, ...] = ()
     """What the tests did to the course's files, such as `reads tests/words.txt`."""
     permits: tuple[str, ...] = ()
@@ -62,7 +62,7 @@ class Baseline(Struct, kw_only=True):
     format: int = FORMAT
     groups: dict[Visibility, Group]
     withheld: tuple[Withheld, ...] = ()
-    digests: dict[str, str] = {}  # noqa: RUF012
+    digests: dict[str, str] = {}
     """Of the course's files that the tests read."""
 
 
@@ -71,7 +71,7 @@ class Run(Struct, kw_only=True):
 
     format: int = FORMAT
     suites: dict[str, list[TestResult]]
-    observed: list[tuple[bool, Any]] = []  # noqa: RUF012
+    observed: list[tuple[bool, Any]] = []
     """What the children saw of live objects, each with whether the suite was hidden."""
     withheld: tuple[Withheld, ...] = ()
     notes: tuple[str, ...] = ()

@@ -222,9 +222,8 @@ class Runner:
                     continue
                 if not fresh and not self._rewind(furniture):
                     return
-                with bridge.quietly():
-                    if not state.restore(test.key):
-                        return
+                if not self._restore(state, test, fresh=fresh):
+                    return
                 fresh = False
                 self._send(Started(test.key))
                 self._report(self._run(test, found[test.key]))
@@ -244,6 +243,15 @@ class Runner:
         bridge.files.restore(furniture)
         self._importer.rewind()
         return bridge.rewind(self._collection_allowance())
+
+    def _restore(self, state: CollectedState, test: Expected, *, fresh: bool) -> bool:
+        try:
+            with self._bridge.quietly():
+                return state.restore(test.key)
+        except (Fault, Exception):  # a key's `__hash__` is the submission's
+            if fresh:
+                raise
+            return False
 
     def _report(self, verdict: Verdict) -> None:
         self._pending.popleft()
@@ -301,8 +309,8 @@ class Runner:
         fault = self._absence(item) or (None if causes else bridge.fault)
         if fault:
             causes[:] = [(fault.outcome, fault.failure)]
-        outcome, failure = causes[0] if causes else ("passed", None)
-        verdict = Verdict(test.key, outcome, failure)
+        verdict = Verdict(test.key, *causes[0]) if causes else Verdict(test.key, "passed")
+        outcome, failure = verdict.outcome, verdict.failure
         self._timeouts += outcome == "timeout" and not any(
             bridge.fault is each or fault is each for each in self._importer.fatal.values()
         )

@@ -12,6 +12,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from grader.boundary.course import Course
+from grader.boundary.modules import Placeholder
 from grader.wire import OWN_BUILTINS, links
 from grader.wire.mirrors import Method, Mirror, Proxy
 
@@ -44,14 +45,14 @@ class Snapshot:
     def _keep(self, value: Any) -> Iterable[Any]:
         """Note the state of `value`, and return what it holds."""
         kind = type(value)
-        if kind is Method or issubclass(kind, Proxy | Mirror | types.ModuleType):
+        if kind in (Method, Placeholder) or issubclass(kind, Proxy | Mirror | types.ModuleType):
             return ()
         if base := links.base_of(kind):
             items = links.contents(value, base).copy()
             self._containers.append((value, base, items))
             return items
         if issubclass(kind, tuple | frozenset):
-            return value
+            return list(value)
         if issubclass(kind, type):
             if not self._course.has_module(value.__module__):
                 return ()
@@ -95,7 +96,7 @@ class Snapshot:
             self.fragile |= any(vars(base).get("__slots__") for base in kind.__mro__)
             return [getattr(value, "__dict__", None)]
         elif (
-            (isinstance(value, Iterator | io.IOBase) and value not in (sys.stdin, sys.stdout))
+            (isinstance(value, Iterator | io.IOBase) and value is not sys.stdout)
             or (mock and isinstance(value, mock.NonCallableMock))
             or kind.__module__ in ("queue", "array", "sqlite3", "numpy", "threading")
         ):

@@ -43,7 +43,7 @@ def _zone(zone: Any) -> Any:
     if zone is None:
         return None
     if type(zone) is _timezone:
-        offset, *name = zone.__reduce__()[1]
+        offset, *name = zone.__getinitargs__()  # type: ignore[attr-defined]
         return [offset.days, offset.seconds, offset.microseconds, *name]
     if type(zone).__module__ == "zoneinfo" and zone.key:
         return zone.key
@@ -92,13 +92,13 @@ _KINDS: list[tuple[Any, str, Callable[[Any], list[Any]], Callable[..., Any]]] = 
         _time,
         "time",
         lambda v: [_clock(v), _zone(v.tzinfo), v.fold],
-        lambda clock, zone, fold: _time(*clock, tzinfo=_rezone(zone), fold=fold),
+        lambda clock, zone, fold: _time(*clock).replace(tzinfo=_rezone(zone), fold=fold),
     ),
     (
         _datetime,
         "datetime",
         lambda v: [[v.year, v.month, v.day, *_clock(v)], _zone(v.tzinfo), v.fold],
-        lambda parts, zone, fold: _datetime(*parts, tzinfo=_rezone(zone), fold=fold),
+        lambda parts, zone, fold: _datetime(*parts).replace(tzinfo=_rezone(zone), fold=fold),
     ),
     (_timedelta, "timedelta", lambda v: [v.days, v.seconds, v.microseconds], _timedelta),
     (_timezone, "timezone", lambda v: [_zone(v)], _rezone),

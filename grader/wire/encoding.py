@@ -30,7 +30,7 @@ _RECORDS = {id(kind) for kind in names.RECORDS}
 _BARE_VALUES: dict[type, Any] = {
     int: int.__index__,
     float: float.__float__,
-    complex: lambda value: complex(*complex.__getnewargs__(value)),
+    complex: lambda value: complex(*vars(complex)["__getnewargs__"](value)),
     str: str.__str__,
     bytes: lambda value: bytes(bytes.__iter__(value)),
     deque: vars(deque)["maxlen"].__get__,

@@ -23,14 +23,13 @@ RECORDS = (
 )
 """These keep all their state in `__dict__`, and cross as real instances."""
 
+_ERRORS = [
+    value
+    for value in vars(builtins).values()
+    if isinstance(value, type) and issubclass(value, BaseException)
+]
 TYPES: dict[str, type] = {
-    kind.__name__: kind
-    for kind in (object, bool, type(None), *VALUE_BASES, *CONTAINERS)
-    + tuple(
-        value
-        for value in vars(builtins).values()
-        if isinstance(value, type) and issubclass(value, BaseException)
-    )
+    kind.__name__: kind for kind in (object, bool, type(None), *VALUE_BASES, *CONTAINERS, *_ERRORS)
 }
 TYPE_NAMES = {id(kind): name for name, kind in TYPES.items()}
 
@@ -52,9 +51,10 @@ FRAMEWORKS = frozenset(
 """Their classes steer a test run: one of unittest's exceptions ends a test as passed."""
 
 _INERT_MODULES = frozenset({"abc", "collections.abc", "enum", "numbers"})
+_VIEWS = [type(view) for view in (vars(sys).keys(), vars(sys).values(), vars(sys).items())]
 _UNNAMED = {
     kind.__name__: kind
-    for kind in (*vars(types).values(), type({}.keys()), type({}.values()), type({}.items()))
+    for kind in (*vars(types).values(), *_VIEWS)
     if isinstance(kind, type) and kind.__module__ == "builtins"
 }
 

@@ -107,5 +107,5 @@ class _Input(io.TextIOBase):
     def read(self, size: int | None = -1) -> Any:
         return self._ask("read", False, -1 if size is None else size)
 
-    def readline(self, size: int = -1) -> Any:
-        return self._ask("read", True, size)
+    def readline(self, size: int | None = -1) -> Any:
+        return self._ask("read", True, -1 if size is None else size)
