@@ -31,7 +31,7 @@ from grader.wire import OWN_BUILTINS, links, names
 from grader.wire.atoms import LocalPath
 from grader.wire.encoding import Encoder
 from grader.wire.frames import Message, WireError, pack, unpack
-from grader.wire.mirrors import Mirror
+from grader.wire.mirrors import Method, Mirror, Proxy
 from grader.wire.peer import Peer
 from grader.wire.table import Table
 
@@ -362,6 +362,12 @@ class Bridge(Peer):
             "async": inspect.iscoroutinefunction(value),
         }
         return encoder.define("function", value, about)
+
+    def decode_own(self, tag: str, parts: list[Any]) -> Any:
+        target, name = self.decoder.values(parts)
+        if tag != "method" or type(name) is not str or Proxy not in type(target).__mro__:
+            raise ValueError("unknown kind of value")
+        return Method(self, target, name)
 
     def define_own(self, tag: str, parts: list[Any]) -> Any:
         name, is_package = parts

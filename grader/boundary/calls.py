@@ -6,7 +6,7 @@ them, because that would keep them linked.
 
 import re
 import reprlib
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
 from types import ModuleType
@@ -18,7 +18,7 @@ from grader.wire.peer import Peer
 
 __builtins__ = OWN_BUILTINS
 
-_KEPT = 40
+_KEPT = 80
 _SHOWN = 8
 _ITEMS = 12
 _WIDTH = 300
@@ -127,10 +127,25 @@ class CallLog:
 
     def last_called(self) -> tuple[int | None, str, Any] | None:
         """The number of the last request's target, the kind of request, and its name."""
-        if self._steps and type(self._steps[-1].target) is _Remote:
-            last = self._steps[-1]
-            return last.target.number, last.kind, last.name
+        steps = self._telling()
+        if steps and type(steps[-1].target) is _Remote:
+            return steps[-1].target.number, steps[-1].kind, steps[-1].name
         return None
+
+    def _telling(self) -> list[Step]:
+        """The steps, less those that only turn each item of a result into text."""
+        steps = list(self._steps)
+        items: set[int | None] = set()
+        for step in steps:
+            inside = [step.result] if type(step.result) is _Sample else []
+            for each in inside:
+                inside += each.items if type(each) is _Sample else ()
+            items.update(each.number for each in inside if type(each) is _Remote)
+        return [
+            step
+            for step in steps
+            if not (step.name == "text" and step.result is not None and step.target.number in items)
+        ]
 
     def source_of(self, value: Any) -> str | None:
         """The call that made a remote object."""
@@ -145,9 +160,17 @@ class CallLog:
             for name, value in variables.items()
             if name.isidentifier() and Proxy in type(value).__mro__ and id(value) in numbers
         }
+        steps = self._telling()
+        uses = Counter(step.target.number for step in steps if type(step.target) is _Remote)
+        for step in steps[-_SHOWN:]:
+            target = step.target
+            if type(target) is _Remote and target.made_by and uses[target.number] > 1:
+                name = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", target.label.strip("<>")).lower()
+                if target.number and f"a_{name}" not in named.values():
+                    named.setdefault(target.number, f"a_{name}")
         writer = _Writer(named)
         lines: list[str] = []
-        for step in reversed(self._steps):
+        for step in reversed(steps):
             if len(lines) < _SHOWN and id(step) not in writer.written:
                 lines.append(writer.statement(step))
         for step in writer.needed[:3]:

@@ -12,7 +12,7 @@ from grader.wire import OWN_BUILTINS, links, names
 from grader.wire.atoms import READERS
 from grader.wire.encoding import MAX_DEPTH, TOO_DEEP
 from grader.wire.frames import Message, WireError
-from grader.wire.mirrors import Method, Proxy, build_mirror
+from grader.wire.mirrors import Proxy, build_mirror
 
 if TYPE_CHECKING:
     from grader.wire.peer import Peer
@@ -41,8 +41,6 @@ class Decoder:
         tag = data[0]
         if type(tag) is int:
             return self._peer.table.objects[tag]
-        if tag == "method":
-            return Method(self._peer, self.value(data[1]), data[2] + "")
         if tag == "type":
             return self._peer.admit(names.TYPES[data[1]])
         if tag == "constant":

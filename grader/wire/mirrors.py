@@ -261,6 +261,8 @@ class Method:
     def __getattribute__(self, name: str) -> Any:
         if name == "__class__":
             return types.MethodType
+        if name == "__name__":
+            return _PARTS.__get__(self)[2]
         return _get(_PARTS.__get__(self)[0], self, name)
 
     def __eq__(self, other: object) -> bool:

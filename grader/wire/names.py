@@ -28,9 +28,8 @@ _ERRORS = [
     for value in vars(builtins).values()
     if isinstance(value, type) and issubclass(value, BaseException)
 ]
-TYPES: dict[str, type] = {
-    kind.__name__: kind for kind in (object, bool, type(None), *VALUE_BASES, *CONTAINERS, *_ERRORS)
-}
+_BUILTIN: list[type] = [object, bool, type(None), *VALUE_BASES, *CONTAINERS, *_ERRORS]
+TYPES = {kind.__name__: kind for kind in _BUILTIN}
 TYPE_NAMES = {id(kind): name for name, kind in TYPES.items()}
 
 CONSTANTS: dict[str, Any] = {

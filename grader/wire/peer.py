@@ -168,11 +168,13 @@ class Peer(ABC):
     def receive_extras(self, message: Message) -> None:
         """Take in what rode along."""
 
+    @abstractmethod
     def decode_own(self, tag: str, parts: list[Any]) -> Any:
-        raise ValueError("unknown kind of value")
+        """A kind of value that only this end receives."""
 
+    @abstractmethod
     def define_own(self, tag: str, parts: list[Any]) -> Any:
-        raise ValueError("unknown kind of definition")
+        """A kind of definition that only this end receives."""
 
     def describe_more(self, kind: type) -> dict[str, Any]:
         return {}

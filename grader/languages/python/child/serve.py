@@ -26,7 +26,8 @@ __builtins__ = OWN_BUILTINS
 
 _OUT_OF_MEMORY = pack({"op": "fault", "args": ["memory"]})
 _METHODS = (types.MethodType, types.BuiltinMethodType)
-_DESCRIPTORS: dict[str, Any] = {
+_BUILDERS: dict[str, Any] = {
+    "method": getattr,
     "property": property,
     "staticmethod": staticmethod,
     "classmethod": classmethod,
@@ -228,7 +229,7 @@ class Server(Peer):
         return {"inherits": sorted({name for base in kind.__mro__[1:] for name in vars(base)})}
 
     def decode_own(self, tag: str, parts: list[Any]) -> Any:
-        return _DESCRIPTORS[tag](*self.decoder.values(parts))
+        return _BUILDERS[tag](*self.decoder.values(parts))
 
     def define_own(self, tag: str, parts: list[Any]) -> Any:
         if tag == "name":
