@@ -74,9 +74,13 @@ def batch(
     tally, counts = Tally(), Counter[str]()
     by_folder = {student.folder: student for student in students}
     tasks = _tasks(students)
-    inputs.keep()
-    write_file(unfinished_path(out), "")
-    with contextlib.closing(_run(setup, tasks, jobs, scheduler)) as answers:
+
+    def begin() -> None:
+        """Until the assignment has proved sound, the class folder stays as it was."""
+        inputs.keep()
+        write_file(unfinished_path(out), "")
+
+    with contextlib.closing(_run(setup, tasks, jobs, scheduler, begin)) as answers:
         if progress:
             progress(0, len(tasks))
         for done, (task, answer) in enumerate(answers, 1):
@@ -164,13 +168,17 @@ def _tasks(students: list[Student]) -> list[Task]:
 
 
 def _run(
-    setup: Setup, tasks: Sequence[Task], jobs: int | None, scheduler: str | None
+    setup: Setup,
+    tasks: Sequence[Task],
+    jobs: int | None,
+    scheduler: str | None,
+    begin: Callable[[], None],
 ) -> Generator[tuple[Task, Answer], None, None]:
     if scheduler:
         from grader.classroom.cluster import run_on_cluster
 
-        return run_on_cluster(setup, tasks, scheduler)
-    return run_locally(setup, tasks, jobs or default_jobs())
+        return run_on_cluster(setup, tasks, scheduler, begin)
+    return run_locally(setup, tasks, jobs or default_jobs(), begin)
 
 
 def _kind(answer: Answer) -> str:

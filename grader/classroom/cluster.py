@@ -11,7 +11,7 @@ import queue
 import shutil
 import socket
 import tempfile
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -21,7 +21,10 @@ from distributed import Client, KilledWorker, WorkerPlugin, as_completed, get_wo
 from grader.classroom.pool import JobProcess
 from grader.classroom.tasks import REPORTS, Answer, Graded, Setup, Task, Ungraded
 from grader.errors import AssignmentError, GraderError, InputError
-from grader.running.sources import test_sources
+from grader.rubric.load import load_rubric
+from grader.rubric.model import Assignment
+from grader.rubric.paths import list_files
+from grader.running.sources import relative_path, test_sources
 from grader.storage import write_files
 
 _SECONDS_TO_CONNECT = 15
@@ -34,7 +37,7 @@ class _Course(WorkerPlugin):
     def __init__(self, setup: Setup, name: str) -> None:
         self.name = name
         self._setup = setup
-        self._sources = test_sources(setup.assignment)
+        self._sources = _other_assignments(setup.assignment) | test_sources(setup.assignment)
 
     def setup(self, worker: Any) -> None:
         self._home = Path(tempfile.mkdtemp(prefix="grader-", dir=worker.local_directory))
@@ -53,7 +56,7 @@ class _Course(WorkerPlugin):
             self._setup,
             assignment=replace(assignment, rubric=moved(assignment.rubric), test_files=files),
             out=self._home / "out",
-            hide=(self._home, *(path for path in self._setup.hide if path.exists())),
+            hide=(self._home, *filter(os.path.exists, (assignment.root, *self._setup.hide))),
         )
         self._idle: queue.SimpleQueue[JobProcess] = queue.SimpleQueue()
         self._jobs: list[JobProcess] = []
@@ -86,6 +89,18 @@ class _Course(WorkerPlugin):
         return answer, contents
 
 
+def _other_assignments(assignment: Assignment) -> dict[str, bytes]:
+    """Work for the wrong assignment is known by the rubric and by the names in its templates."""
+    files = {}
+    tables = load_rubric(assignment.rubric).table.assignments
+    for table in tables.values() if len(tables) > 1 else ():
+        with contextlib.suppress(OSError):
+            for path in list_files(assignment.root / table.template).values():
+                if path.suffix in (".py", ".java"):
+                    files[relative_path(path, assignment)] = path.read_bytes()
+    return files | {assignment.rubric.name: assignment.rubric.read_bytes()}
+
+
 def _made(task: Task, out: Path) -> list[Path]:
     """The files that grading writes. Only their contents travel, so no worker picks a path here."""
     reports = [each.home(out) / name for each in task.recipients for name in REPORTS]
@@ -116,9 +131,9 @@ class _Parcel:
 
 
 def run_on_cluster(
-    setup: Setup, tasks: Sequence[Task], address: str
+    setup: Setup, tasks: Sequence[Task], address: str, begin: Callable[[], None]
 ) -> Generator[tuple[Task, Answer], None, None]:
-    """Each task with its answer, as they finish. Reports are written here, as by a local run."""
+    """As `run_locally`. The reports are written on this machine."""
     # Under one name for one class folder, a new run clears away what a killed one left.
     name = "grader-" + hashlib.sha256(os.fsencode(f"{socket.gethostname()}{setup.out}")).hexdigest()
     course = _Course(setup, name)
@@ -133,6 +148,7 @@ def run_on_cluster(
             client.wait_for_workers(1, timeout=_SECONDS_FOR_A_WORKER)
             client.register_plugin(course, name=name)
             client.submit(_prepare, name, pure=False).result()
+            begin()
             yield from _stream(client, name, tasks, setup.out)
         except (AssignmentError, GraderError, InputError):
             raise

@@ -7,7 +7,7 @@ import queue
 import subprocess
 import sys
 import threading
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from pathlib import Path
 
 from grader.classroom.tasks import Answer, Setup, Task, Ungraded
@@ -103,9 +103,9 @@ def default_jobs() -> int:
 
 
 def run_locally(
-    setup: Setup, tasks: Sequence[Task], jobs: int
+    setup: Setup, tasks: Sequence[Task], jobs: int, begin: Callable[[], None]
 ) -> Generator[tuple[Task, Answer], None, None]:
-    """Each task with its answer, as they finish."""
+    """Each task with its answer, as they finish. `begin` precedes the first report."""
     waiting = list(reversed(tasks))
     done: queue.SimpleQueue[tuple[Task, Answer] | BaseException] = queue.SimpleQueue()
 
@@ -125,6 +125,7 @@ def run_locally(
         stack.callback(waiting.clear)
         # The first makes the reference run, and the others find it cached.
         processes[0].prepare()
+        begin()
         for job in processes:
             threading.Thread(target=feed, args=(job,), daemon=True).start()
         for _ in tasks:

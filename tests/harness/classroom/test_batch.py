@@ -23,6 +23,13 @@ LATE = """
     timezone = "America/Toronto"
     penalty = "10%"
 """
+NEXT = """
+    [assignments.next]
+    reference = "reference"
+    template = "template"
+    submit = ["graphs.py"]
+    suites = [{name = "Graphs", tests = ["tests"], points = 1}]
+"""
 # A student whose tests take long enough for something to be killed meanwhile.
 SLOW = STATS.replace("return sum", "__import__('time').sleep(0.15)\n        return sum")
 
@@ -152,8 +159,7 @@ def test_a_faulty_assignment_grades_nobody(tmp_path):
     folder = write_tree(tmp_path / "class", {"ann/stats.py": STATS})
     with pytest.raises(AssignmentError, match="test_largest"):
         batch(folder, tmp_path / "out", rubric=rubric)
-    assert not (tmp_path / "out/students").exists()
-    assert not (tmp_path / "out/gradebook.csv").exists()
+    assert not (tmp_path / "out").exists()
 
 
 def has_ended(process):
@@ -201,6 +207,8 @@ def test_a_report_that_cannot_be_written_is_never_a_zero(tmp_path, rubric):
 @pytest.fixture
 def cluster(tmp_path):
     """A real scheduler and two workers, on loopback only."""
+    from distributed import Client
+
     home = tmp_path / "dask"
     home.mkdir()
     shared = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
@@ -218,6 +226,8 @@ def cluster(tmp_path):
         address = json.loads(file.read_text())["address"]
         for name in ("one", "two"):
             start("worker", address, "--nthreads", "1", "--no-nanny", "--local-directory", name)
+        with Client(address, set_as_default=False) as client:
+            client.wait_for_workers(2)
         yield address, started[1:]
     finally:
         for process in started:
@@ -227,9 +237,9 @@ def cluster(tmp_path):
 
 def test_a_cluster_that_loses_a_worker_gives_the_local_gradebook(tmp_path, cluster):
     address, workers = cluster
-    rubric = write_course(tmp_path / "course")
+    rubric = write_course(tmp_path / "course", tables=NEXT)
     folder, expected = slow_class(tmp_path / "class")
-    write_tree(folder, {"torn.zip": b"PK\3\4 torn"})
+    write_tree(folder, {"torn.zip": b"PK\3\4 torn", "early/graphs.py": ""})
     batch(folder, tmp_path / "local", rubric=rubric, jobs=2)
 
     def disturb(done, _total):
@@ -240,11 +250,12 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_gradebook(tmp_path, clust
 
     out = tmp_path / "remote"
     batch(folder, out, rubric=rubric, scheduler=address, progress=disturb)
-    assert scores(out) == expected | {"torn": ""}
+    assert scores(out) == expected | {"torn": "", "early": "0"}
+    assert "belong to `next`" in gradebook(out)["early"]["notes"]
     assert gradebook(out) == gradebook(tmp_path / "local")
     remote, local = (
         load_results(f / "students/s1/results.json") for f in (out, tmp_path / "local")
     )
     assert remote == local
     again = batch(folder, out, rubric=tmp_path / "elsewhere", scheduler=address)
-    assert (again.ran, again.reused) == (0, 8)
+    assert (again.ran, again.reused) == (0, 9)

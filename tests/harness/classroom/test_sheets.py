@@ -4,7 +4,7 @@ from datetime import datetime, timezone
 from zoneinfo import ZoneInfo
 
 import pytest
-from courses import write_tree
+from courses import ROOT, write_tree
 
 from grader.classroom import amendments
 from grader.classroom.dates import parse_moment
@@ -192,3 +192,12 @@ def test_a_download_without_times_says_so_unless_the_roster_has_them(school):
     assert (points(students["1"]), points(students["2"])) == ([-4], [])
     assert "Marked late" in students["2"].doubts[0]
     assert "no submission times for 1 student" in notes[0]
+
+
+def test_the_example_roster_accounts_for_the_example_download():
+    example = ROOT / "examples" / "class"
+    download = read_download(example / "download.zip")
+    students = enrol(download, read_roster(example / "roster.csv"), None)
+    assert (download.layout, download.unplaced) == ("canvas", ())
+    assert all(each.person.student_id and not each.doubts for each in students)
+    assert [each.person.name for each in students if not each.entry] == ["Lindqvist, Maja"]
