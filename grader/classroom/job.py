@@ -136,7 +136,8 @@ def serve() -> None:
                 else:
                     reply = job.do(request)
             except (AssignmentError, InputError, GraderError) as error:
-                reply = error
+                # Once the reference has passed, nothing about one submission may stop the run.
+                reply = error if isinstance(request, Setup) else GraderError(str(error))
             except Exception as error:
                 traceback.print_exc()
                 reply = GraderError(f"The grader failed with {type(error).__name__}: {error}")
