@@ -384,9 +384,8 @@ class Bridge(Peer):
         return names.is_inert(kind) or id(kind) in self.table.described
 
     def admit(self, kind: type) -> type:
-        if issubclass(kind, KeyboardInterrupt | GeneratorExit) or not (
-            kind.__module__ == "builtins" or issubclass(kind, Exception)
-        ):
+        steers = issubclass(kind, BaseException) and not issubclass(kind, Exception)
+        if steers and kind not in (SystemExit, BaseException):
             return type(kind.__name__, (Escaped,), {})
         return kind
 

@@ -143,6 +143,10 @@ class Invocation:
             self._collection_failed(None, error)
             raise
 
+    def pytest_internalerror(self, excinfo: pytest.ExceptionInfo[BaseException]) -> bool:
+        self._collection_failed(None, excinfo.value)
+        return True
+
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: pytest.Session) -> bool:
         self.reached_tests = True

@@ -40,6 +40,8 @@ class Shape:
     """The same class on this side, if it belongs to a library."""
     metaclass: type | None = None
     operations: frozenset[str] = frozenset()
+    ancestors: tuple[type, ...] = ()
+    """`library`, if it is safe to inherit from."""
     methods: dict[str, object] = field(default_factory=dict)
     """Names seen to be methods, each with the peer's `era` then. Calling one needs no look-up."""
 
@@ -92,9 +94,7 @@ class Mirror(type):
         line: list[type] = [cls]
         for base in _own(cls, "__bases__"):
             line += _own(base, "__mro__")
-        library = _own(cls, "__dict__")["_shape_"].library
-        if library is not None and names.is_inert(library) and _fits(library, line[1:]):
-            line.append(library)
+        line += _own(cls, "__dict__")["_shape_"].ancestors
         unique = list({id(each): each for each in reversed(line)}.values())[::-1]
         return sorted(unique, key=_rank)
 
@@ -168,17 +168,6 @@ def _rank(kind: type) -> int:
     if kind is object:
         return 4
     return 2 if id(kind) in names.TYPE_NAMES or issubclass(kind, BaseException) else 3
-
-
-def _fits(library: type, line: list[type]) -> bool:
-    """Whether instances are laid out in memory as `library` expects."""
-    native = next(base for base in library.__mro__ if base.__module__ == "builtins")
-    return (
-        bool(library.__flags__ & (1 << 9))  # written in Python
-        and not any(vars(base).get("__slots__") for base in library.__mro__)
-        and library.__module__ not in ("decimal", "datetime", "re", "types")
-        and (native is object or any(native is base for base in line))
-    )
 
 
 def _get(peer: Peer, target: Any, name: str) -> Any:
@@ -336,7 +325,12 @@ def build_mirror(
         "__qualname__": description["qualname"],
     }
     maker = IterableMirror if description.get("iterable") else Mirror
-    mirror: type = maker(description["name"], tuple(bases), body)
+    shape.ancestors = (library,) if library and names.is_inert(library) else ()
+    try:
+        mirror: type = maker(description["name"], tuple(bases), body)
+    except TypeError:  # its instances are laid out otherwise in memory
+        shape.ancestors = ()
+        mirror = maker(description["name"], tuple(bases), body)
     heir.append(mirror)
     return mirror
 

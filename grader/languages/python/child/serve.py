@@ -19,13 +19,13 @@ from grader.wire import OWN_BUILTINS
 from grader.wire.encoding import Encoder
 from grader.wire.frames import Message, WireError, frame_size, pack
 from grader.wire.names import FRAMEWORKS
+from grader.wire.operations import METHODS
 from grader.wire.peer import Peer, apply_operation, split_arguments
 from grader.wire.table import Table
 
 __builtins__ = OWN_BUILTINS
 
 _OUT_OF_MEMORY = pack({"op": "fault", "args": ["memory"]})
-_METHODS = (types.MethodType, types.BuiltinMethodType)
 _BUILDERS: dict[str, Any] = {
     "method": getattr,
     "property": property,
@@ -163,7 +163,7 @@ class Server(Peer):
             return _without_machinery(vars(target))
         value = getattr(target, name)
         if (
-            type(value) in _METHODS
+            type(value) is types.MethodType
             and value.__self__ is target
             and not isinstance(target, type | types.ModuleType)
             and hasattr(type(target), name)
@@ -188,13 +188,16 @@ class Server(Peer):
         result = (target if name is None else getattr(target, name))(*arguments, **keys)
         if self._observer:
             if name is not None:
-                self._observer.saw(target, name, values, result)
+                self._observer.saw(target, name, arguments, result)
             elif issubclass(type(target), type):
-                self._observer.saw(target, "__init__", values, result)
+                self._observer.saw(target, "__init__", arguments, result)
         return result
 
     def _do_operate(self, operation: str, target: Any, *arguments: Any) -> Any:
-        return apply_operation(operation, target, list(arguments))
+        result = apply_operation(operation, target, list(arguments))
+        if self._observer and operation.startswith(("set-", "delete-", "in-place-")):
+            self._observer.saw(target, METHODS[operation], arguments, result)
+        return result
 
     def _do_await(self, number: int) -> Any:
         import asyncio

@@ -1,0 +1,4 @@
+from .accounts import Account
+
+__all__ = ["Account"]
+VERSION = "1"

@@ -1,0 +1,1 @@
+OVERDRAFT = 10
