@@ -23,6 +23,8 @@ class Cause(Struct, frozen=True):
 
     tests: list[TestResult]
     suites: list[str]
+    hidden: bool
+    """Its first test, which stands for the others, is of a hidden suite."""
     suspect: str | None
     """A file that this code uses, and that has a fault of its own."""
 
@@ -89,9 +91,10 @@ def find_causes(results: Results) -> list[Cause]:
     if not groups:
         return []
     uses = _uses(results.sources)
+    blamed = {file for group in groups.values() for file in _subject(*group[0])}
 
     def beneath(group: list[tuple[SuiteResult, TestResult]]) -> set[str]:
-        return _beneath(_subject(*group[0]), uses)
+        return _beneath(_subject(*group[0]), uses) & blamed
 
     def rank(group: list[tuple[SuiteResult, TestResult]]) -> tuple[int, int, float]:
         points = fsum(test.max_score for _, test in group)
@@ -106,6 +109,7 @@ def find_causes(results: Results) -> list[Cause]:
             Cause(
                 tests=[test for _, test in group],
                 suites=list(dict.fromkeys(each.name for each, _ in group)),
+                hidden=suite.visibility == "hidden",
                 suspect=next((file for file in faulty if file in suspects), None),
             )
         )
@@ -122,17 +126,21 @@ def findings_come_first(results: Results, causes: list[Cause]) -> bool:
 
 
 def second_tries(results: Results) -> list[tuple[str, list[TestResult]]]:
-    """For each suite that a second try helped, a sentence that says so, and the tests."""
-    helped = []
+    """The tests that a second try helped, by the files judged, each with a sentence on it."""
+    groups: dict[tuple[str, ...], list[SuiteResult]] = {}
     for suite in results.suites:
-        if tests := [test for test in suite.tests if test.second_try]:
-            judged = ", ".join(f"`{file}`" for file in suite.judges) or "the judged ones"
-            sentence = (
-                f"{suite.name}: {counted(len(tests), 'test')} failed at first, but passed with "
-                f"correct copies of the files other than {judged}. "
-                f"That kept {worth(fsum(test.score for test in tests))}."
-            )
-            helped.append((sentence, tests))
+        if any(test.second_try for test in suite.tests):
+            groups.setdefault(suite.judges, []).append(suite)
+    helped = []
+    for judges, suites in groups.items():
+        tests = [test for suite in suites for test in suite.tests if test.second_try]
+        judged = ", ".join(f"`{file}`" for file in judges) or "the judged files"
+        sentence = (
+            f"{counted(len(tests), 'test')} of {judged} failed at first, but passed with correct "
+            f"copies of the other files. That kept {worth(fsum(test.score for test in tests))}, "
+            f"in {'; '.join(suite.name for suite in suites)}."
+        )
+        helped.append((sentence, tests))
     return helped
 
 
@@ -144,7 +152,8 @@ def _signature(suite: SuiteResult, test: TestResult) -> Hashable:
     if failure.file is None:
         return test.outcome, test.function if test.outcome == "failed" else failure.message
     if test.outcome == "failed":
-        return test.outcome, failure.file, failure.line, suite.judges
+        # One function can get several rules wrong, and a suite is the best sign of a rule.
+        return test.outcome, failure.file, failure.line, suite.name
     if test.outcome == "timeout" and failure.traceback:
         # A loop is stopped on any of its lines.
         return test.outcome, failure.traceback[-1].file, failure.traceback[-1].function

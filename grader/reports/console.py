@@ -68,7 +68,8 @@ class Console:
         lines = self._spelled(text).split("\n")
         if self._wraps:
             room = max(1, self.width - len(lead))
-            lines = [line[i : i + room] for line in lines for i in range(0, len(line) or 1, room)]
+            wrapper = textwrap.TextWrapper(room, drop_whitespace=False, break_on_hyphens=False)
+            lines = [part for line in lines for part in wrapper.wrap(line) or [""]]
         self._hang(lead, lines, "", style)
 
     def labelled(self, indent: str, label: str, text: str, style: str, *, prose: bool) -> None:

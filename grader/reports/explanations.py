@@ -6,14 +6,14 @@ from grader.reports.text import clip, counted, excerpt, legible
 from grader.reports.wording import place
 from grader.results import Frame, TestResult
 
-_CALLS = 6
+_CALLS = 12
 _FRAMES = 4
 
 
 def evidence(test: TestResult, *, said: str = "") -> list[tuple[str, str]]:
     """Labelled parts of a failure, each of bounded size. A message that was `said` is left out."""
     failure = failure_of(test)
-    calls = "\n".join(clip(call, 200) for call in failure.calls[-_CALLS:])
+    calls = "\n".join(clip(call, 300) for call in failure.calls[-_CALLS:])
     rows = [
         ("Why", "" if failure.message == said else excerpt(failure.message, 12, 800)),
         ("Calls" if len(failure.calls) > 1 else "Call", calls),

@@ -32,6 +32,12 @@ def test_failures_that_raise_on_one_line_are_one_cause_across_suites():
     assert (causes[0].suites, causes[0].cost) == (["A", "B"], "2 tests, 15 points")
 
 
+def test_wrong_results_of_one_function_are_a_cause_for_each_suite():
+    a, b, c = (failing(name, file="shop.py", line=3) for name in "abc")
+    results = graded(suite("Prices", a, b), suite("Taxes", c))
+    assert names(find_causes(results)) == [["a", "b"], ["c"]]
+
+
 def test_a_loop_is_one_cause_on_whichever_line_it_was_stopped():
     tests = [
         failing(f"t{n}", "timeout", file="bag.py", line=n, traceback=(Frame("bag.py", n, "add"),))
@@ -49,6 +55,12 @@ def test_the_file_that_others_rest_on_comes_first_though_it_costs_least():
     )
     assert names(causes) == [["base"], ["top"]]
     assert [cause.suspect for cause in causes] == [None, "bag.py"]
+
+
+def test_using_a_sound_file_does_not_put_a_costly_fault_last():
+    cheap = suite("Till", passing("a"), failing("cheap", file="till.py"))
+    causes = find_causes(graded(cheap, suite("Shop", failing("costly", file="shop.py"))))
+    assert names(causes) == [["costly"], ["cheap"]]
 
 
 def test_a_wrong_result_belongs_to_the_judged_file_whatever_was_called_last():

@@ -88,7 +88,7 @@ def test_a_page_explains_the_score_and_each_failure(visit, render):
     for part in ("Bag().add(6)", "[1, 2, 3, 4, 5, 7, 6, 8, 9]", "adding 6", "Add at the end."):
         assert part in text
     assert "bag.py:3 in add\n    self._size += 1" in text
-    assert "Shelf: 1 test failed at first" in text
+    assert "1 test of `shelf.py` failed at first" in text
     assert page.locator("del").first.inner_text() == "6, 7"
 
 
@@ -161,6 +161,16 @@ def test_the_keyboard_reaches_and_opens_what_is_folded(visit):
 def test_ungraded_work_has_a_reason_and_no_score(render):
     text = render(UNGRADED)
     assert "Ungraded" in text and "The disk is full." in text and "adds up" not in text
+
+
+def test_feedback_opens_with_the_costliest_kind_of_fix():
+    def first_section(results):
+        return re.search(r'<section id="(\w+)"', feedback_page(results))[1]
+
+    assert first_section(TYPICAL) == "failures"
+    assert first_section(graded(suite("Bag", saying("a")), points=1, findings=(finding(),))) == (
+        "findings"
+    )
 
 
 def test_feedback_praises_only_work_that_lost_nothing():

@@ -60,4 +60,5 @@ def test_reveal_shows_the_hidden_tests(output):
 
 
 def test_the_staff_report_shows_the_hidden_tests():
-    assert "SECRET as wanted" in report_page(TYPICAL)
+    page = report_page(TYPICAL)
+    assert "SECRET as wanted" in page and page.count(">hidden test<") == 1
