@@ -24,8 +24,6 @@ from grader.sandbox.launcher import protect_this_process
 from grader.scoring import score
 from grader.submission import Submission
 
-_SHORTENED = "Several tests timed out, so the later ones had a shorter time limit."
-
 
 class Grader:
     """Grades submissions to one assignment, with its tests loaded once. Use it in `with`.
@@ -106,6 +104,10 @@ class Grader:
         reports = {each: worker.collect(job) for each, worker in self._workers.items()}
         return baselines.from_reports(self.assignment, reports)
 
+    def adopt(self, baseline: Baseline) -> None:
+        """Run these tests from now on, even if the reference run that found them had faults."""
+        self._baseline = baseline
+
     def run_key(self, submission: Submission) -> str:
         """A hash of all that `run` depends on. Points and penalties are not in it."""
         watch = next(iter(self._setups.values())).watch
@@ -127,12 +129,12 @@ class Grader:
         chosen = {
             suite.name: {
                 name: test
-                for name, test in _by_id(assignment, suite, baseline).items()
+                for name, test in tests_by_id(assignment, suite, baseline).items()
                 if select is None or select(name)
             }
             for suite in assignment.table.suites
         }
-        verdicts, timeouts = self._verdicts(
+        verdicts, _ = self._verdicts(
             submission.files,
             [
                 (suite, test)
@@ -152,8 +154,7 @@ class Grader:
                     if verdict.observed is not None:
                         run.observed.append((suite.visibility == "hidden", verdict.observed))
                 elif not stop_at_failure:
-                    raise GraderError(f"The test process gave no verdict on {name}.")
-        run.notes = (_SHORTENED,) if timeouts > 3 else ()
+                    raise GraderError("The test process skipped a test.")
         return run
 
     def grade(self, submission: Submission) -> Results:
@@ -217,7 +218,7 @@ class Grader:
         return rescued
 
 
-def _by_id(assignment: Assignment, suite: Suite, baseline: Baseline) -> dict[str, Expected]:
+def tests_by_id(assignment: Assignment, suite: Suite, baseline: Baseline) -> dict[str, Expected]:
     """A test's ID begins below the folder that its suite's files share."""
     folders = [posixpath.dirname(file) for file in baselines.suite_files(assignment, suite)]
     common = posixpath.commonpath(folders)
@@ -267,7 +268,7 @@ def assess(assignment: Assignment, submission: Submission, run: Run) -> Results:
         findings=(*submission.findings, *language.inspect(assignment, submission, seen)),
         withheld=run.withheld,
         problems=submission.problems,
-        notes=(*submission.notes, *run.notes),
+        notes=submission.notes,
         sandbox=run.sandbox,
         sources=sources,
         origins={name: path for name, path in submission.origins.items() if name in sources},

@@ -49,6 +49,7 @@ def score(results: Results, table: AssignmentTable) -> Results:
 def _score_suite(result: SuiteResult, suite: Suite) -> tuple[SuiteResult, Fraction]:
     cases = Counter(test.function for test in result.tests)
     weights = {test.function: exact(test.weight) for test in result.tests}
+    weights |= dict.fromkeys(weights.keys() & set(suite.unscored), Fraction())
     whole = sum(weights.values())
     unit = exact(suite.points) / whole if whole else Fraction()
     worth = {function: unit * weight / cases[function] for function, weight in weights.items()}

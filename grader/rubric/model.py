@@ -9,6 +9,7 @@ from msgspec import Meta
 from grader.results import Visibility
 from grader.rubric.late import Late
 from grader.rubric.policies import Forbidden, Structure, Style
+from grader.rubric.proofs import Known, Reason
 from grader.rubric.table import Charges, Points, Table
 
 FORMAT = 1
@@ -40,6 +41,8 @@ class Suite(Table, frozen=True, kw_only=True):
     visibility: Visibility = "visible"
     judges: tuple[str, ...] = ()
     """Submitted files. A failed test runs again with the reference's copies of the others."""
+    unscored: tuple[str, ...] = ()
+    """Test functions, as `test_file.py::test_name`, that run but have no part of the points."""
 
 
 class AssignmentTable(Table, frozen=True, kw_only=True):
@@ -52,7 +55,8 @@ class AssignmentTable(Table, frozen=True, kw_only=True):
     manifest: str | None = None
     template: str
     submit: Annotated[tuple[str, ...], Meta(min_length=1)]
-    suites: Annotated[tuple[Suite, ...], Meta(min_length=1)]
+    suites: tuple[Suite, ...]
+    """At least one, except in the student kit of an assignment whose suites are all hidden."""
     support: tuple[str, ...] = ()
     """Helper modules of the tests that run beside the student's code. Students can read them."""
     data: tuple[str, ...] = ()
@@ -65,6 +69,9 @@ class AssignmentTable(Table, frozen=True, kw_only=True):
     files: Files | None = None
     forbidden: Forbidden | None = None
     late: Late | None = None
+    known: tuple[Known, ...] = ()
+    equivalent: dict[str, Reason] = {}  # noqa: RUF012 - msgspec copies the default
+    """Mutants that no test could catch, by the ID that `mutate` shows."""
 
 
 class RubricTable(Table, frozen=True, kw_only=True):
