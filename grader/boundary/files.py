@@ -115,6 +115,8 @@ class Files:
         return text
 
     def _copy(self, path: str, name: str) -> None:
+        if self.learning:  # a student kit must carry it
+            self.opened.add(f"lends {os.path.relpath(path, self._root).replace(os.sep, '/')}")
         if not os.path.lexists(self._scratch + name):
             refuse, self.refuse = self.refuse, None
             try:

@@ -22,6 +22,7 @@ COMMANDS = (
     "validate",
     "mutate",
     "schema",
+    "gradescope",
 )
 
 

@@ -5,9 +5,13 @@ import posixpath
 import re
 from fnmatch import fnmatchcase
 
+from grader.intake.imports import imported_names
+from grader.intake.layouts import may_name
 from grader.intake.text import decode_text
 from grader.rubric.model import Assignment
 
+MOVED_TESTS = "visible_tests"
+"""Where a student kit puts tests that cannot keep their path from the rubric."""
 _FREE_FILE = re.compile(
     # The kit, and what checking the work in it leaves.
     r"(readme|handout|licen[cs]e)(\.(md|txt|rst|pdf|html))?|rubric\.toml|pytest\.ini|conftest\.py"
@@ -37,6 +41,7 @@ class FreeFiles:
         ]
         self._root = assignment.root
         self._tests = visible
+        self._work = {assignment.root / name for name in table.submit}
         self._names = {path.name for path in visible} | {
             posixpath.basename(name)
             for name in (*assignment.provided, *assignment.support, *assignment.data)
@@ -45,14 +50,14 @@ class FreeFiles:
 
     def __contains__(self, path: str) -> bool:
         name = posixpath.basename(path)
-        return (
-            bool(_FREE_FILE.fullmatch(name))
-            or name in self._names
-            or self._is_allowed(path)
-            or self._serves_the_tests(path)
-        )
+        return bool(_FREE_FILE.fullmatch(name)) or self.is_allowed(path) or self.is_ours(path)
 
-    def _is_allowed(self, path: str) -> bool:
+    def is_ours(self, path: str) -> bool:
+        """Whether the student kit has it for the tests or for the work to use."""
+        return posixpath.basename(path) in self._names or self._serves_the_tests(path)
+
+    def is_allowed(self, path: str) -> bool:
+        """Whether the rubric's `allow` names it."""
         parts = path.lower().split("/")
         # A pattern may mean the file, or any folder around it.
         spans = ["/".join(parts[:end]) for end in range(1, len(parts) + 1)] + parts
@@ -63,23 +68,43 @@ class FreeFiles:
         )
 
     def _serves_the_tests(self, path: str) -> bool:
-        """It lies with the visible tests, or they import or name it."""
+        """It lies with the visible tests, or they import or name it, perhaps through a helper."""
         top, slash, _ = path.partition("/")
-        in_their_folder = bool(slash) and top in self._test_folders
-        return in_their_folder or top.removesuffix(".py") in self._test_words
+        if slash and top in self._test_folders:
+            return True
+        if not (self._root / top).exists():
+            return False
+        return top.removesuffix(".py") in self._test_words or may_name(self._test_text, path)
 
     @functools.cached_property
     def _test_folders(self) -> set[str]:
         inside = [test for test in self._tests if test.parent.is_relative_to(self._root)]
-        return {part for test in inside for part in test.parent.relative_to(self._root).parts[:1]}
+        tops = (part for test in inside for part in test.parent.relative_to(self._root).parts[:1])
+        return {MOVED_TESTS, *tops}
 
     @functools.cached_property
     def _test_words(self) -> set[str]:
-        words: set[str] = set()
-        beside = {test.parent for test in self._tests}
-        for file in {*self._tests, *(folder / "conftest.py" for folder in beside)}:
-            if file.is_file():
-                text = decode_text(file.read_bytes())[0]
-                words.update(re.findall(r"\w+", text), re.findall(r"[\w.-]+", text))
-        present = {entry.name for folder in beside for entry in folder.iterdir()}
-        return words & {name.removesuffix(".py") for name in present}
+        return _words(self._test_text)
+
+    @functools.cached_property
+    def _test_text(self) -> str:
+        """The source of the visible tests, and of the modules around them that they name."""
+        around = {each for test in self._tests for each in test.parents}
+        folders = {self._root, *(test.parent for test in self._tests)}
+        folders |= {folder for folder in around if folder.is_relative_to(self._root)}
+        waiting = {entry for folder in folders for entry in folder.glob("*")} - around
+        found = {*self._tests, *(entry for entry in waiting if entry.name == "conftest.py")}
+        text = ""
+        while found:
+            waiting -= found | self._work
+            files = [file for each in found for file in (each, *each.glob("**/*.py"))]
+            for file in sorted(file for file in files if file.suffix == ".py" and file.is_file()):
+                text += decode_text(file.read_bytes())[0] + "\n"
+            imported = imported_names(text)
+            found = {entry for entry in waiting if entry.stem in imported}
+        return text
+
+
+def _words(text: str) -> set[str]:
+    quoted = re.findall(r"""(?<=["'/])[^"'/\n]+(?=["'/])""", text)
+    return {*re.findall(r"\w+", text), *re.findall(r"[\w.-]+", text), *quoted}

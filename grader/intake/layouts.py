@@ -14,6 +14,14 @@ _QUOTED_NAME = re.compile(r"""(?<=["'/\\])[^"'/\\\n]+(?=["'/\\])""")
 _JAVA_PROSE = re.compile(r"""//.*|/\*[\s\S]*?(?:\*/|\Z)|'\\?.'|"(?:\\.|[^"\\\n])*"?""")
 
 
+def may_name(source: str, path: str) -> bool:
+    """Whether source could compute this path, as `f"{name}.txt"` or `"levels/" + name` can."""
+    suffix, (top, slash, _) = re.escape(posixpath.splitext(path)[1]), path.partition("/")
+    if slash:
+        return bool(re.search(rf"""["'/]{re.escape(top)}["'/\\]""", source))
+    return bool(suffix and re.search(rf"""(["'}}*]|%\w){suffix}["']""", source))
+
+
 @dataclass(frozen=True, kw_only=True)
 class Layout:
     suffix: str

@@ -123,6 +123,8 @@ def _replacements(
 ) -> Iterator[str]:
     for path, provided in companions.provided.items():
         theirs, ours = tree[path], assignment.template[provided]
+        if provided.lower() == "readme.md":  # the student kit adds its own instructions to it
+            continue
         if theirs != ours and decode_text(theirs)[0].split() != decode_text(ours)[0].split():
             yield f"`{path}` differs from the provided `{provided}`, which was used in its place."
 

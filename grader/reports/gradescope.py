@@ -22,8 +22,7 @@ def gradescope_results(results: Results, *, reveal: bool = False) -> dict[str, A
 
     A hidden suite is one entry with its name and points, shown once grades are published.
 
-    The format cannot say "ungraded", so that raises `GraderError`: write no file then, and
-    Gradescope reports a failed autograder instead of a zero.
+    Ungraded work raises `GraderError`: it gets `gradescope_ungraded`.
     """
     if results.score is None:
         raise GraderError(f"The work is ungraded, which is not a zero. {results.reason or ''}")
@@ -39,6 +38,19 @@ def gradescope_results(results: Results, *, reveal: bool = False) -> dict[str, A
         "visibility": "visible",
         "stdout_visibility": "hidden",
         "tests": tests,
+    }
+
+
+def gradescope_ungraded(reason: str) -> dict[str, Any]:
+    """With neither a score nor tests, Gradescope records a failed autograder instead of a zero."""
+    return {
+        "output": legible(
+            clip(f"Your work was not graded, which is not a zero. {reason}", _OUTPUT)
+        ),
+        "output_format": "text",
+        "visibility": "visible",
+        "stdout_visibility": "hidden",
+        "extra_data": {"status": "ungraded"},
     }
 
 

@@ -40,8 +40,11 @@ def print_summary(results: Results, *, reveal: bool = False) -> None:
     console.flush()
 
 
-def print_feedback(results: Results) -> None:
-    """For `check`: what to fix, root cause first, in enough detail to fix it."""
+def print_feedback(results: Results, *, scored: bool = True) -> None:
+    """For `check`: what to fix, root cause first, in enough detail to fix it.
+
+    `scored` is false when only some tests ran, and no rule was checked.
+    """
     results = for_student(results)
     console = Console()
     _opening(console, results)
@@ -52,9 +55,11 @@ def print_feedback(results: Results) -> None:
         _explain_causes(console, causes)
         if not findings_first:
             _findings(console, results, _LISTED)
-        _ledger(console, add_up(results), "So far" if results.withheld else "Score")
+        console.gap()
+        if scored:
+            _ledger(console, add_up(results), "So far" if results.withheld else "Score")
         _notes(console, results)
-        _verdict(console, results, causes)
+        _verdict(console, results, causes, scored)
     console.flush()
 
 
@@ -167,7 +172,7 @@ def _notes(console: Console, results: Results) -> None:
         console.say(warning, lead="Sandbox: ")
 
 
-def _verdict(console: Console, results: Results, causes: list[Cause]) -> None:
+def _verdict(console: Console, results: Results, causes: list[Cause], scored: bool) -> None:
     """The last line is the one that is sure to be on the screen."""
     console.gap()
     if results.problems:
@@ -182,4 +187,5 @@ def _verdict(console: Console, results: Results, causes: list[Cause]) -> None:
         console.say(f"Hidden tests cost {worth(loss)}.", style="bold")
     else:
         passed = counted(sum(len(suite.tests) for suite in results.suites), "test")
-        console.say(f"{passed} passed, and no rule is broken.", style="green")
+        rules = ", and no rule is broken" if scored else ""
+        console.say(f"{passed} passed{rules}.", style="green")

@@ -40,7 +40,7 @@ def name_of(test: TestResult) -> str:
 
 def sandbox_warning(results: Results) -> str | None:
     """What the machine could not promise while the tests ran."""
-    if results.status == "ungraded":
+    if results.status == "ungraded" or (results.withheld and not results.suites):
         return None
     gaps = []
     if not results.sandbox.files_hidden:

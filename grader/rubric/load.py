@@ -162,6 +162,8 @@ def _conflicts(keys: dict[str, Any], where: str) -> Iterator[str]:
             yield f"{where}.submit names `{path}`. Give a file's path within the template."
     for path in _repeated(submit):
         yield f"{where}.submit names `{path}` twice."
+    if keys.get("suites") == [] and "manifest" not in keys:
+        yield f"{where}.suites must be a list of tables (at least 1), not an empty list."
     suites = _tables(keys.get("suites"))
     for name in _repeated(_texts([suite.get("name") for _, suite in suites])):
         yield f"{where}.suites has more than one suite with the name `{name}`. Give each its own."

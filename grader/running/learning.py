@@ -1,6 +1,7 @@
 """The reference run: what it teaches about each test, and the instructor's faults that it shows."""
 
 import os
+import re
 from pathlib import Path
 
 import pytest
@@ -12,10 +13,11 @@ from grader.results import Failure
 from grader.running import items
 from grader.running.records import Done, Expected, Knowledge, Setup, Verdict
 
+_BYTECODE = re.compile(r"__pycache__/([^./]+)\.[^/]*\.pyc$")
 _WAY_ROUND = (
-    "If it passes under plain pytest, something in it cannot cross to the submission's process: "
-    "compare plain values, list the files it needs under `data`, or move that part into a module "
-    "listed under `support`."
+    "Each test runs alone, so it must not rest on an earlier one. If it passes alone under plain "
+    "pytest, something in it cannot cross to the submission's process: compare plain values, list "
+    "the files it needs under `data`, or move that part into a module listed under `support`."
 )
 
 
@@ -68,7 +70,9 @@ class Lessons:
         return [] if bridge.dead else tests
 
     def _take_opened(self, bridge: Bridge) -> None:
-        self._opened |= {each for each in bridge.files.opened if "__pycache__" not in each}
+        # With bytecode at hand, Python never opens the source.
+        opened = {_BYTECODE.sub(r"\1.py", each) for each in bridge.files.opened}
+        self._opened |= {each for each in opened if "__pycache__" not in each}
         bridge.files.opened = set()
 
     def ran(

@@ -1,0 +1,1 @@
+"""A student's self-check: the visible suites and every rule."""

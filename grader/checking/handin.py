@@ -1,0 +1,28 @@
+"""Which of a student's files belong in the zip to hand in."""
+
+from collections.abc import Mapping
+
+from grader.intake.extras import FreeFiles
+from grader.intake.layouts import LAYOUTS, may_name
+from grader.rubric.model import Assignment
+from grader.submission import Submission
+
+
+def files_to_hand_in(
+    assignment: Assignment, submission: Submission, tree: Mapping[str, bytes]
+) -> dict[str, bytes]:
+    """The required files under their right names, what they use, and what the rubric allows."""
+    layout, files = LAYOUTS[assignment.table.language], submission.files
+    source = {name: data for name, data in files.items() if layout.is_source(name)}
+    wanted = {*assignment.table.submit, *source, *layout.needed(source, files)}
+    text = b"\n".join(source.values()).decode(errors="replace")
+    chosen = {name: data for name, data in files.items() if name in wanted or may_name(text, name)}
+    if not chosen:
+        return {}
+    free = FreeFiles(assignment)
+    given = {*submission.origins.values(), *assignment.template, *assignment.data}
+    return chosen | {
+        name: data
+        for name, data in tree.items()
+        if name not in given and free.is_allowed(name) and not free.is_ours(name)
+    }

@@ -1,0 +1,3 @@
+"""Python needs nothing but the interpreter that runs the grader."""
+
+TOOLS = ()

@@ -1,0 +1,1 @@
+"""The zips that leave the course: the student kit and Gradescope's autograder."""

@@ -1,0 +1,152 @@
+"""Write a student kit or an autograder zip, once a copy of it has been seen to work."""
+
+import os
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+from urllib.parse import urlsplit
+
+from grader.errors import AssignmentError, InputError
+from grader.grading import Grader
+from grader.packaging import autograder
+from grader.packaging.kit import OWN, kit_files
+from grader.packaging.requirements import libraries
+from grader.packaging.wheel import build_wheel, wheel_name
+from grader.rubric.load import FILE_NAME, load_rubric, open_assignment
+from grader.rubric.model import Assignment
+from grader.rubric.suggestions import listing
+from grader.running.records import Baseline
+from grader.storage import write_file, write_files
+from grader.submission import Submission
+from grader.zips import zipped
+
+
+@dataclass(frozen=True)
+class Package:
+    """What `package` wrote."""
+
+    assignment: str
+    files: tuple[str, ...]
+    warnings: tuple[str, ...]
+
+
+def package(
+    audience: Literal["student", "gradescope"],
+    out: Path | str,
+    *,
+    rubric: Path | str | None = None,
+    assignment: str | None = None,
+    grader_url: str | None = None,
+    require: Sequence[str] = (),
+    reveal: bool = False,
+) -> Package:
+    """Write the student kit, or Gradescope's autograder, to the zip `out`.
+
+    The zip carries this grader, unless `grader_url` says where pip can get it. `require` names
+    further libraries. With `reveal`, Gradescope shows hidden tests once grades are published.
+    """
+    _refuse_wrong_call(audience, Path(out), grader_url, require, reveal)
+    opened = _open(rubric, assignment)
+    with Grader(opened) as grader:
+        baseline = grader.baseline()
+    ours = grader_url or f"{OWN if audience == 'student' else '.'}/{wheel_name()}"
+    if audience == "student":
+        # Only what students can read: the reference's libraries would be a hint.
+        needed, warnings = libraries(opened, kit_files(opened, baseline, [ours]), require)
+        files = kit_files(opened, baseline, [ours, *needed])
+        _try_kit(opened, files)
+        warnings += _solved_files(opened)
+    else:
+        files, place = autograder.course_copy(opened, baseline)
+        _try_course(opened, baseline, files, place)
+        needed, warnings = libraries(opened, files, require)
+        files |= autograder.scripts(opened, place, [ours, *needed], reveal=reveal)
+    if grader_url is None:
+        files[ours.removeprefix("./")] = build_wheel()
+    write_file(Path(out), zipped(files))
+    return Package(opened.name, tuple(files), tuple(warnings))
+
+
+def _refuse_wrong_call(
+    audience: str, out: Path, url: str | None, require: Sequence[str], reveal: bool
+) -> None:
+    if audience not in ("student", "gradescope"):
+        raise InputError(f"A package is for `student` or `gradescope`, not for `{audience}`.")
+    if out.suffix.lower() != ".zip" or out.is_dir():
+        raise InputError(f"{out} will not do for the package. Name a file that ends in .zip.")
+    if reveal and audience == "student":
+        raise InputError("--reveal is for Gradescope. A student kit never holds a hidden test.")
+    if url is not None and not (urlsplit(url).scheme and "://" in url and url.split() == [url]):
+        raise InputError(
+            f"--grader-url needs the URL of a wheel or a repository (git+https://...), not "
+            f"`{url}`. A bare name would install a stranger's package."
+        )
+    for requirement in require:
+        if not (requirement[:1].isalnum() and requirement.isprintable()):
+            raise InputError(f"--require needs a library, such as `numpy>=2`, not `{requirement}`.")
+
+
+def _open(rubric: Path | str | None, name: str | None) -> Assignment:
+    loaded = load_rubric(rubric)
+    names = list(loaded.table.assignments)
+    if name is None and len(names) > 1:
+        raise InputError(
+            f"{loaded.path.name} has {listing(names, most=50)}. Choose one with --assignment."
+        )
+    assignment = open_assignment(loaded, name or names[0])
+    if assignment.reference is None:
+        raise InputError("This is a student kit. Package the assignment from the course's folder.")
+    return assignment
+
+
+def _solved_files(assignment: Assignment) -> list[str]:
+    reference, template = assignment.reference or {}, assignment.template
+    same = [name for name in assignment.table.submit if reference[name] == template[name]]
+    said = f"The template has the reference's own {listing(same)}, so the kit gives that away."
+    return [said] if same else []
+
+
+@contextmanager
+def _unpacked(files: Mapping[str, bytes], rubric: str, name: str) -> Iterator[Assignment]:
+    with tempfile.TemporaryDirectory(prefix="grader-package-") as folder:
+        write_files({Path(folder, path): data for path, data in files.items()})
+        try:
+            yield open_assignment(load_rubric(Path(folder, rubric)), name)
+        except AssignmentError as error:
+            said = str(error).replace(os.path.realpath(folder) + os.sep, "")
+            raise AssignmentError(
+                f"The tests of `{name}` do not work once they are packed, so nothing was written. "
+                "Import each helper by its name, and give each file's path from the test's own "
+                f"`__file__`, or list it under `data`.\n{said}"
+            ) from None
+
+
+def _try_kit(assignment: Assignment, files: Mapping[str, bytes]) -> None:
+    """The reference must pass in the kit, or no student could."""
+    with _unpacked(files, FILE_NAME, assignment.name) as kit:
+        if not kit.table.suites:
+            return
+        with Grader(kit) as grader:
+            solution = Submission("reference", dict(assignment.reference or {}), {})
+            run = grader.run(solution, stop_at_failure=True)
+        for test in (test for tests in run.suites.values() for test in tests):
+            if test.failure is not None:
+                raise AssignmentError(f"{test.id}: {test.failure.message}")
+
+
+def _try_course(
+    assignment: Assignment, baseline: Baseline, files: Mapping[str, bytes], rubric: str
+) -> None:
+    def count(found: Baseline) -> int:
+        return sum(len(group.tests) for group in found.groups.values())
+
+    with _unpacked(files, rubric, assignment.name) as copy, Grader(copy) as grader:
+        # Afresh: the cache would answer for a copy that lacks a file.
+        found, faults = grader.run_reference()
+        if not faults and count(found) != count(baseline):
+            faults = [f"{count(found)} tests run there, and {count(baseline)} here."]
+        if faults:
+            raise AssignmentError("\n".join(faults[:5]))
