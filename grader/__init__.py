@@ -4,20 +4,29 @@ Each name is imported at its first use, because start-up is much of a short run.
 """
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
 
+# Under `python -m grader`, `typing` would load a student's `enum.py` or `re.py` from their folder.
+TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import Any
+
+    from grader.checking.checker import check
     from grader.errors import AssignmentError, GraderError, InputError
     from grader.grading import Grader, grade
     from grader.intake.selection import read_submission
+    from grader.likeness.compare import Similarity, similarity
+    from grader.packaging.building import Package, package
     from grader.reports.folder import write_reports
     from grader.results import Finding, Results, SuiteResult, TestResult, load_results
     from grader.rubric.load import load_rubric, open_assignment
 
 _HOMES = {
+    "checking.checker": ("check",),
     "errors": ("AssignmentError", "GraderError", "InputError"),
     "grading": ("Grader", "grade"),
     "intake.selection": ("read_submission",),
+    "likeness.compare": ("Similarity", "similarity"),
+    "packaging.building": ("Package", "package"),
     "reports.folder": ("write_reports",),
     "results": ("Finding", "Results", "SuiteResult", "TestResult", "load_results"),
     "rubric.load": ("load_rubric", "open_assignment"),
@@ -29,19 +38,24 @@ __all__ = [
     "Grader",
     "GraderError",
     "InputError",
+    "Package",
     "Results",
+    "Similarity",
     "SuiteResult",
     "TestResult",
+    "check",
     "grade",
     "load_results",
     "load_rubric",
     "open_assignment",
+    "package",
     "read_submission",
+    "similarity",
     "write_reports",
 ]
 
 
-def __getattr__(name: str) -> Any:
+def __getattr__(name: str) -> "Any":
     for home, names in _HOMES.items():
         if name in names:
             return getattr(import_module(f"grader.{home}"), name)

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Protocol
 
 if TYPE_CHECKING:
+    from grader.languages.passages import Tokenizer
     from grader.results import Finding
     from grader.rubric.model import Assignment
     from grader.sandbox.launcher import Cell, Child, Launcher
@@ -56,3 +57,9 @@ class Language(Protocol):
 def language_named(name: str) -> Language:
     language: Language = importlib.import_module(f"grader.languages.{name}.language").LANGUAGE
     return language
+
+
+def tokenizer_named(name: str) -> Tokenizer:
+    """From the sources of one program to the passages of each. It takes any text at all."""
+    tokenizer: Tokenizer = importlib.import_module(f"grader.languages.{name}.tokens").passages
+    return tokenizer

@@ -1,0 +1,60 @@
+"""`grader similarity`: which submissions are most alike."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from grader.cli.options import assignment_option, rubric_option
+from grader.reports.text import counted, printable
+
+_LISTED = 10
+
+
+@click.command()
+@click.argument("source", type=click.Path(path_type=Path))
+@click.option(
+    "--out",
+    required=True,
+    type=click.Path(file_okay=False, path_type=Path),
+    metavar="DIR",
+    help="Where to write. Give the class folder, and its dashboard links to the page.",
+)
+@click.option(
+    "--starter",
+    multiple=True,
+    type=click.Path(path_type=Path),
+    metavar="PATH",
+    help="A file, folder or zip of code to ignore. May be repeated.",
+)
+@click.option(
+    "--top",
+    default=20,
+    show_default=True,
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="Pairs to show side by side.",
+)
+@rubric_option
+@assignment_option
+def command(source: Path, out: Path, **options: Any) -> None:
+    """Rank the pairs of a class by how alike their Python or Java code is.
+
+    SOURCE is an LMS download, or a folder or zip with one entry per student. No rubric is needed.
+    Writes similarity.csv and similarity.html: evidence for a person, which changes no grade.
+    """
+    from grader.likeness.compare import similarity
+
+    found = similarity(source, out, **options)
+    compared = counted(len(found.compared), "submission")
+    lines = [f"Compared {compared}. The median pair scores {found.median:.2f}."]
+    if highest := [pair for pair in found.pairs[:_LISTED] if pair.score]:
+        lines.append("\nMost alike. A score is a reason to read the code, and proves nothing:")
+        lines += [f"  {pair.score:.2f}  {pair.a} and {pair.b}" for pair in highest]
+    if found.left_out:
+        lines.append(f"\nNot compared ({len(found.left_out)}):")
+        lines += [f"  {student}: {reason}" for student, reason in found.left_out.items()]
+    if found.notes:
+        lines += ["\nNotes:", *(f"  {note}" for note in found.notes)]
+    lines.append(f"\nSide by side: {out / 'similarity.html'}\nRanking: {out / 'similarity.csv'}")
+    click.echo(printable("\n".join(lines)))

@@ -1,0 +1,1 @@
+"""`grader similarity`. A package of that name would hide the function that `grader` exports."""

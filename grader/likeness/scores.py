@@ -1,0 +1,120 @@
+"""Score every pair of a class: the cosine of their grams, each weighted by its rarity."""
+
+import math
+import statistics
+import sys
+from array import array
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from grader.likeness.grams import Stretch, grams
+
+# A weight is a whole number, so that sums are exact and depend on no order. The most words that
+# are read of one submission, with 32 grams each at this weight, still fit in 32 bits.
+_RAREST = 255
+_FEW_HOLDERS = 24
+_ENOUGH_WORDS = 30
+_ENOUGH_GRAMS = 25
+_MAJORITY_CEILING = 0.3
+
+
+@dataclass(frozen=True)
+class Scores:
+    rows: list["array[float]"]
+    """`rows[a][b]`, for `b` below `a`, is from 0 to 1."""
+    substance: list[float]
+    """The highest score that each can reach: below 1 if it has little code of its own."""
+    usual: set[int]
+    """The grams that most of the class wrote."""
+
+
+def score_class(programs: Iterable[Sequence[Stretch]]) -> Scores:
+    sizes, own_grams = [], []
+    for program in programs:
+        sizes.append(sum(len(each.words) for each in program))
+        own_grams.append(array("q", grams(each.words for each in program)))
+    # Two who share a gram say nothing of its rarity, so a class has at least a third member.
+    size = max(3, sum(map(bool, sizes)))
+    most = size // 2 + 2
+    rarity = [_rarity(count, size, most) for count in range(size + 1)]
+    weight = [math.ceil(_RAREST * each / rarity[2]) for each in rarity]
+
+    counts = Counter[int]()
+    for each in own_grams:
+        counts.update(each)
+    totals, rare, faint = [], [], []
+    for each in own_grams:
+        spread = Counter(map(counts.__getitem__, each)).items()
+        totals.append(sum(weight[count] * number for count, number in spread))
+        rare.append(sum(number for count, number in spread if count < most))
+        faint.append(sum(number * min(1, rarity[c] / rarity[most - 1]) for c, number in spread))
+    substance = _substance(sizes, rare, faint)
+    usual = {gram for gram, count in counts.items() if count >= most}
+    holders: dict[int, list[int]] = {
+        gram: [] for gram, count in counts.items() if count > 1 and weight[count]
+    }
+    del counts
+    for place, each in enumerate(own_grams):
+        for gram in holders.keys() & each:
+            holders[gram].append(place)
+
+    roots = [math.sqrt(total) or 1 for total in totals]
+    rows = []
+    for shared, root, cap in zip(
+        _shared(holders, weight, len(sizes)), roots, substance, strict=True
+    ):
+        others = zip(shared, roots, substance, strict=False)
+        row = (round(s / (root * r) * (c if c < cap else cap), 6) for s, r, c in others)
+        rows.append(array("d", row))
+    return Scores(rows, substance, usual)
+
+
+def _rarity(count: int, size: int, most: int) -> float:
+    """A gram that one program has counts no more than one that two have, or padding would pay."""
+    fading = min(1, (size - count) / (size - most + 1))
+    return math.log(size / max(count, 2)) * fading
+
+
+def _substance(sizes: list[int], rare: list[int], faint: list[float]) -> list[float]:
+    """Agreement in a few words, or in what most of the class wrote, is little evidence."""
+    words = min(_ENOUGH_WORDS, statistics.median([each for each in sizes if each] or [1]))
+    words = max(words, _ENOUGH_WORDS / 2)
+    enough = max(_ENOUGH_GRAMS, statistics.median(rare or [0]) / 4)
+
+    def part(amount: float, whole: float) -> float:
+        return min(1, amount / whole)
+
+    # Copies of one source may be the majority. They keep their order, at lower scores.
+    return [
+        part(size, words) ** 2
+        * max(part(own, enough), _MAJORITY_CEILING * part(weak, 2 * enough) ** 2)
+        for size, own, weak in zip(sizes, rare, faint, strict=True)
+    ]
+
+
+def _shared(holders: dict[int, list[int]], weight: list[int], size: int) -> Iterable[list[int]]:
+    """For each program, the weight that it shares with each earlier one.
+
+    A gram with many holders would take quadratic time in a loop. Instead it becomes one long
+    integer with 32 bits for each program, so that a single addition updates a whole row.
+    """
+    sparse = [array("I", bytes(4 * place)) for place in range(size)]
+    packed = [0] * size
+    for places, repeats in Counter(map(tuple, holders.values())).items():
+        amount = weight[len(places)] * repeats
+        if len(places) <= _FEW_HOLDERS:
+            for index, place in enumerate(places):
+                row = sparse[place]
+                for earlier in places[:index]:
+                    row[earlier] += amount
+        else:
+            lanes = array("I", bytes(4 * size))
+            for place in places:
+                lanes[place] = amount
+            column = int.from_bytes(lanes, sys.byteorder)
+            for place in places:
+                packed[place] += column
+    for row, number in zip(sparse, packed, strict=True):
+        lanes = array("I", number.to_bytes(4 * size, sys.byteorder))
+        yield [a + b for a, b in zip(row, lanes, strict=False)]
