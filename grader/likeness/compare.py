@@ -12,7 +12,7 @@ from grader.errors import InputError
 from grader.likeness.fitting import fit_assignment
 from grader.likeness.page import similarity_page
 from grader.likeness.ranking import Pair, Ranking
-from grader.likeness.scores import score_class
+from grader.likeness.scores import MAJORITY_CEILING, score_class
 from grader.likeness.works import Work, drop_handed_out_files, read_starter, read_works
 from grader.reports.text import counted
 from grader.rubric.suggestions import listing
@@ -72,7 +72,11 @@ def similarity(
 
     ids = tuple(work.id for work in works)
     scores = score_class(ignored.remainder(work.files) for work in works)
-    slight = [student for student, cap in zip(ids, scores.substance, strict=True) if cap < 0.5]
+    slight = [
+        student
+        for student, cap in zip(ids, scores.substance, strict=True)
+        if cap <= MAJORITY_CEILING
+    ]
     notes += _cautions(ids, slight)
     ranking = Ranking(ids, scores.rows)
     found = Similarity(ranking.pairs(), ids, ranking.median, left_out, tuple(notes))
@@ -102,7 +106,7 @@ def _cautions(ids: Sequence[str], slight: Sequence[str]) -> Iterator[str]:
     if 2 * len(slight) > len(ids):
         yield (
             f"{len(slight)} of {len(ids)} submissions have little beyond what most of the class "
-            "wrote, so their scores are low. The task may leave little room, or they may all have "
+            "wrote, so their scores are lowered. The task may leave little room, or they may all have "
             "one source: read a few."
         )
 

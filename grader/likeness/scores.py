@@ -15,8 +15,9 @@ from grader.likeness.grams import Stretch, grams
 _RAREST = 255
 _FEW_HOLDERS = 24
 _ENOUGH_WORDS = 30
-_ENOUGH_GRAMS = 25
-_MAJORITY_CEILING = 0.3
+_ENOUGH_RARE = 25
+_ENOUGH_FAINT = 10
+MAJORITY_CEILING = 0.6
 
 
 @dataclass(frozen=True)
@@ -77,20 +78,24 @@ def _rarity(count: int, size: int, most: int) -> float:
 
 
 def _substance(sizes: list[int], rare: list[int], faint: list[float]) -> list[float]:
-    """Agreement in a few words, or in what most of the class wrote, is little evidence."""
-    words = min(_ENOUGH_WORDS, statistics.median([each for each in sizes if each] or [1]))
-    words = max(words, _ENOUGH_WORDS / 2)
-    enough = max(_ENOUGH_GRAMS, statistics.median(rare or [0]) / 4)
+    """Agreement in a few words, or only in what most of the class wrote, is little evidence.
 
-    def part(amount: float, whole: float) -> float:
-        return min(1, amount / whole)
-
-    # Copies of one source may be the majority. They keep their order, at lower scores.
+    `rare` counts the grams that most lack. `faint` adds a part for each that only some lack: so
+    copies that are a majority still score, and a template, which nobody lacks, does not.
+    """
+    usual_size = statistics.median([each for each in sizes if each] or [0])
+    words = min(_ENOUGH_WORDS, max(usual_size, _ENOUGH_WORDS / 2))
     return [
-        part(size, words) ** 2
-        * max(part(own, enough), _MAJORITY_CEILING * part(weak, 2 * enough) ** 2)
-        for size, own, weak in zip(sizes, rare, faint, strict=True)
+        min(1, size / words) ** 2 * max(own, MAJORITY_CEILING * weak)
+        for size, own, weak in zip(
+            sizes, _parts(rare, _ENOUGH_RARE), _parts(faint, _ENOUGH_FAINT), strict=True
+        )
     ]
+
+
+def _parts(amounts: Sequence[float], least: int) -> list[float]:
+    enough = max(least, statistics.median(amounts) / 3)
+    return [min(1, amount / enough) ** 2 for amount in amounts]
 
 
 def _shared(holders: dict[int, list[int]], weight: list[int], size: int) -> Iterable[list[int]]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from grader.languages.passages import OWN, Passage, is_name, number_word, text_word
 
@@ -96,7 +97,11 @@ def _members(source: str, declared: _Declared) -> Iterator[Passage]:
 
 
 def _type_name(heading: list[str]) -> str | None:
-    return heading[1] if len(heading) > 1 and heading[0] in _KINDS else None
+    """The arguments of an annotation may come first. `record` may be a mere name."""
+    for before, (kind, name) in zip([")", *heading], pairwise(heading), strict=False):
+        if before in (")", "sealed") and kind in _KINDS:
+            return name
+    return None
 
 
 def _is_stub(body: list[str]) -> bool:

@@ -122,7 +122,8 @@ def _split(source: str, imported: set[str]) -> Iterator[Passage]:
             yield passage
             passage, function = Passage(), indent if head == "def" else None
         if head in ("import", "from"):
-            imported.update(b for a, b in pairwise(words) if a != "as")
+            names = words[words.index("import") :] if "import" in words else []
+            imported.update(b for a, b in pairwise(names) if a != "as")
         elif len(words) > 1 or not (head in ("pass", "...") or head[0] == TEXT):
             _copy_without_annotations(statement, passage, head == "def")
             if function is None and head in ("class", "@"):
@@ -168,10 +169,20 @@ def _definitions(everything: list[Passage]) -> tuple[set[str], set[str]]:
         for place, word in enumerate(words[:-1]):
             if word in ("def", "class"):
                 defined.add(words[place + 1])
-            elif word == "=" and place and (not in_function or words[place - 2] == "."):
-                assigned.add(words[place - 1])
+            elif not in_function and (words[place + 1] == "=" or _stands_alone(words, place)):
+                assigned.add(word)
+            elif word == "=":
+                target = place - 1
+                while target > 1 and words[target - 1] == ".":  # `self.a, self.b = ...`
+                    assigned.add(words[target])
+                    target = target - 4 if words[target - 3] == "," else 0
     defined = {name for name in defined if not name.endswith("__")}
     return defined, defined | assigned
+
+
+def _stands_alone(words: list[str], place: int) -> bool:
+    """As a data class's field does, once its annotation is gone."""
+    return words[place + 1] == ";" and (not place or words[place - 1] == ";")
 
 
 def _mark_own_names(
@@ -179,6 +190,8 @@ def _mark_own_names(
 ) -> None:
     """What the language or a library has named stays as it is: nobody can rename that."""
     bound = {a for a, b in pairwise(words) if b in ("=", "in", "+=")}
+    if words[:1] == ["def"] and ":" in words:
+        bound.update(b for a, b in pairwise(words[: words.index(":")]) if a != "=")
     before = ""
     for place, word in enumerate(words):
         if word not in _KEYWORDS and is_name(word):
