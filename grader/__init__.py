@@ -10,6 +10,10 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+    from grader.authoring.mutation import Mutation, mutate
+    from grader.authoring.starting import init
+    from grader.authoring.templating import template
+    from grader.authoring.validation import Validation, validate
     from grader.checking.checker import check
     from grader.errors import AssignmentError, GraderError, InputError
     from grader.grading import Grader, grade
@@ -21,6 +25,10 @@ if TYPE_CHECKING:
     from grader.rubric.load import load_rubric, open_assignment
 
 _HOMES = {
+    "authoring.mutation": ("Mutation", "mutate"),
+    "authoring.starting": ("init",),
+    "authoring.templating": ("template",),
+    "authoring.validation": ("Validation", "validate"),
     "checking.checker": ("check",),
     "errors": ("AssignmentError", "GraderError", "InputError"),
     "grading": ("Grader", "grade"),
@@ -38,19 +46,25 @@ __all__ = [
     "Grader",
     "GraderError",
     "InputError",
+    "Mutation",
     "Package",
     "Results",
     "Similarity",
     "SuiteResult",
     "TestResult",
+    "Validation",
     "check",
     "grade",
+    "init",
     "load_results",
     "load_rubric",
+    "mutate",
     "open_assignment",
     "package",
     "read_submission",
     "similarity",
+    "template",
+    "validate",
     "write_reports",
 ]
 

@@ -1,0 +1,1 @@
+"""For instructors: start an assignment, derive its template, and put its tests to the proof."""

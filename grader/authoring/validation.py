@@ -1,0 +1,87 @@
+"""`grader validate`: all that would go wrong on the day, at once."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from grader.authoring import leaks, reading, samples, soundness
+from grader.authoring.problems import Problem
+from grader.authoring.stakes import stakes_of
+from grader.authoring.toolkit import find_toolkit, names_to_author
+from grader.errors import AssignmentError
+from grader.grading import Grader
+from grader.rubric.load import load_rubric, open_assignment
+from grader.rubric.model import Assignment, Rubric
+from grader.running.baseline import point_faults
+from grader.running.records import Baseline
+from grader.running.sources import test_sources
+
+
+@dataclass(frozen=True)
+class Validation:
+    """What was found in one assignment, errors first."""
+
+    assignment: str
+    tests: int
+    """How many the reference passes."""
+    problems: tuple[Problem, ...]
+
+    @property
+    def errors(self) -> list[Problem]:
+        return [problem for problem in self.problems if problem.severity == "error"]
+
+    @property
+    def warnings(self) -> list[Problem]:
+        return [problem for problem in self.problems if problem.severity == "warning"]
+
+
+def validate(
+    *, rubric: Path | str | None = None, assignment: str | None = None, repeat: int | None = None
+) -> list[Validation]:
+    """Check the named assignment, or all of them. The reference runs `repeat` times.
+
+    Raises `AssignmentError` only for a rubric whose keys or paths are wrong.
+    """
+    loaded = load_rubric(rubric)
+    opened, faults = [], []
+    for name in names_to_author(loaded, assignment):
+        try:
+            opened.append(open_assignment(loaded, name))
+        except AssignmentError as error:
+            faults.append(str(error))
+    if faults:
+        raise AssignmentError("\n".join(faults))
+    return [_validate(loaded, each, repeat) for each in opened]
+
+
+def _validate(rubric: Rubric, assignment: Assignment, repeat: int | None) -> Validation:
+    sources, toolkit = test_sources(assignment), find_toolkit(assignment.table.language)
+    baseline = Baseline(groups={})
+    problems = [*reading.check_assertions(assignment, sources)]
+    problems += reading.check_strays(assignment, rubric)
+    try:
+        with Grader(assignment) as grader:
+            baseline, faults = grader.run_reference()
+            problems += soundness.check_reference(grader, (baseline, faults), toolkit, repeat)
+            grader.adopt(baseline)
+            problems += _check_grades(grader, baseline, is_whole=not faults)
+    except AssignmentError as error:
+        problems.append(soundness.as_problem(assignment, str(error)))
+    problems += leaks.check_kit(assignment, baseline, sources, toolkit)
+    problems.sort(key=lambda problem: (problem.severity, problem.file, problem.line))
+    tests = sum(len(group.tests) for group in baseline.groups.values())
+    return Validation(assignment.name, tests, tuple(dict.fromkeys(problems)))
+
+
+def _check_grades(grader: Grader, baseline: Baseline, *, is_whole: bool) -> Iterator[Problem]:
+    """While the reference fails a test, points are shared wrongly, so no score can be judged."""
+    assignment = grader.assignment
+    stakes = stakes_of(assignment, baseline)
+    yield from samples.check_grade_of_reference(grader)
+    yield from samples.check_grade_of_template(grader, stakes)
+    if is_whole:
+        faults = point_faults(assignment, baseline)
+        yield from (soundness.as_problem(assignment, fault) for fault in faults)
+        yield from samples.check_unscored(assignment, stakes)
+        for known in assignment.table.known:
+            yield from samples.check_known(grader, known)

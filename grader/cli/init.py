@@ -1,0 +1,42 @@
+"""`grader init`: start an assignment."""
+
+from pathlib import Path
+
+import click
+
+
+@click.command()
+@click.argument("folder", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
+@click.argument("more", metavar="[PATH]...", nargs=-1, type=click.Path(path_type=Path))
+@click.option(
+    "--from",
+    "sources",
+    multiple=True,
+    type=click.Path(path_type=Path),
+    metavar="PATH",
+    help="A Python solution and its pytest files: a folder, or several folders and files.",
+)
+def command(folder: Path, more: tuple[Path, ...], sources: tuple[Path, ...]) -> None:
+    """Write a small working assignment in DIR, or build one around a solution and its tests.
+
+    Nothing is overwritten.
+    """
+    from grader.authoring.places import shown
+    from grader.authoring.starting import init
+    from grader.reports.console import Console
+
+    if more and not sources:
+        raise click.UsageError("Give one folder. Put --from before a solution and its tests.")
+    started = init(folder, sources=(*sources, *more))
+    console = Console()
+    console.say(f"Wrote the assignment `{started.assignment}`:")
+    for path in started.written:
+        console.verbatim(shown(path), lead="  ")
+    console.gap()
+    for note in started.notes:
+        console.say(note)
+    console.gap()
+    console.say(f"Next, in {shown(started.rubric.parent)}:")
+    steps = ("validate", "mutate", "package --for student --out kit.zip")
+    console.verbatim("\n".join(f"grader {step}" for step in steps), lead="  ")
+    console.flush()

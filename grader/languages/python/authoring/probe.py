@@ -1,0 +1,130 @@
+"""Run an instructor's own reference under plain pytest, in several orders. This is a script.
+
+Its argument is a JSON file that says what to run, and it appends a line of JSON for each test
+that it runs to a second file. It imports nothing of the grader.
+"""
+
+import json
+import os
+import random
+import sys
+import threading
+from collections.abc import Generator
+from pathlib import Path
+from typing import Any
+
+import pytest
+import pytest_timeout
+from _pytest.runner import runtestprotocol
+
+
+class Probe:
+    def __init__(self, order: dict[str, Any], log: Path) -> None:
+        self._order = order
+        self._log = log
+        self._folder = Path(order["folder"])
+        self._traced: dict[str, str] = order["traced"]
+        self._lines: set[tuple[str, int]] = set()
+        self._saved: dict[Path, bytes] = {}
+        self._opaque = False
+        self._failed = False
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_load_initial_conftests(self) -> None:
+        if not self._traced:
+            return
+
+        def note_process(event: str, _: Any) -> None:
+            self._opaque |= event in ("subprocess.Popen", "os.system", "os.posix_spawn", "os.exec")
+
+        sys.addaudithook(note_process)
+        sys.settrace(self._enter)
+        threading.settrace(self._enter)
+
+    def _enter(self, frame: Any, event: str, argument: Any) -> Any:
+        file = frame.f_code.co_filename
+        if file not in self._traced:
+            self._traced[file] = self._traced.get(os.path.realpath(file), "")
+        return self._step if self._traced[file] else None
+
+    def _step(self, frame: Any, event: str, argument: Any) -> Any:
+        self._lines.add((self._traced[frame.f_code.co_filename], frame.f_lineno or 0))
+        return self._step
+
+    def _record(self, run: str, key: str) -> None:
+        lines = None if self._opaque else sorted(self._lines)
+        with self._log.open("a", encoding="utf-8") as file:
+            print(json.dumps([run, key, not self._failed, lines]), file=file)
+        self._lines, self._failed = set(), False
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_runtest_makereport(self) -> Generator[None, Any, Any]:
+        report = yield
+        self._failed |= report.failed
+        return report
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_protocol(self, item: pytest.Item, nextitem: pytest.Item | None) -> bool:
+        runtestprotocol(item, log=False, nextitem=nextitem)
+        return True
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtestloop(self, session: pytest.Session) -> bool:
+        self._record("collection", "")
+        self._saved = {path: path.read_bytes() for path in self._files()}
+        items = session.items
+        plans = {
+            "alone": [[item] for item in items],
+            "forwards": [items],
+            "backwards": [items[::-1]],
+        }
+        for run in self._order["runs"]:
+            for sequence in plans[run]:
+                if hasattr(os, "fork"):
+                    self._run_apart(run, sequence)
+                elif run == "forwards":
+                    self._run(run, sequence)
+        return True
+
+    def _run_apart(self, run: str, items: list[pytest.Item]) -> None:
+        before = self._files()
+        if child := os.fork():
+            os.waitpid(child, 0)
+        else:
+            try:
+                self._run(run, items)
+            finally:
+                os._exit(0)
+        after = self._files()
+        for path in after.keys() - before.keys():
+            path.unlink()
+        for path in before:
+            if after.get(path) != before[path]:
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.write_bytes(self._saved[path])
+
+    def _files(self) -> dict[Path, int]:
+        found = (Path(top, name) for top, _, names in os.walk(self._folder) for name in names)
+        return {path: path.lstat().st_mtime_ns for path in found}
+
+    def _run(self, run: str, items: list[pytest.Item]) -> None:
+        for item, following in zip(items, [*items[1:], None], strict=False):
+            random.seed(0)  # as the grader does
+            vars(item)["_repr_failure_py"] = lambda *_, **__: ""
+            item.ihook.pytest_runtest_protocol(item=item, nextitem=following)
+            file = os.path.relpath(item.path, self._order["root"]).replace(os.sep, "/")
+            self._record(run, f"{file}::{item.nodeid.partition('::')[2]}")
+
+
+def main() -> None:
+    order = json.loads(Path(sys.argv[1]).read_text(encoding="utf-8"))
+    probe = Probe(order, Path(sys.argv[2]))
+    os.chdir(order["root"])
+    sys.path[:1] = order["path"]
+    random.seed(0)
+    pytest.main(order["arguments"], plugins=[pytest_timeout, probe])
+    os._exit(0)  # a test may have left a thread
+
+
+if __name__ == "__main__":
+    main()
