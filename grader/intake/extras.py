@@ -1,6 +1,7 @@
 """Which further files cost nothing: those of the student kit, of tools and of CI."""
 
 import functools
+import json
 import posixpath
 import re
 from fnmatch import fnmatchcase
@@ -40,6 +41,7 @@ class FreeFiles:
             for path in assignment.test_files[suite.name]
         ]
         self._root = assignment.root
+        self._manifest = table.manifest
         self._tests = visible
         self._work = {assignment.root / name for name in table.submit}
         self._names = {path.name for path in visible} | {
@@ -72,9 +74,18 @@ class FreeFiles:
         top, slash, _ = path.partition("/")
         if slash and top in self._test_folders:
             return True
+        if self._manifest is not None:  # a kit's folder also holds the student's own files
+            return path in self._shipped
         if not (self._root / top).exists():
             return False
         return top.removesuffix(".py") in self._test_words or may_name(self._test_text, path)
+
+    @functools.cached_property
+    def _shipped(self) -> set[str]:
+        try:
+            return set(json.loads((self._root / str(self._manifest)).read_bytes())["digests"])
+        except (OSError, ValueError, LookupError, TypeError):
+            return set()  # running the tests reports a damaged manifest
 
     @functools.cached_property
     def _test_folders(self) -> set[str]:

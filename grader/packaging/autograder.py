@@ -16,6 +16,9 @@ from grader.running.baseline import suite_files
 from grader.running.records import Baseline
 from grader.running.sources import relative_path
 
+_MACHINE_MB = 768
+_OWN_MB = 150
+
 
 def course_copy(assignment: Assignment, baseline: Baseline) -> tuple[dict[str, bytes], str]:
     """The assignment's files with their paths to one another, and where its rubric lies."""
@@ -46,6 +49,15 @@ def course_copy(assignment: Assignment, baseline: Baseline) -> tuple[dict[str, b
     )
     home = joined(COURSE, below_shared_folder(assignment.root, files))
     return {joined(home, name): each for name, each in sorted(files.items())}, f"{home}/{FILE_NAME}"
+
+
+def memory_warnings(assignment: Assignment) -> list[str]:
+    limit = assignment.table.limits.memory_mb
+    said = (
+        f"A submission may use {limit} MB, and the grader about {_OWN_MB} more. Choose a larger "
+        f"machine on Gradescope than the default, which has {_MACHINE_MB} MB."
+    )
+    return [said] if limit + _OWN_MB > _MACHINE_MB else []
 
 
 def scripts(

@@ -11,6 +11,7 @@ from urllib.parse import urlsplit
 
 from grader.errors import AssignmentError, InputError
 from grader.grading import Grader
+from grader.intake.selection import take_submission
 from grader.packaging import autograder
 from grader.packaging.kit import OWN, kit_files
 from grader.packaging.requirements import libraries
@@ -58,11 +59,12 @@ def package(
         needed, warnings = libraries(opened, kit_files(opened, baseline, [ours]), require)
         files = kit_files(opened, baseline, [ours, *needed])
         _try_kit(opened, files)
-        warnings += _solved_files(opened)
+        warnings += [*_solved_files(opened), *_charged_files(opened, files)]
     else:
         files, place = autograder.course_copy(opened, baseline)
         _try_course(opened, baseline, files, place)
         needed, warnings = libraries(opened, files, require)
+        warnings += autograder.memory_warnings(opened)
         files |= autograder.scripts(opened, place, [ours, *needed], reveal=reveal)
     if grader_url is None:
         files[ours.removeprefix("./")] = build_wheel()
@@ -107,6 +109,13 @@ def _solved_files(assignment: Assignment) -> list[str]:
     same = [name for name in assignment.table.submit if reference[name] == template[name]]
     said = f"The template has the reference's own {listing(same)}, so the kit gives that away."
     return [said] if same else []
+
+
+def _charged_files(assignment: Assignment, kit: Mapping[str, bytes]) -> list[str]:
+    findings = take_submission("the kit", kit, assignment).findings
+    extra = [finding.file for finding in findings if finding.rule == "extra-file"]
+    said = f"Handing in the kit's own {listing(extra)} would cost points. Add it to `files.allow`."
+    return [said] if extra else []
 
 
 @contextmanager

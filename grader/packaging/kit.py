@@ -19,7 +19,7 @@ from grader.packaging.texts import filled_in
 from grader.packaging.wheel import wheel_name
 from grader.rubric.load import FILE_NAME
 from grader.rubric.model import Assignment
-from grader.running.baseline import suite_files
+from grader.running.baseline import digest, suite_files
 from grader.running.items import MARKERS
 from grader.running.records import Baseline, Group
 
@@ -58,12 +58,12 @@ def kit_files(
         and posixpath.basename(name) not in ("conftest.py", "__init__.py")
         and joined(home, name) not in test_places
     }
+    manifest = _manifest(assignment, baseline, home, set(needed))
+    manifest.digests = {name: digest(data) for name, data in files.items()}
     files |= own
     for folder in ("template", "support", "data"):
         files |= {f"{OWN}/{folder}/{n}": data for n, data in getattr(assignment, folder).items()}
-    files[f"{OWN}/manifest.json"] = msgspec.json.format(
-        msgspec.json.encode(_manifest(assignment, baseline, home, set(needed))), indent=1
-    )
+    files[f"{OWN}/manifest.json"] = msgspec.json.format(msgspec.json.encode(manifest), indent=1)
     files[FILE_NAME] = rubric_text(
         assignment,
         _NOT_FOR_STUDENTS,
@@ -105,7 +105,7 @@ def _manifest(assignment: Assignment, baseline: Baseline, home: str, shipped: se
 def _guides(
     assignment: Assignment, tests: list[str], install: Sequence[str] | None
 ) -> dict[str, bytes]:
-    """The README, and the settings with which plain pytest and an IDE run the tests."""
+    """The README, what CI installs, and the settings for plain pytest and an IDE."""
     table, template = assignment.table, assignment.template
     install = install or [f"{OWN}/{wheel_name()}"]
     values = {
@@ -129,5 +129,6 @@ def _guides(
     return {
         name: readme,
         _SETTINGS: filled_in(_SETTINGS, **values),
+        f"{OWN}/requirements.txt": "".join(f"{each}\n" for each in install).encode(),
         f"{OWN}/kit_settings.py": filled_in("kit_settings.py", **values),
     }

@@ -13,13 +13,15 @@ import tomli_w
 from grader.rubric.model import FORMAT, Assignment
 
 # Named one by one, so that a key which is added later stays out of a student's kit.
-_SHARED = ("title", "language", "submit", "plugins", "limits")
-_POLICIES = ("structure", "style", "files", "forbidden", "late")
+SHARED_KEYS = (
+    *("title", "language", "submit", "plugins", "limits"),
+    *("structure", "style", "files", "forbidden", "late"),
+)
 
 
 def rubric_text(assignment: Assignment, comment: str, **keys: Any) -> bytes:
     """The assignment's settings and policies, with `keys` for everything that is a path."""
-    shared = {key: getattr(assignment.table, key) for key in (*_SHARED, *_POLICIES)}
+    shared = {key: getattr(assignment.table, key) for key in SHARED_KEYS}
     document = {"format": FORMAT, "assignments": {assignment.name: _plain(shared | keys)}}
     return f"# {comment}\n\n{tomli_w.dumps(document)}".encode()
 

@@ -1,0 +1,286 @@
+"""What a kit holds, for courses of every shape."""
+
+import json
+import subprocess
+import sys
+import zipfile
+
+import pytest
+from courses import ROOT, STATS, STATS_TESTS, run_grader, write_course, write_tree
+from kits import unpacked_kit
+
+import grader
+from grader.intake.selection import take_submission
+from grader.packaging.kit import kit_files
+
+STUBS = {"stats.py": STATS.replace("return ", "raise NotImplementedError  # ")}
+RUBRIC = """
+    [assignments.stats]
+    reference = "reference"
+    template = "template"
+    submit = ["stats.py"]
+    {keys}
+    files.deduction = 1
+
+    [[assignments.stats.suites]]
+    name = "Visible"
+    tests = ["{folder}test_open.py"]
+    points = 6
+
+    [[assignments.stats.suites]]
+    name = "Hidden"
+    tests = ["{folder}test_SECRET.py"]
+    points = 4
+    visibility = "hidden"
+"""
+LINES = "\n    def lines(path):\n        return open(path).read().split()\n"
+# Whatever only hidden tests use has SECRET in its name or its text.
+TANGLE = {
+    "conftest.py": """
+        import json
+        from pathlib import Path
+
+        import pytest
+        from oracle_SECRET import answer
+
+        HERE = Path(__file__).parent
+        ANSWERS = json.loads((HERE / "answers.json").read_text())
+
+        @pytest.fixture(name="numbers")
+        def _numbers():
+            return [1, 2, 3]
+
+        # The SECRET is 77.
+        @pytest.fixture
+        def key():
+            import lazy_SECRET
+            return ANSWERS["SECRET"] + answer() + lazy_SECRET.ZERO
+
+        def nobody_calls_this():
+            return answer()
+    """,
+    "test_open.py": """
+        from pathlib import Path
+
+        import pytest
+        import stats
+        from tools import doubled
+
+        HERE = Path(__file__).parent
+
+        def test_fixture_and_helper(numbers):
+            assert stats.total(doubled(numbers)) == 12
+
+        @pytest.mark.parametrize("number", [1, 2])
+        def test_computed_name(number):
+            assert stats.total([int((HERE / f"case{number}.txt").read_text())]) == number
+
+        def test_lent():
+            assert stats.lines(HERE / "lent" / ("wor" + "ds.lst")) == ["a", "b"]
+
+        def test_branch_not_taken():
+            if stats.total([]) != 0:
+                import advice
+                pytest.fail(advice.WORDS + str((HERE / "more advice.md").exists()))
+
+        @pytest.mark.language("java")
+        def test_for_another_language():
+            assert stats.Main
+    """,
+    "test_SECRET.py": """
+        from pathlib import Path
+
+        import stats
+        from tools import tripled
+
+        def test_SECRET(key):
+            assert stats.total(tripled([1])) + key == 80
+            assert (Path(__file__).parent / "case3.txt").read_text() == "SECRET"
+    """,
+    "tools.py": """
+        from factors import THREE
+        from twos import TWO
+
+        def doubled(numbers):
+            return [TWO * each for each in numbers]
+
+        def tripled(numbers):
+            return [THREE * each for each in numbers]  # SECRET
+    """,
+    "twos.py": "TWO = 2\n",
+    "factors.py": "THREE = 3  # SECRET\n",
+    "advice.py": "WORDS = 'An empty list sums to 0. '\n",
+    "more advice.md": "Start from 0.",
+    "oracle_SECRET.py": "def answer():\n    return 7\n",
+    "lazy_SECRET.py": "ZERO = 0\n",
+    "answers.json": '{"SECRET": 70}',
+    "case1.txt": "1",
+    "case2.txt": "2",
+    "case3.txt": "SECRET",
+    "lent/words.lst": "a b",
+    "lent/other.lst": "SECRET",
+    "notes.md": "SECRET",
+}
+
+
+def contents(folder):
+    files = [path for path in folder.rglob("*") if path.is_file() and path.suffix != ".whl"]
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
+
+
+def plain_pytest(folder):
+    command = [sys.executable, "-m", "pytest", "-q", "--strict-markers", "--strict-config"]
+    return subprocess.run(command, cwd=folder, capture_output=True, text=True)
+
+
+@pytest.mark.parametrize("name", ["cribbage", "cards"])
+def test_a_shipped_kit_holds_no_reference_and_no_hidden_test(name):
+    assignment = grader.open_assignment(grader.load_rubric(ROOT), name)
+    with grader.Grader(assignment) as engine:
+        baseline = engine.baseline()
+    files = kit_files(assignment, baseline)
+    everything = b"\n".join([*map(str.encode, files), *files.values()]).decode()
+
+    def names(group):
+        return {test.key.split("::")[-1].partition("[")[0] for test in baseline.groups[group].tests}
+
+    hidden = names("hidden") - names("visible")
+    assert hidden and [each for each in hidden if f"{each}(" in everything] == []
+    assert [test for test in baseline.groups["hidden"].tests if test.file in everything] == []
+    for file in assignment.table.submit:
+        assert files[file] == files[f".grader/template/{file}"] == assignment.template[file]
+        assert assignment.reference[file].decode() not in everything
+    manifest = json.loads(files[".grader/manifest.json"])
+    assert list(manifest["groups"]) == ["visible"]
+    visible = sum(each.points for each in assignment.table.suites if each.visibility == "visible")
+    assert visible + sum(each["points"] for each in manifest["withheld"]) == 100
+    assert b"reference" not in files["rubric.toml"] and b"known" not in files["rubric.toml"]
+
+
+@pytest.mark.parametrize("folder", ["tests/", "", "../tests/"], ids=["below", "root", "outside"])
+def test_a_kit_has_all_that_visible_tests_need_and_nothing_else(tmp_path, folder):
+    solution = {"stats.py": STATS + LINES}
+    course = write_tree(tmp_path / "course", {"rubric.toml": RUBRIC.format(folder=folder, keys="")})
+    write_tree(course / "reference", solution)
+    write_tree(course / "template", STUBS)
+    write_tree(course / folder, TANGLE)
+    kit = unpacked_kit(course, tmp_path / "kit")
+    assert [name for name, data in contents(kit).items() if b"SECRET" in name.encode() + data] == []
+
+    write_tree(kit, {"stats.py": STATS.replace("sum(numbers)", "sum(numbers) or 1") + LINES})
+    results = grader.check(kit, rubric=kit)
+    [failed] = [test for test in results.suites[0].tests if test.outcome != "passed"]
+    assert failed.id == "test_open.py::test_branch_not_taken"
+    assert "An empty list sums to 0. True" in failed.failure.message
+    assert (results.score, results.max_score, results.findings) == (4.5, 6, ())
+
+    write_tree(kit, solution)
+    assert "5 passed, 1 skipped" in plain_pytest(kit).stdout
+    whole = take_submission(
+        "kit", contents(kit), grader.open_assignment(grader.load_rubric(course), "stats")
+    )
+    assert (whole.findings, list(whole.files)) == ((), ["stats.py"])
+
+
+def test_support_data_and_a_readme_of_the_template_come_along(tmp_path):
+    tests = """
+        from loops import repeated
+        from stats import lines
+
+        def test_support_and_data():
+            assert repeated(lines("maps/one.txt")) == ["x", "x"]
+    """
+    rubric = write_course(
+        tmp_path / "course",
+        {"stats.py": STATS + LINES},
+        tests,
+        template={**STUBS, "README.md": "# The task\n"},
+        keys='support = ["aids/loops.py"]\ndata = ["assets/maps"]\nfiles.deduction = 1',
+    )
+    aids = {"aids/loops.py": "def repeated(x):\n    return 2 * x\n", "assets/maps/one.txt": "x"}
+    write_tree(rubric.parent, aids)
+    kit = write_tree(unpacked_kit(rubric, tmp_path / "kit"), {"stats.py": STATS + LINES})
+    readme = (kit / "README.md").read_text()
+    assert readme.startswith("# The task\n") and "grader check" in readme
+    assert "1 passed" in plain_pytest(kit).stdout
+    write_tree(kit, {"loops.py": "broken(", "maps/one.txt": "changed"})
+    results = grader.check(kit, rubric=kit)
+    assert (results.score, results.findings, results.notes) == (10, (), ())
+
+
+def test_with_only_hidden_suites_a_kit_still_checks_the_rules(tmp_path):
+    rubric = write_course(tmp_path / "course", template=STUBS, keys="structure.deduction = 1")
+    rubric.write_text(rubric.read_text().replace('"visible"', '"hidden"'))
+    kit = unpacked_kit(rubric, tmp_path / "kit")
+    assert not (kit / "tests").exists()
+    write_tree(kit, {"stats.py": "def total(numbers):\n    return 0\n"})
+    done = run_grader("check", cwd=kit)
+    assert done.returncode == 1
+    assert "`largest`" in done.stdout and "worth 10 points" in done.stdout
+
+
+@pytest.mark.parametrize(
+    ("line", "culprit"),
+    [
+        ("from test_hidden import total", "tests/test_hidden.py"),
+        ("open(__file__.replace('tests/test_visible', 'reference/stats')).close()", "stats.py"),
+    ],
+)
+def test_visible_tests_that_rest_on_a_secret_give_no_kit(tmp_path, line, culprit):
+    tests = f"\n    {line}{STATS_TESTS}"
+    rubric = write_course(tmp_path, tests=tests, hidden=STATS_TESTS, template=STUBS)
+    with pytest.raises(grader.AssignmentError, match=f"{culprit}`, which students must not see"):
+        grader.package("student", tmp_path / "kit.zip", rubric=rubric)
+    assert not (tmp_path / "kit.zip").exists()
+
+
+def test_a_kit_in_which_the_reference_would_fail_is_not_written(tmp_path):
+    tests = f"""{STATS_TESTS}
+    def test_beside_the_course():
+        import os
+        assert os.path.exists({str(tmp_path)!r}) and __file__.startswith({str(tmp_path)!r})
+    """
+    rubric = write_course(tmp_path, tests=tests, template=STUBS)
+    with pytest.raises(
+        grader.AssignmentError, match=r"(?s)once they are packed.*beside_the_course"
+    ):
+        grader.package("student", tmp_path / "kit.zip", rubric=rubric)
+    assert not (tmp_path / "kit.zip").exists()
+
+
+def test_a_url_replaces_the_wheel_and_imported_libraries_are_installed(tmp_path):
+    url = "git+https://example.edu/grader.git@v1"
+    rubric = write_course(tmp_path, tests=f"\n    import yaml{STATS_TESTS}")
+    out = tmp_path / "kit.zip"
+    written = grader.package("student", out, rubric=rubric, grader_url=url, require=["attrs>=23"])
+    with zipfile.ZipFile(out) as kit:
+        assert [name for name in kit.namelist() if name.endswith(".whl")] == []
+        readme = kit.read("README.md").decode()
+    assert f"pip install {url} 'attrs>=23' pyyaml &&" in readme
+    assert f'pip install {url} "attrs>=23" pyyaml &&' in readme
+    assert "the reference's own `stats.py`" in written.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("audience", "out", "options", "words"),
+    [
+        ("student", "kit.zip", {}, "Choose one with --assignment"),
+        ("student", "rubric.toml", {}, "ends in .zip"),
+        ("student", "kit.zip", {"grader_url": "grader"}, "stranger's package"),
+        ("student", "kit.zip", {"reveal": True}, "never holds a hidden test"),
+        ("gradescope", "kit.zip", {"require": ["--pre"]}, "needs a library"),
+    ],
+)
+def test_a_wrong_call_is_refused(tmp_path, audience, out, options, words):
+    with pytest.raises(grader.InputError, match=words):
+        grader.package(audience, tmp_path / out, rubric=ROOT, **options)
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_each_key_of_the_rubric_is_either_packed_or_left_out_on_purpose():
+    from grader.packaging.rubrics import SHARED_KEYS
+    from grader.rubric.model import AssignmentTable
+
+    rewritten = {"reference", "manifest", "template", "suites", "support", "data"}
+    for_authors = {"known", "equivalent"}
+    assert set(AssignmentTable.__struct_fields__) == {*SHARED_KEYS, *rewritten, *for_authors}
