@@ -147,6 +147,8 @@ class Results(Struct, frozen=True, kw_only=True):
     findings: tuple[Finding, ...] = ()
     adjustments: tuple[Adjustment, ...] = ()
     withheld: tuple[Withheld, ...] = ()
+    selection: str | None = None
+    """The `-k` of a self-check. Then the points are only the chosen tests', and are no grade."""
     problems: tuple[str, ...] = ()
     """Faults of the submission as a whole: it is empty, lacks a file, is another assignment."""
     notes: tuple[str, ...] = ()

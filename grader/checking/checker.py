@@ -6,6 +6,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from grader.checking.alterations import alteration_notes
 from grader.checking.place import Place, find_place
 from grader.checking.selection import choose_tests, narrowed
 from grader.checking.visible import visible_part, withheld_suites
@@ -57,7 +58,8 @@ class Checker:
             run = grader.run(submission, second_try=False) if grader else Run(suites={})
             run.withheld = withheld_suites(assignment)
             results = assess(visible, submission, run)
-        return Check(assignment, tree, submission, results)
+        notes = (*results.notes, *alteration_notes(assignment))
+        return Check(assignment, tree, submission, replace(results, notes=notes))
 
     def _grader_for(self, assignment: Assignment, visible: Assignment) -> Grader:
         loaded = (visible, test_sources(visible))
@@ -86,7 +88,8 @@ def _check_some(grader: Grader, submission: Submission, expression: str) -> Resu
             ran.get(name) or TestResult(id=name, outcome="not-run", weight=test.weight)
             for name, test in members.items()
         ]
-    return narrowed(assess(grader.assignment, submission, replace(run, suites=suites)), chosen)
+    results = assess(grader.assignment, submission, replace(run, suites=suites))
+    return narrowed(results, expression, chosen)
 
 
 def all_hold(results: Results) -> bool:

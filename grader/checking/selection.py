@@ -51,7 +51,7 @@ def choose_tests(expression: str, tests: Tests) -> set[str]:
     return chosen
 
 
-def narrowed(results: Results, chosen: Collection[str]) -> Results:
+def narrowed(results: Results, expression: str, chosen: Collection[str]) -> Results:
     """Only these tests and their points. Anything more would read as a grade."""
     suites = []
     for suite in results.suites:
@@ -71,5 +71,6 @@ def narrowed(results: Results, chosen: Collection[str]) -> Results:
         findings=(),
         problems=(),
         withheld=(),
+        selection=expression,
         notes=(*results.notes, note),
     )

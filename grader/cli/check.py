@@ -6,7 +6,6 @@ import stat
 import sys
 import time
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -107,7 +106,7 @@ class _Session:
         outputs, work = self.outputs, self.place.work
         with outputs.reporting_faults(work, self.place.assignment):
             check = self.checker.check(self.select, self._written())
-        outputs.emit(check.results, work, partial(print_feedback, scored=self.select is None))
+        outputs.emit(check.results, work, print_feedback)
         if self.html:
             from grader.reports.folder import feedback_page
 

@@ -22,7 +22,7 @@ def command(root: Path, rubric: Path, prepare: bool, reveal: bool) -> None:
     It reads ROOT/submission, and writes ROOT/results/results.json.
     """
     from grader.classroom import gradescope
-    from grader.reports.terminal import print_summary
+    from grader.reports.terminal import print_hidden_failures, print_summary
 
     if prepare:
         sandbox = gradescope.prepare(rubric)
@@ -30,5 +30,8 @@ def command(root: Path, rubric: Path, prepare: bool, reveal: bool) -> None:
         if not sandbox.files_hidden:
             click.echo("Warning: this machine cannot hide the tests from a submission.", err=True)
     else:
+        results = gradescope.grade_upload(root, rubric, reveal=reveal)
         # Only staff see this stream.
-        print_summary(gradescope.grade_upload(root, rubric, reveal=reveal), reveal=True)
+        print_summary(results, reveal=True)
+        click.echo()
+        print_hidden_failures(results)

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import msgspec
 from msgspec.structs import replace
 
+from grader.checking.alterations import fingerprint
 from grader.checking.visible import withheld_suites
 from grader.errors import AssignmentError
 from grader.intake.extras import MOVED_TESTS
@@ -19,7 +20,7 @@ from grader.packaging.texts import filled_in
 from grader.packaging.wheel import wheel_name
 from grader.rubric.load import FILE_NAME
 from grader.rubric.model import Assignment
-from grader.running.baseline import digest, suite_files
+from grader.running.baseline import suite_files
 from grader.running.items import MARKERS
 from grader.running.records import Baseline, Group
 
@@ -59,7 +60,7 @@ def kit_files(
         and joined(home, name) not in test_places
     }
     manifest = _manifest(assignment, baseline, home, set(needed))
-    manifest.digests = {name: digest(data) for name, data in files.items()}
+    manifest.digests = {name: fingerprint(data) for name, data in files.items()}
     files |= own
     for folder in ("template", "support", "data"):
         files |= {f"{OWN}/{folder}/{n}": data for n, data in getattr(assignment, folder).items()}

@@ -46,10 +46,13 @@ class Ledger(Struct, frozen=True):
     """Points lost in suites whose tests are not shown."""
     withheld: str
     """A sentence on the points that a self-check could not try for, if there are any."""
+    partial: bool = False
+    """Only the tests that `-k` chose have run."""
 
     @property
     def total(self) -> str:
-        return f"{show_points(self.score)} / {show_points(self.maximum)}"
+        points = f"{show_points(self.score)} / {show_points(self.maximum)}"
+        return f"{points} in the chosen tests only" if self.partial else points
 
     @property
     def rounding_shows(self) -> bool:
@@ -78,6 +81,7 @@ def add_up(results: Results) -> Ledger:
         maximum=tried if results.withheld else results.max_score,
         hidden_loss=fsum(each.max_score - each.score for each in results.suites if not each.tests),
         withheld=_withheld(results),
+        partial=results.selection is not None,
     )
 
 

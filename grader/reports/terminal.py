@@ -40,11 +40,8 @@ def print_summary(results: Results, *, reveal: bool = False) -> None:
     console.flush()
 
 
-def print_feedback(results: Results, *, scored: bool = True) -> None:
-    """For `check`: what to fix, root cause first, in enough detail to fix it.
-
-    `scored` is false when only some tests ran, and no rule was checked.
-    """
+def print_feedback(results: Results) -> None:
+    """For `check`: what to fix, root cause first, in enough detail to fix it."""
     results = for_student(results)
     console = Console()
     _opening(console, results)
@@ -56,10 +53,23 @@ def print_feedback(results: Results, *, scored: bool = True) -> None:
         if not findings_first:
             _findings(console, results, _LISTED)
         console.gap()
-        if scored:
+        if results.selection is None:
             _ledger(console, add_up(results), "So far" if results.withheld else "Score")
         _notes(console, results)
-        _verdict(console, results, causes, scored)
+        _verdict(console, results, causes)
+    console.flush()
+
+
+def print_hidden_failures(results: Results) -> None:
+    """For staff who have only a log to read."""
+    console = Console()
+    hidden = [
+        test for suite in results.suites if suite.visibility == "hidden" for test in suite.tests
+    ]
+    for test in [test for test in hidden if test.outcome != "passed"][:_LISTED]:
+        console.heading(f"Hidden test {clip(test.id, 300)}")
+        for label, text in evidence(test):
+            console.labelled("  ", label, text, _TONES.get(label, ""), prose=label in _PROSE)
     console.flush()
 
 
@@ -108,15 +118,19 @@ def _explain_causes(console: Console, causes: list[Cause]) -> None:
         return
     console.heading("What to fix, root cause first")
     explained = 0
+    suspected: set[tuple[str | None, str | None]] = set()
     for index, cause in enumerate(causes):
         if explained == _EXPLAINED_CAUSES or index == _LISTED:
             console.gap()
             _list_causes(console, causes, index, _LISTED)
             console.say("Fix the first ones and check again, or choose a test with -k.")
             return
-        if cause.outcome == "unwritten":
+        # One slip can fail many suites of another file, and would push itself off the screen.
+        echo = (cause.suspect, cause.failure.file)
+        if cause.outcome == "unwritten" or (cause.suspect and echo in suspected):
             _list_cause(console, cause, index + 1)
         else:
+            suspected.add(echo)
             _explain(console, cause, index + 1)
             explained += 1
 
@@ -172,7 +186,7 @@ def _notes(console: Console, results: Results) -> None:
         console.say(warning, lead="Sandbox: ")
 
 
-def _verdict(console: Console, results: Results, causes: list[Cause], scored: bool) -> None:
+def _verdict(console: Console, results: Results, causes: list[Cause]) -> None:
     """The last line is the one that is sure to be on the screen."""
     console.gap()
     if results.problems:
@@ -187,5 +201,5 @@ def _verdict(console: Console, results: Results, causes: list[Cause], scored: bo
         console.say(f"Hidden tests cost {worth(loss)}.", style="bold")
     else:
         passed = counted(sum(len(suite.tests) for suite in results.suites), "test")
-        rules = ", and no rule is broken" if scored else ""
+        rules = ", and no rule is broken" if results.selection is None else ""
         console.say(f"{passed} passed{rules}.", style="green")

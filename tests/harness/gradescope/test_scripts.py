@@ -89,6 +89,7 @@ def test_results_have_the_documented_form_and_the_instructors_total(root, upload
     shutil.copytree(ROOT / "examples/submissions/cribbage-slips", upload, dirs_exist_ok=True)
     done, results = run(root)
     assert done.returncode == 0, done.stdout
+    assert "Hidden test test_hidden_runs.py::" in done.stdout
     jsonschema.validate(results, DOCUMENTED)
     tests = results["tests"]
     graded = run_grader("grade", upload, "--out", root / "out", "--json", cwd=ROOT)

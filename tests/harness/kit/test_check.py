@@ -116,10 +116,20 @@ def test_verdicts_are_the_instructors_before_any_second_try(tmp_path):
 
 def test_with_k_no_score_is_shown_and_no_rule_counts(kit):
     write_tree(kit, {"stats.py": WRONG, "stray.py": ""})
-    done = run_grader("check", "-k", "TOTAL and not largest", cwd=kit)
+    done = run_grader("check", "-k", "TOTAL and not largest", "--html", cwd=kit)
     assert done.returncode == 0
     assert "1 of 2 visible tests" in done.stdout and "1 test passed." in done.stdout
     assert " / " not in done.stdout
+    page = (kit / "feedback.html").read_text()
+    assert "in the chosen tests only" in page and "no rule was broken" not in page
+
+
+def test_a_check_says_when_the_kits_tests_were_changed(kit):
+    write_tree(
+        kit, {"stats.py": STATS, "conftest.py": "", "tests/test_visible.py": TESTS + "    #"}
+    )
+    [note] = grader.check(kit, rubric=kit).notes
+    assert "changed, in `conftest.py` and `tests/test_visible.py`" in note
 
 
 def test_a_chosen_test_has_the_points_that_it_has_in_the_whole(kit):
