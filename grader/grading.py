@@ -58,6 +58,7 @@ class Grader:
             worker.dismiss()
         for worker in self._workers.values():
             worker.close()
+        language_named(self.assignment.table.language).close()
 
     def warm(self) -> None:
         """Begin to start the test processes, without waiting for them."""
@@ -169,6 +170,7 @@ class Grader:
     ) -> Job:
         program = program_of(self.assignment, files)
         furniture = furniture_of(self.assignment, program)
+        program = language_named(self.assignment.table.language).build(self.assignment, program)
         return Job(
             program=program, furniture=furniture, tests=tests, knowledge=knowledge, seed=seed
         )
@@ -257,7 +259,10 @@ def assess(assignment: Assignment, submission: Submission, run: Run) -> Results:
             name=suite.name,
             visibility=suite.visibility,
             judges=suite.judges,
-            tests=tuple(_with_code(test, lines) for test in run.suites[suite.name]),
+            tests=tuple(
+                language.reword(assignment, _with_code(test, lines))
+                for test in run.suites[suite.name]
+            ),
         )
         for suite in assignment.table.suites
     )

@@ -16,7 +16,8 @@ from types import ModuleType
 from typing import Any
 
 from grader.boundary.course import Course
-from grader.wire import OWN_BUILTINS
+from grader.unpatched import OWN_BUILTINS
+from grader.wire.chance import Chance
 from grader.wire.mirrors import Mirror
 
 __builtins__ = OWN_BUILTINS
@@ -49,6 +50,8 @@ class Ambient:
         self._original = State(scratch, None, environment=dict(_ENVIRON))
         self._told = self._original
         self._streams = sys.stdout, sys.stderr
+        self._stirred = True
+        self.chance = Chance()
         self.shares_random = False
         ambient = self
 
@@ -61,6 +64,10 @@ class Ambient:
         self._watched = Watched
         for name in _OFTEN_PATCHED:
             self.watch(__import__(name, fromlist=["_"]))
+
+    def stir(self) -> None:
+        """The environment or the working folder may have changed."""
+        self._stirred = True
 
     def watch(self, module: Any) -> None:
         """Notice plain assignments, as in `builtins.input = fake`."""
@@ -105,10 +112,7 @@ class Ambient:
 
     def told(self) -> State:
         """What the child knows now."""
-        state = State(**vars(self._told))
-        if not self.shares_random:
-            state.random = getstate()
-        return state
+        return State(**vars(self._told) | {"random": getstate()})
 
     def restore(self, state: State) -> None:
         """Make `state` true here. The child is about to be in it too."""
@@ -122,6 +126,7 @@ class Ambient:
         self._patches = state.patches
         chdir(state.folder)
         setstate(state.random)
+        self.chance.settle()
         setrecursionlimit(state.depth)
         sys.argv = list(state.arguments)
         sys.stdin = StringIO()  # unscripted input ends at once
@@ -134,7 +139,9 @@ class Ambient:
         self._told = State(**vars(state))
 
     def _environment_changed(self) -> bool:
-        """Quick, because it is asked at every message."""
+        if not self._stirred:
+            return False
+        self._stirred = False
         raw = _ENVIRON._data.copy()  # type: ignore[attr-defined]
         raw.pop(_ENVIRON.encodekey(_TEST_NAME), None)  # it would tell the child a hidden test's ID
         changed = raw != self._raw_environment
@@ -145,20 +152,23 @@ class Ambient:
         """What the child has not been told yet."""
         told = self._told
         news: dict[str, Any] = {}
-        if (folder := getcwd()) != told.folder:
+        if self._stirred and (folder := getcwd()) != told.folder:
             news["folder"] = told.folder = folder
         if (depth := getrecursionlimit() - borrowed_frames) != told.depth:
             news["depth"] = told.depth = depth
         if sys.argv != told.arguments:
             told.arguments = list(sys.argv)
             news["arguments"] = list(map(str, sys.argv))
-        if self.shares_random and (state := getstate()) != told.random:
-            news["random"] = told.random = state
+        if self.shares_random and (state := self.chance.news()):
+            news["random"] = state
         if self._environment_changed():
             before, now = told.environment, dict(_ENVIRON)
-            now.pop(_TEST_NAME, None)
-            changed = [name for name in {**before, **now} if before.get(name) != now.get(name)]
-            news["environment"] = {name: now.get(name) for name in changed}
+            changed = {
+                name: now.get(name)
+                for name in {**before, **now}
+                if before.get(name) != now.get(name) and not name.startswith("PYTEST_")
+            }
+            news |= {"environment": changed} if changed else {}
             told.environment = now
         if self._patches is not told.patches:
             before_patches, told.patches = told.patches, self._patches
@@ -169,9 +179,3 @@ class Ambient:
                 elif before_patches.get(key) is not self._patches[key]:
                     patches.append([encode(owner), key[1], encode(value)])
         return news
-
-    def follow_random(self, state: Any) -> None:
-        """The submission drew random numbers."""
-        version, numbers, gauss = state
-        setstate((version, tuple(numbers), gauss))
-        self._told.random = getstate()

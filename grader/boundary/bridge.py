@@ -13,7 +13,6 @@ import types
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from sys import intern
 from typing import Any, NoReturn
 
 from grader.boundary.ambient import Ambient, State
@@ -27,7 +26,8 @@ from grader.boundary.guard import Guard
 from grader.boundary.modules import ModuleProxy, Placeholder
 from grader.boundary.supervisor import GARBLED, Allowance, Supervisor
 from grader.results import Frame
-from grader.wire import OWN_BUILTINS, links, names
+from grader.unpatched import OWN_BUILTINS
+from grader.wire import links, names
 from grader.wire.atoms import LocalPath
 from grader.wire.encoding import Encoder
 from grader.wire.frames import Message, WireError, pack, unpack
@@ -60,6 +60,7 @@ class Bridge(Peer):
         self.grants = Grants(course, self.refuse)
         self.guard = Guard(self._operate, self._refuse_comparison)
         self.ambient = Ambient(course, str(supervisor.cell.scratch), self.grants.library_name)
+        files.on_stir = self.ambient.stir
         self.calls = CallLog(self)
         self.events = Events()
         self.fault: Fault | None = None
@@ -136,6 +137,7 @@ class Bridge(Peer):
         self.fault = self._dead = None
         self.requests = self.callbacks = self.borrowed_frames = self.quiet = 0
         self._tracebacks.clear()
+        self.texts.clear()
         self.events.restart()
         self.grants.denied.clear()
         self.grants.set_by_child.clear()
@@ -244,13 +246,15 @@ class Bridge(Peer):
 
     def receive_extras(self, message: Message) -> None:
         if "random" in message:
-            self.ambient.follow_random(message["random"])
+            self.ambient.chance.follow(message["random"])
         if "events" in message:
             self.events.deliver(message["events"], self.decoder.value)
 
     # What proxies ask for.
 
     def get(self, target: Any, name: str) -> Any:
+        if self.collecting and _asker() in ("_pytest.fixtures", "_pytest.compat"):
+            raise AttributeError(name)  # pytest is looking for fixtures, and none is the student's
         step = self.calls.begin("get", target, name, ())
         result = self.request("get", target, name)
         self.calls.end(step, result)
@@ -325,9 +329,13 @@ class Bridge(Peer):
 
     # Values.
 
+    def changed_a_container(self) -> None:
+        self.calls.note_change()
+
     def outgoing_text(self, text: str) -> str:
-        # Interned both ways, a string that comes back is the one that went.
-        return self.files.lend(intern(text) if len(text) < 1000 else text)
+        if len(text) < 1000 and len(self.texts) < 10_000:
+            self.texts[text] = text
+        return self.files.lend(text)
 
     def encode_own(self, encoder: Encoder, value: Any) -> Any:
         kind = type(value)
@@ -388,6 +396,14 @@ class Bridge(Peer):
         if steers and kind not in (SystemExit, BaseException):
             return type(kind.__name__, (Escaped,), {})
         return kind
+
+
+def _asker() -> str:
+    """The module that is using a proxy."""
+    frame = sys._getframe(1)
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith("grader."):
+        frame = frame.f_back
+    return str(frame.f_globals.get("__name__"))
 
 
 _unpickler: Callable[[bytes], Any]

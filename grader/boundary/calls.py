@@ -12,13 +12,14 @@ from itertools import islice
 from types import ModuleType
 from typing import Any, NamedTuple
 
-from grader.wire import OWN_BUILTINS
+from grader.unpatched import OWN_BUILTINS
 from grader.wire.mirrors import Mirror, Proxy
 from grader.wire.peer import Peer
 
 __builtins__ = OWN_BUILTINS
 
 _KEPT = 80
+_REMEMBERED = 20_000
 _SHOWN = 8
 _ITEMS = 12
 _WIDTH = 300
@@ -42,6 +43,7 @@ _OPERATORS = {
     "length": "len({})",
     "hash": "hash({})",
 }
+_CHANGED = "# the test changes a collection that it gave to your code, or got from it"
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+| id='\d+'")
 
 
@@ -53,14 +55,14 @@ def without_addresses(text: str) -> str:
 class Step:
     """One request: a call of `target` or of its method `name`, a look-up, or an operator."""
 
-    __slots__ = ("arguments", "keywords", "kind", "name", "result", "target")
+    result: Any = None
+    done = after_change = False
 
     def __init__(
         self, kind: str, target: Any, name: Any, arguments: list[Any], keywords: Sequence[str]
     ) -> None:
         self.kind, self.target, self.name = kind, target, name
         self.arguments, self.keywords = arguments, keywords
-        self.result: Any = None
 
 
 class _Remote(NamedTuple):
@@ -79,11 +81,13 @@ class CallLog:
     def __init__(self, peer: Peer) -> None:
         self._peer = peer
         self._steps: deque[Step] = deque(maxlen=_KEPT)
+        self._notes: dict[int | None, _Remote] = {}
         self.makers: dict[int, Step] = {}
         """By number, the step that first returned each remote object."""
 
     def restart(self, makers: Mapping[int, Step]) -> None:
         self._steps.clear()
+        self._notes.clear()
         self.makers = dict(makers)
 
     def begin(
@@ -95,14 +99,19 @@ class CallLog:
             self._steps.append(step)
         return step
 
+    def note_change(self) -> None:
+        """The test changed a shared container before the request that is now being sent."""
+        if self._steps and not self._steps[-1].done:
+            self._steps[-1].after_change = True
+
     def end(self, step: Step, result: Any) -> None:
+        step.done = True
         if type(result) in _SCALARS:
             step.result = result
             return
+        if len(self.makers) < _REMEMBERED and (step.kind != "operate" or step.name in _OPERATORS):
+            self.makers.setdefault(self._peer.table.numbers.get(id(result), -1), step)
         step.result = self._note(result)
-        writable = step.kind != "operate" or step.name in _OPERATORS
-        if writable and type(step.result) is _Remote and len(self.makers) < 50_000:
-            self.makers.setdefault(step.result.number or -1, step)
 
     def _note(self, value: Any, depth: int = 0) -> Any:
         kind = type(value)
@@ -113,12 +122,22 @@ class CallLog:
             noted = [self._note(each, depth + 1) for each in items]
             return _Sample(kind, noted, len(value) > len(noted))
         number = self._peer.table.numbers.get(id(value))
+        if number in self._notes:
+            return self._notes[number]
+        noted = self._describe(value, number)
+        if number is not None and len(self._notes) < _REMEMBERED:
+            self._notes[number] = noted
+        return noted
+
+    def _describe(self, value: Any, number: int | None) -> _Remote:
+        kind = type(value)
+        if issubclass(type(kind), Mirror):
+            label = f"<{type.__getattribute__(kind, '__name__')}>"
+            return _Remote(number, label, self.makers.get(number or 0))
         if issubclass(kind, Mirror):
             return _Remote(number, value.__name__)
         if issubclass(kind, ModuleType):
             return _Remote(number, "")
-        if Proxy in kind.__mro__:
-            return _Remote(number, f"<{kind.__name__}>", self.makers.get(number or 0))
         if kind.__module__ in ("builtins", "datetime", "decimal", "fractions") and not hasattr(
             kind, "__iter__"
         ):
@@ -173,6 +192,7 @@ class CallLog:
         for step in reversed(steps):
             if len(lines) < _SHOWN and id(step) not in writer.written:
                 lines.append(writer.statement(step))
+                lines += [_CHANGED] * step.after_change
         for step in writer.needed[:3]:
             if id(step) not in writer.written:
                 lines.append(writer.statement(step))

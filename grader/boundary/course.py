@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from typing import Any
 
 import grader
-from grader.wire import OWN_BUILTINS
+from grader.unpatched import OWN_BUILTINS
 
 __builtins__ = OWN_BUILTINS
 

@@ -13,8 +13,7 @@ from grader.boundary.course import Course
 from grader.boundary.faults import Fault, uncrossable
 from grader.errors import GraderError
 from grader.sandbox.cell import Cell
-from grader.sandbox.unpatched import os
-from grader.wire import OWN_BUILTINS
+from grader.unpatched import OWN_BUILTINS, os
 
 __builtins__ = OWN_BUILTINS
 
@@ -24,7 +23,8 @@ _PROCESSES = (
     *("subprocess.Popen", "os.system", "os.exec", "os.spawn", "os.posix_spawn", "os.fork"),
     "os.forkpty",
 )
-_EVENTS = frozenset({"open", "compile", "exec", *_CHANGES, *_PROCESSES})
+_STIRRING = ("os.putenv", "os.unsetenv", "os.chdir")
+_EVENTS = frozenset({"open", "compile", "exec", *_CHANGES, *_PROCESSES, *_STIRRING})
 _LENT = ".lent"
 
 
@@ -47,6 +47,8 @@ class Files:
         self.read_program = False
         self.refuse: Callable[[Fault], Any] | None = None
         """Set while tests are collected or run."""
+        self.on_stir: Callable[[], None] = lambda: None
+        """Hears of changes to the environment and the working folder."""
         self._cell = cell
         self._course = course
         self._scratch = str(cell.scratch) + os.sep
@@ -54,6 +56,8 @@ class Files:
         self._root = root.rstrip(os.sep) + os.sep
         self._data = test_data
         self._paths = set(test_data.values())
+        # Tests may lie outside the rubric's folder.
+        self._home = os.path.commonpath([root, *self._paths]).rstrip(os.sep) + os.sep
         self._lendable = {*test_data}
         for name in test_data:
             while name := os.path.dirname(name):
@@ -61,7 +65,14 @@ class Files:
         self._lendable |= {"./" + name for name in self._lendable}
         self._protected = tuple(os.path.realpath(path) + os.sep for path in (root, *protected))
         self._compiled = False
-        sys.addaudithook(self._audit)
+        audit = self._audit
+
+        # Called for every `id()`, so it is kept as short as can be.
+        def hook(event: str, details: tuple[Any, ...]) -> None:
+            if event in _EVENTS:
+                audit(event, details)
+
+        sys.addaudithook(hook)
 
     def furnish(self) -> None:
         self._cell.clear_scratch()
@@ -105,13 +116,13 @@ class Files:
             for other, path in self._data.items():
                 if other == name or other.startswith(name + "/"):
                     self._copy(path, other)
-        elif text.startswith(self._root) and self._paths:
+        elif text.startswith(self._home) and self._paths:
             whole = os.path.normpath(text)
             inside = [path for path in self._paths if (path + os.sep).startswith(whole + os.sep)]
             for path in inside:
-                self._copy(path, os.path.join(_LENT, path[len(self._root) :]))
+                self._copy(path, os.path.join(_LENT, path[len(self._home) :]))
             if inside:
-                return self._scratch + os.path.join(_LENT, whole[len(self._root) :])
+                return self._scratch + os.path.join(_LENT, whole[len(self._home) :])
         return text
 
     def _copy(self, path: str, name: str) -> None:
@@ -126,9 +137,11 @@ class Files:
                 self.refuse = refuse
 
     def _audit(self, event: str, details: tuple[Any, ...]) -> None:
-        if event not in _EVENTS or (refuse := self.refuse) is None:
+        if event in _STIRRING:
+            self.on_stir()
+        elif (refuse := self.refuse) is None:
             return
-        if event == "open":
+        elif event == "open":
             self._touch(details[0], "writes" if details[2] & _WRITING else "reads")
         elif event in _CHANGES:
             for path in details[: 1 + (event == "os.rename")]:
@@ -175,7 +188,7 @@ class Files:
 
 
 def _importing() -> bool:
-    caller = sys._getframe(3)
+    caller = sys._getframe(4)
     return any(
         frame is not None
         and frame.f_globals.get("__name__", "").endswith(("_bootstrap_external", ".rewrite"))

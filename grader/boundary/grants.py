@@ -13,7 +13,8 @@ from typing import Any
 
 from grader.boundary.course import Course
 from grader.boundary.faults import Fault, uncrossable
-from grader.wire import OWN_BUILTINS, names
+from grader.unpatched import OWN_BUILTINS
+from grader.wire import names
 from grader.wire.atoms import write_atom
 from grader.wire.mirrors import Mirror, Proxy
 from grader.wire.peer import apply_operation, split_arguments

@@ -10,7 +10,8 @@ from collections.abc import Callable, Iterable, Mapping, Set
 from typing import Any
 
 from grader.boundary.faults import Fault
-from grader.wire import OWN_BUILTINS, names
+from grader.unpatched import OWN_BUILTINS
+from grader.wire import names
 from grader.wire.mirrors import Method, Mirror, Proxy, shape_of
 from grader.wire.operations import ARITHMETIC, METHODS, ORDER
 

@@ -13,7 +13,7 @@ from types import FrameType, ModuleType
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from grader.boundary.faults import Fault
-from grader.wire import OWN_BUILTINS
+from grader.unpatched import OWN_BUILTINS
 from grader.wire.operations import METHODS
 
 if TYPE_CHECKING:
@@ -52,6 +52,8 @@ class Importer:
         self._explain = explain
         self._known: dict[str, ModuleType] = {}
         self._kept: dict[str, ModuleType] = {}
+        self._answers: dict[tuple[ModuleType, str], Any] = {}
+        self._asked_at = -1
         Importer.current = self
 
     def serves(self, name: str) -> bool:
@@ -62,6 +64,7 @@ class Importer:
         for name in [name for name in sys.modules if self.serves(name)]:
             del sys.modules[name]
         self._known.clear()
+        self._answers.clear()
         sys.meta_path[:] = [self, *(each for each in sys.meta_path if each is not self)]
 
     def end_collection(self) -> None:
@@ -103,7 +106,11 @@ class Importer:
         bridge = self.bridge
         if bridge.collecting and self.allowance:
             bridge.supervisor.allow(self.allowance)
+        undisturbed = self._asked_at == bridge.requests and name not in self._known
         module = bridge.request("import", name, "again" if name in self._known else "once")
+        # An import may well rebind another module's counter, but hardly its classes or functions.
+        if undisturbed and all(map(callable, self._answers.values())):
+            self._asked_at = bridge.requests
         if type(module) is not ModuleProxy or _own(module, "__name__") != name:
             raise ImportError(f"{name} replaced itself with something that is not its module")
         self._known[name] = module
@@ -139,7 +146,7 @@ class Importer:
             return getattr(source, library[1]) if library[1] else source
         if fault is None:
             try:
-                value = self.bridge.get(module, name)
+                value = self._get(module, name)
             except AttributeError:
                 if not (starred or instruction in _NAMING) or not self._forgives(home, name):
                     raise
@@ -154,6 +161,18 @@ class Importer:
         if self.bridge.collecting and (starred or instruction in _NAMING):
             return Placeholder(fault)
         return self.bridge.refuse(fault)
+
+    def _get(self, module: ModuleProxy, name: str) -> Any:
+        """Every test file imports the same names, and each request is replayed for each test."""
+        bridge = self.bridge
+        if not bridge.collecting:
+            return bridge.get(module, name)
+        if self._asked_at != bridge.requests:
+            self._answers.clear()  # some other request may have rebound a name
+        if (module, name) not in self._answers:
+            self._answers[module, name] = bridge.get(module, name)
+        self._asked_at = bridge.requests
+        return self._answers[module, name]
 
     def _starred(self, module: ModuleProxy, home: str) -> list[str]:
         """Only the reference's names: others could replace `pytest` or `len` in the test file."""

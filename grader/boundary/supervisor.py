@@ -12,7 +12,7 @@ from grader.boundary.faults import Fault
 from grader.errors import GraderError
 from grader.results import Outcome
 from grader.sandbox.launcher import Cell, Child, remove_tree
-from grader.wire import OWN_BUILTINS
+from grader.unpatched import OWN_BUILTINS
 from grader.wire.frames import WireError, frame_size, pack, unpack
 
 if TYPE_CHECKING:
@@ -24,6 +24,7 @@ WAITING_FACTOR = 3
 """A test may sleep or block for this many times its CPU limit."""
 _SECONDS_PER_MESSAGE = 100e-6
 _BYTES_PER_MESSAGE = 500
+_FIRST_SLICE = 0.002
 _PIPE_BYTES = 4000
 _OBSERVATION_BYTES = 200_000
 GARBLED = "Your code disturbed the grader's connection to it, so the test could not go on."
@@ -127,7 +128,9 @@ class Supervisor:
             self._send(b"".join([sent for sent, _ in transcript[start:stop]]))
             for sent, expected in transcript[start:stop]:
                 self.traffic += 1 + (len(sent) + len(expected)) / _BYTES_PER_MESSAGE
-                if self._receive() != expected:
+                if self._buffer.startswith(expected):
+                    del self._buffer[: len(expected)]
+                elif self._receive() != expected:
                     self.stop()
                     return False
             start = stop
@@ -153,7 +156,7 @@ class Supervisor:
         allowance = self._allowance
         credit = min(self.traffic, allowance.traffic) * _SECONDS_PER_MESSAGE
         why = " (shortened, because several tests had timed out)" if allowance.shortened else ""
-        if self.cpu_used > allowance.seconds + credit:
+        if self.cpu_used > allowance.seconds + credit + self._runtime.grace:
             self._end(
                 "timeout",
                 f"Your code ran past the time limit of {allowance.seconds:.3g} s{why}. "
@@ -177,7 +180,7 @@ class Supervisor:
         child = self._running()
         waited = 0.0
         try:
-            sent = child.write(frame, 0.001)
+            sent = child.write(frame, _FIRST_SLICE)
             while sent < len(frame):
                 began = monotonic()
                 taken = child.write(memoryview(frame)[sent:], _slice(waited))  # type: ignore[arg-type]
@@ -191,9 +194,9 @@ class Supervisor:
         child, buffer = self._running(), self._buffer
         waited = 0.0
         try:
-            while len(buffer) < (size := frame_size(buffer)):
+            while len(buffer) < (size := frame_size(buffer) if buffer else 1):
                 began = monotonic()
-                data = child.read(_slice(waited))
+                data = child.read(_slice(waited) if waited else _FIRST_SLICE)
                 if data is None:
                     waited += self._idle(began)
                 elif not data:
@@ -226,4 +229,4 @@ class Supervisor:
 
 def _slice(waited: float) -> float:
     """Short at first, so that most of a short sleep is counted too."""
-    return 0.002 if waited < 0.008 else min(waited / 4, 0.05)
+    return min(max(_FIRST_SLICE, waited / 4), 0.05)

@@ -9,7 +9,9 @@ def for_student(results: Results, *, reveal: bool = False) -> Results:
     """Reduce each hidden suite to its name and points, unless `reveal` is given."""
     if reveal:
         return results
-    return replace(results, suites=tuple(map(_screened, results.suites)))
+    # After its first line, a reason can be a traceback from the middle of a hidden test.
+    reason = results.reason and results.reason.partition("\n")[0]
+    return replace(results, reason=reason, suites=tuple(map(_screened, results.suites)))
 
 
 def _screened(suite: SuiteResult) -> SuiteResult:

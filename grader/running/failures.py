@@ -18,8 +18,11 @@ from grader.boundary.calls import without_addresses
 from grader.boundary.course import Course
 from grader.boundary.faults import Fault
 from grader.results import Failure, Frame, Outcome
+from grader.unpatched import OWN_BUILTINS
 from grader.wire.mirrors import Proxy
 from grader.wire.operations import METHODS
+
+__builtins__ = OWN_BUILTINS
 
 _LONGEST = 4000
 _WANTED = {

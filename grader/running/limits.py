@@ -7,6 +7,9 @@ from contextlib import contextmanager
 
 from grader.boundary.supervisor import Allowance
 from grader.running.records import Expected
+from grader.unpatched import OWN_BUILTINS
+
+__builtins__ = OWN_BUILTINS
 
 SHRINKING = ((10, 0.1), (3, 0.5))
 """After this many timeouts of one submission, the limit in seconds."""

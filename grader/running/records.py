@@ -74,7 +74,6 @@ class Run(Struct, kw_only=True):
     observed: list[tuple[bool, Any]] = []
     """What the children saw of live objects, each with whether the suite was hidden."""
     withheld: tuple[Withheld, ...] = ()
-    notes: tuple[str, ...] = ()
     sandbox: Sandbox = Sandbox()
 
 

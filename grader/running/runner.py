@@ -27,7 +27,7 @@ from grader.running.invocation import Invocation
 from grader.running.learning import Lessons
 from grader.running.records import Done, Event, Expected, Job, Setup, Started, Verdict
 from grader.running.state import CollectedState
-from grader.wire import OWN_BUILTINS
+from grader.unpatched import OWN_BUILTINS
 from grader.wire.frames import pack
 
 __builtins__ = OWN_BUILTINS

@@ -1,5 +1,6 @@
 """Describe an assignment to a worker, and a submission as a job's files."""
 
+import os
 import posixpath
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -8,7 +9,7 @@ from grader.languages.interface import language_named
 from grader.results import Visibility
 from grader.rubric.model import Assignment
 from grader.running.records import Setup
-from grader.running.sources import program_folders, relative_path
+from grader.running.sources import as_utf8, program_folders, relative_path
 from grader.storage import cache_folder
 
 _COSTLY = ("mock", "caplog")
@@ -35,13 +36,17 @@ def setups_for(
         if files:
             setups[visibility] = Setup(
                 language=table.language,
-                root=str(root),
-                files=list(map(str, files)),
+                root=as_utf8(root),
+                files=list(map(as_utf8, files)),
                 modules=sorted(modules),
-                homes=list(map(str, homes)),
-                solution=[str(home / name) for home in {*homes, root} for name in table.submit],
+                homes=list(map(as_utf8, homes)),
+                solution=[
+                    os.path.join(as_utf8(home), name)
+                    for home in {*homes, root}
+                    for name in table.submit
+                ],
                 test_data=_test_data(assignment, sources, files),
-                hidden=sorted(str(path.absolute()) for path in hidden),
+                hidden=sorted(as_utf8(path.absolute()) for path in hidden),
                 workspace="",
                 plugins=list(table.plugins),
                 mentions=[word for word in _COSTLY if word.encode() in code],
@@ -62,7 +67,7 @@ def _test_data(
         if not name.endswith(".py"):
             for spelling in (*(posixpath.relpath(name, each or ".") for each in folders), name):
                 if not spelling.startswith("../"):
-                    names[spelling] = str(Path(posixpath.normpath(assignment.root / name)))
+                    names[spelling] = os.path.normpath(os.path.join(as_utf8(assignment.root), name))
     return names
 
 

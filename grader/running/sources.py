@@ -28,7 +28,12 @@ test_sources.__test__ = False  # type: ignore[attr-defined]
 
 
 def relative_path(path: Path, assignment: Assignment) -> str:
-    return os.path.relpath(path, assignment.root).replace(os.sep, "/")
+    return as_utf8(os.path.relpath(path, assignment.root)).replace(os.sep, "/")
+
+
+def as_utf8(path: Path | str) -> str:
+    """A path as the workers spell it. They use UTF-8, whatever the locale."""
+    return os.fsencode(path).decode(errors="surrogateescape")
 
 
 def program_folders(assignment: Assignment) -> list[Path]:

@@ -13,7 +13,8 @@ from typing import Any
 
 from grader.boundary.course import Course
 from grader.boundary.modules import Placeholder
-from grader.wire import OWN_BUILTINS, links
+from grader.unpatched import OWN_BUILTINS
+from grader.wire import links
 from grader.wire.mirrors import Method, Mirror, Proxy
 
 __builtins__ = OWN_BUILTINS

@@ -24,7 +24,7 @@ from grader.errors import AssignmentError, GraderError
 from grader.languages.interface import language_named
 from grader.running import limits
 from grader.running.failures import explain_import
-from grader.running.records import Broke, Event, Job, Ready, Setup
+from grader.running.records import Broke, Event, Job, Ready, Setup, Verdict
 from grader.sandbox.launcher import Launcher, remove_tree
 
 _encode = msgspec.json.Encoder().encode
@@ -43,7 +43,8 @@ def main() -> None:
         except UnicodeError:  # a submission's text can hold half a character
             data = _encode(_mended(msgspec.to_builtins(event)))
         sink.write(data + b"\n")
-        sink.flush()
+        if not isinstance(event, Verdict):  # it goes with the next `Started`
+            sink.flush()
 
     if line := source.readline():
         setup = msgspec.json.decode(line, type=Setup)
@@ -71,7 +72,9 @@ def _serve(setup: Setup, source: BinaryIO, send: Callable[[Event], None]) -> Non
 
     def on_wait(seconds: float) -> None:
         if getppid() != parent:
-            os._exit(1)  # the sandbox cleans up after its launcher
+            launcher.close()
+            remove_tree(setup.workspace)
+            os._exit(1)
         limits.postpone_backstop(seconds)
 
     def receive() -> Job | None:
@@ -104,4 +107,5 @@ def _serve(setup: Setup, source: BinaryIO, send: Callable[[Event], None]) -> Non
         limits.limit_memory(max(1024, 2 * setup.memory_mb))
         sys.dont_write_bytecode = True
         gc.freeze()
+        gc.set_threshold(10_000)
         Runner(setup, importer, course, receive, send).serve()

@@ -14,6 +14,7 @@ import grader
 from grader.errors import AssignmentError, GraderError
 from grader.results import Failure, Sandbox
 from grader.running.records import Broke, Done, Event, Job, Ready, Setup, Started, Verdict
+from grader.running.sources import as_utf8
 from grader.sandbox.trees import remove_tree
 
 _COLLECTIONS = 300
@@ -71,7 +72,7 @@ class Worker:
         except OSError as error:
             raise GraderError(f"Cannot start the test process: {error}") from error
         self._sandbox, self._collections = None, 0
-        self._send(replace(self._setup, workspace=self._workspace))
+        self._send(replace(self._setup, workspace=as_utf8(self._workspace)))
 
     def sandbox(self) -> Sandbox:
         self.start()

@@ -6,7 +6,9 @@ from pathlib import Path
 
 from grader.sandbox.limits import MB, SCRATCH_DEPTH, SCRATCH_FILES, SCRATCH_MB
 from grader.sandbox.trees import empty_folder, remove_tree, walk
-from grader.sandbox.unpatched import os
+from grader.unpatched import OWN_BUILTINS, os
+
+__builtins__ = OWN_BUILTINS
 
 _CLEARING_SECONDS = 5
 

@@ -6,6 +6,9 @@ from typing import NamedTuple, Protocol
 
 from grader.sandbox.cell import Cell
 from grader.sandbox.limits import FILE_MB, INTERPRETER_MB, MB, PROCESSES, THREADS
+from grader.unpatched import OWN_BUILTINS
+
+__builtins__ = OWN_BUILTINS
 
 START_SECONDS = 120
 """How long the sandbox's own steps may take. Only a machine in trouble comes near it."""

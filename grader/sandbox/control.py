@@ -3,7 +3,9 @@
 import marshal
 from typing import Any, NamedTuple
 
-from grader.sandbox.unpatched import os
+from grader.unpatched import OWN_BUILTINS, os
+
+__builtins__ = OWN_BUILTINS
 
 
 class Settings(NamedTuple):

@@ -17,7 +17,9 @@ from grader.sandbox.cell import Cell
 from grader.sandbox.child import ENDING_SECONDS, START_SECONDS, Child, Usage
 from grader.sandbox.control import READY, Order, Settings, pack, receive
 from grader.sandbox.pipes import PolledPipes
-from grader.sandbox.unpatched import os, time
+from grader.unpatched import OWN_BUILTINS, os, time
+
+__builtins__ = OWN_BUILTINS
 
 
 class _LostError(GraderError):

@@ -6,7 +6,9 @@ import select
 import threading
 from io import FileIO
 
-from grader.sandbox.unpatched import os
+from grader.unpatched import OWN_BUILTINS, os
+
+__builtins__ = OWN_BUILTINS
 
 _CHUNK = 1 << 16
 _LONGEST = 86400.0  # Both `poll` and locks refuse an endless timeout.

@@ -16,6 +16,9 @@ from grader.sandbox.cell import Cell
 from grader.sandbox.child import ENDING_SECONDS, START_SECONDS, Child, Usage
 from grader.sandbox.control import Order, Settings, receive, send
 from grader.sandbox.pipes import ThreadedPipes
+from grader.unpatched import OWN_BUILTINS
+
+__builtins__ = OWN_BUILTINS
 
 try:
     import psutil

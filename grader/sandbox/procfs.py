@@ -2,7 +2,9 @@
 
 from typing import NamedTuple
 
-from grader.sandbox.unpatched import os
+from grader.unpatched import OWN_BUILTINS, os
+
+__builtins__ = OWN_BUILTINS
 
 
 class Status(NamedTuple):

@@ -6,7 +6,9 @@ import stat
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
-from grader.sandbox.unpatched import os, time
+from grader.unpatched import OWN_BUILTINS, os, time
+
+__builtins__ = OWN_BUILTINS
 
 _BY_DESCRIPTOR = os.scandir in os.supports_fd
 _FOLDER = os.O_RDONLY | getattr(os, "O_DIRECTORY", 0) | getattr(os, "O_NOFOLLOW", 0)

@@ -9,7 +9,7 @@ from fractions import Fraction
 from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import Any
 
-from grader.wire import OWN_BUILTINS
+from grader.unpatched import OWN_BUILTINS
 from grader.wire.frames import WireError
 
 __builtins__ = OWN_BUILTINS

@@ -8,7 +8,8 @@ from sys import intern
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
-from grader.wire import OWN_BUILTINS, links, names
+from grader.unpatched import OWN_BUILTINS
+from grader.wire import links, names
 from grader.wire.atoms import READERS
 from grader.wire.encoding import MAX_DEPTH, TOO_DEEP
 from grader.wire.frames import Message, WireError
@@ -33,7 +34,7 @@ class Decoder:
     def value(self, data: Any) -> Any:
         kind = type(data)
         if kind is str:
-            return intern(data)
+            return self._peer.texts.get(data) or intern(data)
         if kind is dict:
             raise ValueError("an object is not a value")
         if kind is not list:
@@ -62,6 +63,8 @@ class Decoder:
 
     def read(self, message: Message) -> list[Any]:
         """Take in a message's definitions and changes, and return its arguments."""
+        if len(message) == 2:
+            return [*map(self.value, message["args"])]
         for tag, number, *parts in message.get("define", ()):
             self._define(tag, number, parts)
         if "changes" in message:
@@ -90,6 +93,12 @@ class Decoder:
             table.accept(number, value)
             table.mirrors[number] = mirror
             return
+        if tag == "object" and len(parts) == 1:
+            cls = self._mirror(parts[0])
+            if type.__getattribute__(cls, "__mro__")[-2] is Proxy:  # no builtin base: most objects
+                table.accept(number, object.__new__(cls))
+                table.loose[number] = 0
+                return
         depth = 0
         if tag in _EMPTY:
             value = _EMPTY[tag]()

@@ -9,10 +9,11 @@ from collections import defaultdict, deque
 from types import MappingProxyType, TracebackType
 from typing import TYPE_CHECKING, Any
 
-from grader.wire import OWN_BUILTINS, links, names
+from grader.unpatched import OWN_BUILTINS
+from grader.wire import links, names
 from grader.wire.atoms import SMALL, write_atom
 from grader.wire.frames import Message, WireError
-from grader.wire.mirrors import Method, Proxy, describe
+from grader.wire.mirrors import Method, Mirror, describe
 
 if TYPE_CHECKING:
     from grader.wire.peer import Peer
@@ -26,6 +27,8 @@ TOO_DEEP = "tuples are nested too deeply to pass between your code and the test"
 _FROZEN = (tuple, frozenset)
 _SCALARS = {type(None), bool, float}
 _AWAITABLES = ("coroutine", "async_generator_asend", "async_generator_athrow")
+_MIXED = ("builtins", "datetime", "re")
+"""Of one class in these modules, some instances cross by value or by name, and others do not."""
 _RECORDS = {id(kind) for kind in names.RECORDS}
 _BARE_VALUES: dict[type, Any] = {
     int: int.__index__,
@@ -46,6 +49,8 @@ _ERROR_FIELDS: dict[type, tuple[str, ...]] = {
 
 class Encoder:
     """Builds one message."""
+
+    __slots__ = ("_changes", "_definitions", "_peer", "_table", "_unfilled")
 
     def __init__(self, peer: Peer) -> None:
         self._peer = peer
@@ -91,6 +96,10 @@ class Encoder:
                     self._changes.append(change)
         return work
 
+    @property
+    def found_changes(self) -> bool:
+        return bool(self._changes)
+
     def finish(self, message: Message) -> None:
         while self._unfilled:
             number, value, base = self._unfilled.pop()
@@ -122,7 +131,9 @@ class Encoder:
             reference = self.define(kind.__name__, value, loose=True)
             self._unfilled.append((reference[0], value, kind))
             return reference
-        if issubclass(kind, Proxy):
+        if id(kind) in self._table.ordinary:
+            return self.define("object", value, [self._table.ordinary[id(kind)]])
+        if issubclass(type(kind), Mirror):
             return self._peer.stale(value)
         if issubclass(kind, _FROZEN):
             return self._frozen(value)
@@ -154,7 +165,7 @@ class Encoder:
         return self._described(kind)
 
     def _described(self, kind: type) -> list[int]:
-        if issubclass(kind, Proxy):
+        if issubclass(type(kind), Mirror):
             return [self._table.numbers[id(kind)]]
         if id(kind) not in self._table.described:
             description = describe(kind) | self._peer.describe_more(kind)
@@ -173,6 +184,8 @@ class Encoder:
         reference = self.define("object", value, cls, *parts, loose=kind in names.CONTAINERS)
         if base or issubclass(kind, BaseException):
             self._unfilled.append((reference[0], value, base))
+        elif not bare and kind.__module__ not in _MIXED:
+            self._table.ordinary[id(kind)] = cls[0]
         return reference
 
     def _frozen(self, root: Any) -> list[int]:
@@ -192,7 +205,7 @@ class Encoder:
             inner = [x for x in items if issubclass(type(x), _FROZEN) and id(x) not in numbers]
             if inner:
                 stack += [(item, depth + 1) for item in inner]
-            elif issubclass(kind, Proxy):
+            elif issubclass(type(kind), Mirror):
                 self._peer.stale(value)
             else:
                 cls = [] if kind is base else [self._class(kind)]

@@ -1,9 +1,9 @@
 """A message is a JSON object in UTF-8, after its length in four big-endian bytes."""
 
-from json import JSONDecoder, JSONEncoder
+from json import JSONDecoder, encoder
 from typing import Any
 
-from grader.wire import OWN_BUILTINS
+from grader.unpatched import OWN_BUILTINS
 
 __builtins__ = OWN_BUILTINS
 
@@ -13,8 +13,11 @@ TOO_LARGE = f"a value is too large to pass between your code and the test ({MAX_
 
 Message = dict[str, Any]
 
-_encode = JSONEncoder(ensure_ascii=False, check_circular=False, separators=(",", ":")).encode
-_decode = JSONDecoder().raw_decode
+# `json.dumps` builds its C encoder anew for each call, which takes longer than a short message.
+_encode = vars(encoder)["c_make_encoder"](
+    None, None, encoder.encode_basestring, None, ":", ",", False, False, True
+)
+_decode = vars(JSONDecoder())["scan_once"]
 
 
 class WireError(Exception):
@@ -23,7 +26,7 @@ class WireError(Exception):
 
 def pack(message: Message) -> bytes:
     """The whole frame."""
-    body = _encode(message).encode("utf-8", "surrogatepass")
+    body = "".join(_encode(message, 0)).encode("utf-8", "surrogatepass")
     if len(body) > MAX_BYTES:
         raise WireError(TOO_LARGE)
     return len(body).to_bytes(HEADER, "big") + body
@@ -40,7 +43,7 @@ def frame_size(start: bytes | bytearray) -> int:
 
 
 def unpack(frame: bytes) -> Message:
-    message: Message = _decode(frame[HEADER:].decode("utf-8", "surrogatepass"))[0]
+    message: Message = _decode(frame[HEADER:].decode("utf-8", "surrogatepass"), 0)[0]
     if type(message["op"]) is not str or type(message["args"]) is not list:
         raise ValueError("not a message")
     return message

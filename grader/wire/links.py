@@ -9,7 +9,7 @@ from collections import OrderedDict, deque
 from operator import is_
 from typing import Any
 
-from grader.wire import OWN_BUILTINS
+from grader.unpatched import OWN_BUILTINS
 
 __builtins__ = OWN_BUILTINS
 

@@ -8,7 +8,8 @@ from dataclasses import dataclass, field
 from sys import _getframe
 from typing import TYPE_CHECKING, Any
 
-from grader.wire import OWN_BUILTINS, names
+from grader.unpatched import OWN_BUILTINS
+from grader.wire import names
 from grader.wire.operations import METHODS, OPERATIONS
 
 if TYPE_CHECKING:

@@ -8,7 +8,8 @@ import sys
 import types
 from typing import Any
 
-from grader.wire import OWN_BUILTINS, atoms
+from grader.unpatched import OWN_BUILTINS
+from grader.wire import atoms
 
 __builtins__ = OWN_BUILTINS
 

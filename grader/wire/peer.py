@@ -8,7 +8,8 @@ from collections.abc import Callable, Sequence
 from sys import getrecursionlimit, setrecursionlimit
 from typing import Any, NoReturn
 
-from grader.wire import OWN_BUILTINS, names
+from grader.unpatched import OWN_BUILTINS
+from grader.wire import names
 from grader.wire.decoding import Decoder
 from grader.wire.encoding import Encoder
 from grader.wire.frames import Message, WireError, pack, unpack
@@ -29,6 +30,8 @@ class Peer(ABC):
         self.lock = RLock()
         self.era = object()
         """Replaced whenever what was learned about methods may no longer hold."""
+        self.texts: dict[str, str] = {}
+        """Strings that were sent, so that one which comes back is the one that went."""
         self.releasing = True
         self.borrowed_frames = 0
         self.quiet = 0
@@ -75,31 +78,37 @@ class Peer(ABC):
                 result = self.perform(message["op"], values)
             except BaseException as error:
                 values.clear()
+                self.before_reply()
                 return self.write("raise", (error,), self.raising(error))
             values.clear()  # so that the arguments can be released at once
+            self.before_reply()
             return self.write("return", (result,))
         finally:
             self.quiet -= quiet
 
     def write(self, op: str, arguments: Sequence[Any], extras: Message | None = None) -> bytes:
-        with self.lock:
-            try:
-                encoder = Encoder(self)
-                message: Message = {"op": op, "args": list(map(encoder.value, arguments))}
-                if extras:
-                    message |= extras
-                if self.quiet:
-                    message["quiet"] = True
-                    encoder.finish(message)
-                    return pack(message)
-                self.add_extras(message, encoder)
-                work = encoder.scan() if self.table.links else 0
+        """The caller holds the lock."""
+        try:
+            encoder = Encoder(self)
+            message: Message = {"op": op, "args": [*map(encoder.value, arguments)]}
+            if extras:
+                message |= extras
+            if self.quiet:
+                message["quiet"] = True
                 encoder.finish(message)
-                if self.releasing and (released := self.table.sweep(work + 4)):
-                    message["release"] = released
                 return pack(message)
-            except Exception as error:
-                self.break_off(error)
+            self.add_extras(message, encoder)
+            table, work = self.table, 0
+            if table.links:
+                work = encoder.scan()
+                if encoder.found_changes:
+                    self.changed_a_container()
+            encoder.finish(message)
+            if self.releasing and table.loose and (released := table.sweep(work + 2)):
+                message["release"] = released
+            return pack(message)
+        except Exception as error:
+            self.break_off(error)
 
     def read(self, frame: bytes) -> tuple[Message, list[Any]]:
         self.quiet += 1
@@ -152,6 +161,12 @@ class Peer(ABC):
         raise TypeError("a class of the test cannot be extended")
 
     # Where the two ends differ.
+
+    def before_reply(self) -> None:  # noqa: B027
+        """A request has been carried out."""
+
+    def changed_a_container(self) -> None:  # noqa: B027
+        """This end has changed a linked container since the last message."""
 
     def outgoing_text(self, text: str) -> str:
         return text

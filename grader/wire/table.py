@@ -3,7 +3,7 @@
 from sys import getrefcount
 from typing import Any
 
-from grader.wire import OWN_BUILTINS
+from grader.unpatched import OWN_BUILTINS
 
 __builtins__ = OWN_BUILTINS
 
@@ -29,6 +29,8 @@ class Table:
         """What this side may release, in order, each with its depth in nested tuples."""
         self.described: dict[int, int] = {}
         """The classes that this side has described, by `id`."""
+        self.ordinary: dict[int, int] = {}
+        """Those of them whose instances need nothing but a number."""
         self.mirrors: dict[int, type] = {}
         """The class to use for instances of each class that the other side has described."""
         self._work = 0
@@ -74,5 +76,5 @@ class Table:
         twin.objects, twin.numbers = self.objects.copy(), self.numbers.copy()
         twin.links = {number: (base, seen.copy()) for number, (base, seen) in self.links.items()}
         twin.loose, twin.described = self.loose.copy(), self.described.copy()
-        twin.mirrors = self.mirrors.copy()
+        twin.mirrors, twin.ordinary = self.mirrors.copy(), self.ordinary.copy()
         return twin

@@ -1,12 +1,19 @@
 """Deals written as text. In `4H 2H KC 3C + 9D`, the starter follows the plus sign."""
 
+from functools import cache
+
 from card import Card
 from counter import Counter
 
 
+@cache
+def _card(name):
+    return Card(name[-1], name[:-1])
+
+
 def cards_of(deal):
     """The five cards of a deal, with the starter last."""
-    return [Card(name[-1], name[:-1]) for name in deal.split() if name != "+"]
+    return [_card(name) for name in deal.split() if name != "+"]
 
 
 def counter_for(deal):

@@ -1,5 +1,6 @@
 """Small synthetic courses for the grader's tests, and the real command to run on them."""
 
+import contextlib
 import os
 import shutil
 import subprocess
@@ -94,3 +95,27 @@ def need(condition, reason):
 def need_tool(name):
     need(shutil.which(name), f"{name} is not on PATH")
     return shutil.which(name)
+
+
+def tests_by_name(results):
+    return {test.id.partition("::")[2]: test for suite in results.suites for test in suite.tests}
+
+
+tests_by_name.__test__ = False
+
+
+@contextlib.contextmanager
+def grading(rubric):
+    """A function that grades `{file: source}` against the course of `write_course`."""
+    from grader import Grader, load_rubric, open_assignment
+    from grader.intake.selection import take_submission
+
+    assignment = open_assignment(load_rubric(rubric), "stats")
+
+    def grade(files):
+        files = {"stats.py": files} if isinstance(files, str) else files
+        tree = {name: dedent(source).lstrip("\n").encode() for name, source in files.items()}
+        return grader.grade(take_submission("student", tree, assignment))
+
+    with Grader(assignment) as grader:
+        yield grade

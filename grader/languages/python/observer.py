@@ -25,6 +25,10 @@ from types import (
 )
 from typing import Any
 
+from grader.unpatched import OWN_BUILTINS
+
+__builtins__ = OWN_BUILTINS
+
 _EAGER_LOOKS = 6  # at each kind of call in a test; after those, at calls 8, 16, 32, ...
 _SAMPLE = 8  # items of a container whose types are checked
 _WIDTH = 64  # fields of an object, or items of a container, that are read

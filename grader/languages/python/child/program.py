@@ -11,12 +11,17 @@ from importlib.machinery import ModuleSpec, SourceFileLoader
 from types import CodeType, ModuleType
 from typing import Any
 
-from grader.wire import OWN_BUILTINS
+from grader.unpatched import OWN_BUILTINS
 
 __builtins__ = OWN_BUILTINS
 
 _IMPORT = re.compile(r"\bfrom[ \t]+(\w+)[\w.]*[ \t]+import\b|\bimport[ \t]+([\w., \t]+)")
 _FRAMES_KEPT = 12
+
+
+def _name_of(code: CodeType) -> str:
+    name: str = getattr(code, "co_qualname", code.co_name)  # since Python 3.11
+    return name.rpartition("<locals>.")[2]
 
 
 class _Loader(SourceFileLoader):
@@ -111,7 +116,7 @@ class Program:
     def frames(self, error: BaseException) -> list[list[Any]]:
         """The program's own lines of a traceback, outermost first."""
         found = [
-            [self._relative(frame.f_code.co_filename), line or 1, frame.f_code.co_name]
+            [self._relative(frame.f_code.co_filename), line or 1, _name_of(frame.f_code)]
             for frame, line in traceback.walk_tb(sys.exc_info()[2])
             if frame.f_code.co_filename.startswith(self.folder)
         ]

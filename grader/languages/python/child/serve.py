@@ -15,7 +15,7 @@ from grader.languages.python.child.scripts import run_script
 from grader.languages.python.child.streams import Events
 from grader.languages.python.child.surroundings import Surroundings
 from grader.languages.python.observer import Observer
-from grader.wire import OWN_BUILTINS
+from grader.unpatched import OWN_BUILTINS
 from grader.wire.encoding import Encoder
 from grader.wire.frames import Message, WireError, frame_size, pack
 from grader.wire.names import FRAMEWORKS
@@ -46,34 +46,37 @@ class Server(Peer):
         super().__init__(2)
         self._read_fd, self._write_fd = read_fd, write_fd
         self._buffer = bytearray()
+        self._unsent: list[bytes] = []
         self._events = Events(self.request)
         self._observer: Observer | None = None
         self._extras: Message = {}
         self._heirs: set[str] = set()
         self._loop: Any = None
-        self._open = False
+        self._open = self._shares_random = False
 
     def serve(self) -> None:
         # The lock is free while the submission runs, so that its threads can call back.
         self.lock.acquire()
         while True:
             message, values = self.read(self._receive())
+            self.releasing = "keep" not in message
             self.lock.release()
-            self._send(self.answer(message, values))
+            reply = self.answer(message, values)
+            self._unsent.append(reply)
+            if not self._buffer:  # a replay comes in one piece, and is answered in one
+                self._send(b"")
 
-    def write(self, op: str, arguments: Any, extras: Message | None = None) -> bytes:
-        if op in ("return", "raise") and not self._holds_lock():
+    def before_reply(self) -> None:
+        if not self.lock._is_owned():  # type: ignore[attr-defined]
             self.lock.acquire()  # kept until the next request has come
-        return super().write(op, arguments, extras)
-
-    def _holds_lock(self) -> bool:
-        return bool(self.lock._is_owned())  # type: ignore[attr-defined]
 
     def exchange(self, frame: bytes) -> bytes:
         self._send(frame)
         return self._receive()
 
     def _send(self, frame: bytes) -> None:
+        frame = b"".join(self._unsent) + frame
+        self._unsent.clear()
         try:
             sent = write(self._write_fd, frame)
             while sent < len(frame):
@@ -83,11 +86,16 @@ class Server(Peer):
 
     def _receive(self) -> bytes:
         buffer = self._buffer
-        while len(buffer) < (size := frame_size(buffer)):
+        while len(buffer) < (size := frame_size(buffer) if buffer else 1):
+            if self._unsent:
+                self._send(b"")
             try:
-                buffer += read(self._read_fd, 1 << 16) or _exit(0)
+                data = read(self._read_fd, 1 << 16) or _exit(0)
             except OSError:
                 _exit(0)
+            if not buffer and len(data) == frame_size(data):
+                return data
+            buffer += data
         frame = bytes(buffer[:size])
         del buffer[:size]
         return frame
@@ -106,7 +114,7 @@ class Server(Peer):
         _exit(0)
 
     def perform(self, op: str, arguments: list[Any]) -> Any:
-        return getattr(self, f"_do_{op}")(*arguments)
+        return _HANDLERS[op](self, *arguments)
 
     # The life of the process.
 
@@ -124,7 +132,8 @@ class Server(Peer):
         self._program.forget()
         self._events.renew()
         self._surroundings.renew(seed)
-        return self._surroundings.uses_random
+        self._shares_random = self._surroundings.uses_random
+        return self._shares_random
 
     def _do_finish(self, token: int) -> int:
         if self._observer and (seen := self._observer.report()) is not None:
@@ -276,11 +285,10 @@ class Server(Peer):
                 if event[0] == "warning":
                     event[1] = encoder.value(event[1])
             message["events"] = events
-        if self._open and (state := self._surroundings.new_random_state()):
+        if self._shares_random and (state := self._surroundings.chance.news()):
             message["random"] = state
 
     def receive_extras(self, message: Message) -> None:
-        self.releasing = "keep" not in message
         if message.get("watch") is not None:
             self._observer = Observer(message["watch"])
         if "surroundings" in message:
@@ -290,6 +298,9 @@ class Server(Peer):
         if type(error) is MemoryError:
             self.break_off(error)
         return {"frames": self._program.frames(error) if self._open else []}
+
+
+_HANDLERS = {name[4:]: method for name, method in vars(Server).items() if name[:4] == "_do_"}
 
 
 def _without_machinery(names: dict[str, Any]) -> dict[str, Any]:

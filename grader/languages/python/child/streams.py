@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Callable
 from typing import Any
 
-from grader.wire import OWN_BUILTINS
+from grader.unpatched import OWN_BUILTINS
 
 __builtins__ = OWN_BUILTINS
 

@@ -10,11 +10,12 @@ import threading
 from _thread import _count as thread_count
 from collections.abc import Callable
 from os import chdir, environ
-from random import getstate, seed, setstate
+from random import seed
 from sys import setrecursionlimit
 from typing import Any
 
-from grader.wire import OWN_BUILTINS
+from grader.unpatched import OWN_BUILTINS
+from grader.wire.chance import Chance
 
 __builtins__ = OWN_BUILTINS
 
@@ -52,7 +53,7 @@ class Surroundings:
         self._variables: dict[str, str | None] = {}
         self._memory = _peak_memory()
         self.uses_random = bool(imports - _STATELESS) or "random" in imports
-        self._random: Any = None
+        self.chance = Chance()
 
     def renew(self, number: int) -> None:
         self._undo_the_test()
@@ -63,7 +64,7 @@ class Surroundings:
         gc.enable()
         if self.uses_random:
             seed(number)
-            self._random = getstate()
+            self.chance.settle()
         self._pristine = self._pristine or [_state(module) for module in self._watched]
 
     def _undo_the_test(self) -> None:
@@ -83,9 +84,7 @@ class Surroundings:
         if "depth" in changes:
             setrecursionlimit(changes["depth"])
         if "random" in changes:
-            version, numbers, gauss = changes["random"]
-            setstate((version, tuple(numbers), gauss))
-            self._random = getstate()
+            self.chance.follow(changes["random"])
         for name, value in changes.get("environment", {}).items():
             self._variables.setdefault(name, environ.get(name))
             _set_variable(name, value)
@@ -108,13 +107,6 @@ class Surroundings:
                 delattr(owner, name)
             else:
                 setattr(owner, name, original)
-
-    def new_random_state(self) -> Any:
-        """The state of `random`, if the program has drawn from it."""
-        if self.uses_random and (state := getstate()) != self._random:
-            self._random = state
-            return state
-        return None
 
     def are_clean(self) -> bool:
         """Whether importing the program again is as good as a new process."""
