@@ -41,7 +41,7 @@ PRELUDE = "import ctypes, os, signal, sys, threading, time, unittest\nEND = time
 ENDS_THE_CHILD = {
     "loop": ("while time.time() < END: pass", "timeout", "loop"),
     "loop under a bare except": (
-        "while time.time() < END:\n    try:\n        while time.time() < END: pass\n    except: pass",
+        "while time.time() < END:\n try:\n  while time.time() < END: pass\n except: pass",
         "timeout",
         "time limit",
     ),

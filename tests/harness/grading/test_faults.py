@@ -46,7 +46,7 @@ FAULTY_TESTS = {
         r"test_a reads reference/stats.py and never reaches the submission",
     ),
     "object that cannot cross": (
-        "import sqlite3\ndef test_a(): stats.total(sqlite3.connect(':memory:').execute('select 1'))",
+        "import sqlite3\ndef test_a(): stats.total(sqlite3.connect(':memory:').cursor())",
         r"(?s)test_a.*`Cursor`.*support",
     ),
     "hard exit": ("def test_a(): os._exit(0)", r"test_a ended or hung the test process"),

@@ -110,6 +110,7 @@ def build_course(course):
         },
     )
     shutil.copy(ROOT / "grader/errors.py", course / "grader")
+    shutil.copy(ROOT / "grader/unpatched.py", course / "grader")
     shutil.copytree(ROOT / "grader/sandbox", course / "grader/sandbox")
     shutil.copy(Path(__file__).parent / "samples/tour.py", course)
 
