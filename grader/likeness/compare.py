@@ -106,8 +106,8 @@ def _cautions(ids: Sequence[str], slight: Sequence[str]) -> Iterator[str]:
     if 2 * len(slight) > len(ids):
         yield (
             f"{len(slight)} of {len(ids)} submissions have little beyond what most of the class "
-            "wrote, so their scores are lowered. The task may leave little room, or they may all have "
-            "one source: read a few."
+            "wrote, so their scores are lowered. The task may leave little room, or they may all "
+            "have one source: read a few."
         )
 
 

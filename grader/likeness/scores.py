@@ -4,14 +4,14 @@ import math
 import statistics
 import sys
 from array import array
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from grader.likeness.grams import Stretch, grams
 
-# A weight is a whole number, so that sums are exact and depend on no order. The most words that
-# are read of one submission, with 32 grams each at this weight, still fit in 32 bits.
+# A weight is a whole number, so that sums are exact and depend on no order. The most characters
+# that are read of a submission, with 32 grams each at this weight, still fit in 32 bits.
 _RAREST = 255
 _FEW_HOLDERS = 24
 _ENOUGH_WORDS = 30
@@ -31,34 +31,27 @@ class Scores:
 
 
 def score_class(programs: Iterable[Sequence[Stretch]]) -> Scores:
-    sizes, own_grams = [], []
-    for program in programs:
+    holders: defaultdict[int, list[int]] = defaultdict(list)
+    sizes, own_entries = [], []
+    for place, program in enumerate(programs):
         sizes.append(sum(len(each.words) for each in program))
-        own_grams.append(array("q", grams(each.words for each in program)))
+        own_entries.append([holders[gram] for gram in grams(each.words for each in program)])
+        for places in own_entries[-1]:
+            places.append(place)
     # Two who share a gram say nothing of its rarity, so a class has at least a third member.
     size = max(3, sum(map(bool, sizes)))
     most = size // 2 + 2
     rarity = [_rarity(count, size, most) for count in range(size + 1)]
     weight = [math.ceil(_RAREST * each / rarity[2]) for each in rarity]
 
-    counts = Counter[int]()
-    for each in own_grams:
-        counts.update(each)
     totals, rare, faint = [], [], []
-    for each in own_grams:
-        spread = Counter(map(counts.__getitem__, each)).items()
+    for entries in own_entries:
+        spread = Counter(map(len, entries)).items()
         totals.append(sum(weight[count] * number for count, number in spread))
         rare.append(sum(number for count, number in spread if count < most))
         faint.append(sum(number * min(1, rarity[c] / rarity[most - 1]) for c, number in spread))
     substance = _substance(sizes, rare, faint)
-    usual = {gram for gram, count in counts.items() if count >= most}
-    holders: dict[int, list[int]] = {
-        gram: [] for gram, count in counts.items() if count > 1 and weight[count]
-    }
-    del counts
-    for place, each in enumerate(own_grams):
-        for gram in holders.keys() & each:
-            holders[gram].append(place)
+    usual = {gram for gram, places in holders.items() if len(places) >= most}
 
     roots = [math.sqrt(total) or 1 for total in totals]
     rows = []
@@ -106,7 +99,8 @@ def _shared(holders: dict[int, list[int]], weight: list[int], size: int) -> Iter
     """
     sparse = [array("I", bytes(4 * place)) for place in range(size)]
     packed = [0] * size
-    for places, repeats in Counter(map(tuple, holders.values())).items():
+    telling = (tuple(each) for each in holders.values() if len(each) > 1 and weight[len(each)])
+    for places, repeats in Counter(telling).items():
         amount = weight[len(places)] * repeats
         if len(places) <= _FEW_HOLDERS:
             for index, place in enumerate(places):

@@ -3,6 +3,7 @@
 import contextlib
 import posixpath
 import sys
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -137,15 +138,20 @@ def _graded_files(
     entry: Entry, tree: Mapping[str, bytes], assignment: Assignment | None
 ) -> dict[str, str]:
     """Empty if they cannot be told. Work that cannot be graded may still be a copy."""
-    if assignment:
-        with contextlib.suppress(InputError):
-            return _sources(take_submission(entry.name, tree, assignment).files)
+    if assignment is None:
+        return {}
+    required = set(assignment.table.submit)
+    if required <= tree.keys() <= assignment.template.keys():  # The usual case needs no search.
+        return _sources({path: tree[path] for path in required})
+    with contextlib.suppress(InputError):
+        return _sources(take_submission(entry.name, tree, assignment).files)
     return {}
 
 
 def _sources(tree: Mapping[str, bytes]) -> dict[str, str]:
+    texts = {path: decode_text(tree[path])[0] for path in tree if language_of(path)}
     # Interned, so that a file which the whole class sent is held once.
-    return {path: sys.intern(decode_text(tree[path])[0]) for path in tree if language_of(path)}
+    return {path: sys.intern(unicodedata.normalize("NFC", text)) for path, text in texts.items()}
 
 
 def _within_the_limit(files: dict[str, str]) -> dict[str, str]:

@@ -38,7 +38,7 @@ SAME = {
     ),
     "python annotations and imports": (
         "import math\ndef f(a, b=2):\n  c = math.e\n  return c",
-        "import os, math\ndef f(a: dict[str, int], b: int = 2) -> int:\n  c: T = math.e\n  return c",
+        "import os, math\ndef f(a: dict[T, T], b: int = 2) -> int:\n  c: T = math.e\n  return c",
     ),
     "python order": (
         "class A:\n  def f(s):\n    return 1\n  @property\n  def g(s):\n    return s.f()",
