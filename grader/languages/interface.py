@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import importlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Protocol
 
 if TYPE_CHECKING:
     from grader.languages.passages import Tokenizer
-    from grader.results import Finding
+    from grader.results import Finding, TestResult
     from grader.rubric.model import Assignment
     from grader.sandbox.launcher import Cell, Child, Launcher
     from grader.submission import Submission
@@ -27,6 +27,9 @@ class Observation:
 class Runtime(Protocol):
     """Runs one program, a submission with the provided files, in confined children."""
 
+    grace: float
+    """CPU seconds added to every limit, for what the runtime spends on loading and compiling."""
+
     def start(self, cell: Cell) -> Child:
         """Start a child that speaks the protocol. The program's files are in `cell.code`."""
 
@@ -42,6 +45,9 @@ class Language(Protocol):
     def modules(self, files: Iterable[str]) -> set[str]:
         """The top-level names under which tests import these files."""
 
+    def build(self, assignment: Assignment, program: Mapping[str, bytes]) -> dict[str, bytes]:
+        """The program with whatever its children need besides, such as its compiled form."""
+
     def runtime(self, launcher: Launcher) -> Runtime:
         """Raise `AssignmentError` if the language's tools are not installed."""
 
@@ -52,6 +58,12 @@ class Language(Protocol):
         self, assignment: Assignment, submission: Submission, seen: Sequence[Observation]
     ) -> list[Finding]:
         """Breaches of the rubric's structure, style and forbidden tables. Runs no student code."""
+
+    def reword(self, assignment: Assignment, test: TestResult) -> TestResult:
+        """The result with this language's names in place of the suite's."""
+
+    def close(self) -> None:
+        """End whatever `build` and `inspect` keep warm. They start it again if they need it."""
 
 
 def language_named(name: str) -> Language:

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from grader.languages.interface import Observation
-    from grader.results import Finding
+    from grader.results import Finding, TestResult
     from grader.rubric.model import Assignment
     from grader.sandbox.launcher import Cell, Child, Launcher
     from grader.submission import Submission
@@ -16,6 +16,8 @@ _ENTRY = "grader.languages.python.child.serve:main"
 
 
 class _Runtime:
+    grace = 0.0
+
     def __init__(self, launcher: Launcher) -> None:
         self._launcher = launcher
         launcher.warm(_ENTRY)
@@ -35,6 +37,9 @@ class _Python:
         tops = {file.removesuffix(".py").partition("/")[0] for file in files if file[-3:] == ".py"}
         return tops - {"__init__", "conftest"}
 
+    def build(self, assignment: Assignment, program: Mapping[str, bytes]) -> dict[str, bytes]:
+        return dict(program)
+
     def runtime(self, launcher: Launcher) -> _Runtime:
         return _Runtime(launcher)
 
@@ -49,6 +54,12 @@ class _Python:
         from grader.languages.python import inspection
 
         return inspection.inspect(assignment, submission, seen)
+
+    def reword(self, assignment: Assignment, test: TestResult) -> TestResult:
+        return test
+
+    def close(self) -> None:
+        pass
 
 
 LANGUAGE = _Python()

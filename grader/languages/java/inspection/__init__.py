@@ -1,0 +1,1 @@
+"""Inspect Java submissions, on the syntax trees of the JDK's own parser."""

@@ -1,0 +1,133 @@
+"""Find the JDK, and build the grader's own Java sources with it."""
+
+import contextlib
+import functools
+import hashlib
+import io
+import os
+import re
+import shutil
+import subprocess
+import tempfile
+import zipfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from grader.errors import AssignmentError, GraderError
+from grader.sandbox.launcher import Cell, Child, Launcher
+from grader.storage import cache_folder, write_file
+
+OLDEST = 17
+JAR = ".grader-runtime.jar"
+"""The name of our classes in a cell."""
+
+_SOURCES = Path(__file__).with_name("jvm")
+_ADVICE = (
+    f"Install JDK {OLDEST} or later (on Debian or Ubuntu: `apt install default-jdk-headless`), "
+    "and put its `bin` folder on PATH."
+)
+_MANIFEST = "Manifest-Version: 1.0\nMain-Class: grader.Main\nAdd-Opens: java.base/java.io\n"
+_OPTIONS = (
+    # A short life on one core: no optimising compiler, and no threads for the collector.
+    *("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:ActiveProcessorCount=1"),
+    *("-Xshare:auto", "-XX:-UsePerfData", "-XX:+DisableAttachMechanism"),
+    # Standard output is the channel.
+    *("-Xlog:disable", "-XX:+DisplayVMOutputToStderr", "-XX:+SuppressFatalErrorMessage"),
+    # No grade may depend on the machine's settings.
+    *("-Dfile.encoding=UTF-8", "-Duser.language=en", "-Duser.country=US"),
+    "-Djava.awt.headless=true",
+)
+
+
+@dataclass(frozen=True)
+class Jdk:
+    home: Path
+    version: str
+
+    def start(self, launcher: Launcher, cell: Cell, role: str, options: list[str]) -> Child:
+        """Run `child` or `compiler`, from the jar in `cell.code`."""
+        folders = [f"-D{name}={cell.scratch}" for name in ("java.io.tmpdir", "user.home")]
+        command: list[str | Path] = [self.home / "bin" / "java", *_OPTIONS, *folders, *options]
+        return launcher.start_program(cell, [*command, "-jar", cell.code / JAR, role], [self.home])
+
+
+def find_jdk() -> Jdk:
+    """That of `javac` on PATH, or else of JAVA_HOME. Raises `AssignmentError` without one."""
+    home = os.environ.get("JAVA_HOME")
+    javac = shutil.which("javac") or (home and shutil.which("javac", path=Path(home, "bin")))
+    if not javac:
+        raise AssignmentError(
+            f"This is a Java assignment, and no JDK was found, so nobody was graded. {_ADVICE}"
+        )
+    return _jdk_of(Path(javac).resolve())
+
+
+@functools.cache
+def _jdk_of(javac: Path) -> Jdk:
+    home = javac.parent.parent
+    try:
+        said = (home / "release").read_text(encoding="utf-8", errors="replace")
+    except OSError:  # a launcher that stands for the real one, as on macOS
+        said = _run([javac, "-J-XshowSettings:properties", "-version"]).stdout
+        if named := re.search(r"java\.home = (.+)", said):
+            home = Path(named[1].strip())
+    version = re.search(r'(?:JAVA_VERSION="|java\.version = )((?:1\.)?(\d+)[^"\s]*)', said)
+    if not version or not shutil.which("java", path=home / "bin"):
+        raise AssignmentError(f"{javac} is not part of a working JDK. {_ADVICE}")
+    if int(version[2]) < OLDEST:
+        raise AssignmentError(f"The JDK in {home} is version {version[1]}. {_ADVICE}")
+    return Jdk(home, version[1])
+
+
+@functools.cache
+def runtime_jar(jdk: Jdk) -> bytes:
+    """Our classes, compiled on first use and cached."""
+    sources = sorted(_SOURCES.rglob("*.java"))
+    key = hashlib.sha256(b"\0".join([_MANIFEST.encode(), *map(Path.read_bytes, sources)]))
+    cached = cache_folder() / "java" / f"{key.hexdigest()}.jar"
+    with contextlib.suppress(OSError, zipfile.BadZipFile):
+        data = cached.read_bytes()
+        if zipfile.ZipFile(io.BytesIO(data)).testzip() is None:
+            return data
+    data = _compile(jdk, sources)
+    with contextlib.suppress(GraderError):  # without a cache, grading is only slower
+        write_file(cached, data)
+    return data
+
+
+def _compile(jdk: Jdk, sources: list[Path]) -> bytes:
+    archive = io.BytesIO()
+    try:
+        with tempfile.TemporaryDirectory(prefix="grader-") as folder:
+            options = ["-J-XX:TieredStopAtLevel=1", "-J-XX:+UseSerialGC", "-proc:none"]
+            options += ["--release", str(OLDEST), "-XDstringConcat=inline", "-encoding", "UTF-8"]
+            done = _run(
+                [jdk.home / "bin" / "javac", *options, "-cp", folder, "-d", folder, *sources]
+            )
+            if done.returncode:
+                raise GraderError(
+                    f"The JDK in {jdk.home} cannot compile the grader's own Java sources.\n"
+                    + done.stdout[-2000:]
+                )
+            with zipfile.ZipFile(archive, "w") as jar:
+                jar.writestr("META-INF/MANIFEST.MF", _MANIFEST)
+                for path in sorted(Path(folder).rglob("*.class")):
+                    jar.writestr(path.relative_to(folder).as_posix(), path.read_bytes())
+    except OSError as error:
+        raise GraderError(f"Cannot compile the grader's own Java sources: {error}") from error
+    return archive.getvalue()
+
+
+def _run(command: list[Path | str]) -> "subprocess.CompletedProcess[str]":
+    try:
+        return subprocess.run(
+            command,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            encoding="utf-8",
+            errors="replace",
+            timeout=600,
+        )
+    except (OSError, subprocess.TimeoutExpired) as error:
+        raise AssignmentError(f"Cannot run {command[0]}: {error}. {_ADVICE}") from error

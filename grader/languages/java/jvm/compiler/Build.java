@@ -1,0 +1,41 @@
+package grader.compiler;
+
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+
+/** Compiles all that can be compiled: each round leaves out the files that the last found faulty. */
+final class Build {
+    private final Javac javac;
+    private final Sources sources;
+
+    Build(Javac javac, Map<String, Object> files, Map<String, Object> unusable) throws IOException {
+        this.javac = javac;
+        sources = new Sources(javac, files, unusable);
+    }
+
+    /** What {@code grader.child.Program} reads. */
+    Map<String, Object> run() throws IOException {
+        Map<String, Object> classes = new TreeMap<>();
+        for (Map<String, String> texts; !(texts = sources.buildable()).isEmpty(); ) {
+            Javac.Run run = texts.equals(sources.texts) ? sources.parsed : javac.new Run(texts);
+            run.task.generate();
+            if (run.errors.isEmpty()) {
+                run.classes.forEach((name, bytes) ->
+                        classes.put(name, bytes.toString(StandardCharsets.ISO_8859_1)));
+                break;
+            }
+            sources.errors.putAll(run.errors);
+        }
+        Map<String, Object> files = new TreeMap<>();
+        Map<String, Object> places = new TreeMap<>();
+        for (Unit unit : sources.sound()) {
+            files.put(unit.file, unit.classes);
+            unit.places.forEach((method, line) -> places.put(method, List.of(unit.file, line)));
+        }
+        return Map.of("classes", classes, "files", files, "places", places,
+                "errors", sources.errors, "prefix", sources.packaged ? Unit.PACKAGE + "." : "");
+    }
+}

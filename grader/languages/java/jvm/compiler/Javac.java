@@ -1,0 +1,184 @@
+package grader.compiler;
+
+import com.sun.source.tree.CompilationUnitTree;
+import com.sun.source.util.JavacTask;
+import com.sun.source.util.TaskEvent;
+import com.sun.source.util.TaskListener;
+import com.sun.source.util.Trees;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.io.Writer;
+import java.net.URI;
+import java.net.URISyntaxException;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.Consumer;
+import javax.tools.Diagnostic;
+import javax.tools.FileObject;
+import javax.tools.ForwardingJavaFileManager;
+import javax.tools.JavaCompiler;
+import javax.tools.JavaFileManager;
+import javax.tools.JavaFileObject;
+import javax.tools.SimpleJavaFileObject;
+import javax.tools.StandardJavaFileManager;
+import javax.tools.StandardLocation;
+import javax.tools.ToolProvider;
+
+/** Compiles from memory to memory, against the JDK alone. */
+final class Javac {
+    private static final List<String> OPTIONS = List.of(
+            "-proc:none", "-g", "-parameters", "-nowarn", "-Xlint:none", "-Xmaxerrs", "1000",
+            // The default makes each `+` on strings generate classes anew in each test.
+            "-XDstringConcat=inline");
+    private static final int SHOWN_ERRORS = 3;
+    private static final int LONGEST_MESSAGE = 400;
+
+    private final JavaCompiler compiler = ToolProvider.getSystemJavaCompiler();
+    private final StandardJavaFileManager library;
+    private final Map<List<Object>, Iterable<JavaFileObject>> listings = new LinkedHashMap<>();
+    private final Consumer<String> progress;
+
+    Javac(Consumer<String> progress) throws IOException {
+        this.progress = progress;
+        library = compiler.getStandardFileManager(null, Locale.ROOT, null);
+        library.setLocation(StandardLocation.CLASS_PATH, List.of());
+        library.setLocation(StandardLocation.SOURCE_PATH, List.of());
+    }
+
+    /** Says that the work from here on is due to this file. */
+    void blame(String file) {
+        progress.accept(file);
+    }
+
+    /** One run of the compiler, over texts by file name. */
+    final class Run {
+        /** By file: the file, the line of its first error, and the compiler's words. */
+        final Map<String, List<Object>> errors = new LinkedHashMap<>();
+
+        final Map<String, ByteArrayOutputStream> classes = new TreeMap<>();
+        final Map<String, CompilationUnitTree> units = new LinkedHashMap<>();
+        final JavacTask task;
+        final Trees trees;
+        private final Map<String, Integer> counts = new TreeMap<>();
+
+        Run(Map<String, String> texts) throws IOException {
+            List<Text> sources = new ArrayList<>();
+            texts.forEach((file, text) -> sources.add(new Text(file, text)));
+            task = (JavacTask) compiler.getTask(
+                    Writer.nullWriter(), new Files(classes), this::note, OPTIONS, null, sources);
+            task.addTaskListener(new TaskListener() {
+                @Override
+                public void started(TaskEvent event) {
+                    if (event.getSourceFile() != null) {
+                        blame(event.getSourceFile().getName());
+                    }
+                }
+            });
+            trees = Trees.instance(task);
+            if (!sources.isEmpty()) {
+                task.parse().forEach(unit -> units.put(unit.getSourceFile().getName(), unit));
+            }
+        }
+
+        private void note(Diagnostic<? extends JavaFileObject> diagnostic) {
+            if (diagnostic.getKind() != Diagnostic.Kind.ERROR) {
+                return;
+            }
+            if (diagnostic.getSource() == null) {
+                throw new IllegalStateException(diagnostic.toString());
+            }
+            String file = diagnostic.getSource().getName();
+            int count = counts.merge(file, 1, Integer::sum);
+            if (count > SHOWN_ERRORS) {
+                return;
+            }
+            String words = String.join("; ", diagnostic.getMessage(Locale.ROOT).lines()
+                    .map(line -> line.strip().replaceAll(" +", " ")).toList());
+            words = words.substring(0, Math.min(words.length(), LONGEST_MESSAGE));
+            int line = (int) Math.max(1, diagnostic.getLineNumber());
+            List<Object> first = errors.get(file);
+            errors.put(file, first == null
+                    ? List.of(file, line, words)
+                    : List.of(file, first.get(1), first.get(2) + "\nAlso, line " + line + ": " + words));
+        }
+    }
+
+    private static final class Text extends SimpleJavaFileObject {
+        private final String file;
+        private final String text;
+
+        Text(String file, String text) {
+            super(URI.create("memory:/source"), Kind.SOURCE);
+            this.file = file;
+            this.text = text;
+        }
+
+        @Override
+        public String getName() {
+            return file;
+        }
+
+        @Override
+        public URI toUri() {
+            // A class file names its source by the end of this.
+            try {
+                return new URI("memory", null, "/" + file, null);
+            } catch (URISyntaxException impossible) {
+                throw new IllegalStateException(impossible);
+            }
+        }
+
+        @Override
+        public boolean isNameCompatible(String name, Kind wanted) {
+            return wanted == Kind.SOURCE && ("/" + file).endsWith("/" + name + ".java");
+        }
+
+        @Override
+        public CharSequence getCharContent(boolean ignoreEncodingErrors) {
+            return text;
+        }
+    }
+
+    private final class Files extends ForwardingJavaFileManager<JavaFileManager> {
+        private final Map<String, ByteArrayOutputStream> classes;
+
+        Files(Map<String, ByteArrayOutputStream> classes) {
+            super(library);
+            this.classes = classes;
+        }
+
+        @Override
+        public Iterable<JavaFileObject> list(
+                Location location, String name, Set<JavaFileObject.Kind> kinds, boolean recurse)
+                throws IOException {
+            // The JDK does not change, and listing its packages is much of a warm compilation.
+            List<Object> key = List.of(location, name, Set.copyOf(kinds), recurse);
+            Iterable<JavaFileObject> found = listings.get(key);
+            if (found == null) {
+                found = super.list(location, name, kinds, recurse);
+                if (found.iterator().hasNext()) {
+                    listings.put(key, found);
+                }
+            }
+            return found;
+        }
+
+        @Override
+        public JavaFileObject getJavaFileForOutput(
+                Location location, String name, JavaFileObject.Kind kind, FileObject sibling) {
+            return new SimpleJavaFileObject(URI.create("memory:/class"), kind) {
+                @Override
+                public OutputStream openOutputStream() {
+                    classes.put(name, new ByteArrayOutputStream());
+                    return classes.get(name);
+                }
+            };
+        }
+    }
+}

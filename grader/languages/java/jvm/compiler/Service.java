@@ -1,0 +1,31 @@
+package grader.compiler;
+
+import grader.wire.Channel;
+import grader.wire.Json;
+import java.util.Map;
+
+/**
+ * The JDK's compiler, kept warm. It reads submissions and never runs them.
+ *
+ * <p>It says which file it is at, so that the grader knows whom to blame if it has to end it.
+ */
+public final class Service {
+    private Service() {}
+
+    public static void serve() throws Exception {
+        Channel channel = new Channel();
+        Javac javac = new Javac(file -> channel.send(Map.of("at", file)));
+        channel.send(Map.of("done", true));
+        while (true) {
+            Map<String, Object> request = channel.receive();
+            Map<String, Object> files = Json.object(request.get("files"));
+            Map<String, Object> unusable = Json.object(request.get("unusable"));
+            Object result = request.get("op").equals("build")
+                    ? new Build(javac, files, unusable).run()
+                    : new Outline(javac, files, unusable).run(request.get("op").equals("resolve"));
+            if (!channel.send(Map.of("done", result))) {
+                throw Channel.end();
+            }
+        }
+    }
+}

@@ -1,0 +1,81 @@
+"""The suites are written with Python's names. A student of Java reads Java's."""
+
+from __future__ import annotations
+
+import functools
+import re
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+if TYPE_CHECKING:
+    from grader.results import TestResult
+    from grader.rubric.model import Assignment
+
+_WORDS = {
+    "None": "null",
+    "True": "true",
+    "False": "false",
+    "str": "toString",
+    "__str__": "toString",
+    "__eq__": "equals",
+    "__hash__": "hashCode",
+    "__lt__": "compareTo",
+    "ValueError": "IllegalArgumentException",
+    "TypeError": "NullPointerException",
+    "IndexError": "IndexOutOfBoundsException",
+    "ZeroDivisionError": "ArithmeticException",
+}
+_PROSE = {"dict": "map"}
+_WORD_OR_STRING = re.compile(r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|\w+(?:\()?""")
+_EXPECTED_ERROR = re.compile(r"(?<=^The test expects `)\w+")
+
+
+def snake_case(name: str) -> str:
+    """`PowerSet` is `power_set`, and `toHTMLText` is `to_html_text`."""
+    return re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", name).lower()
+
+
+def reword(assignment: Assignment, test: TestResult) -> TestResult:
+    names = _names(
+        tuple(data for name, data in assignment.template.items() if name[-5:] == ".java")
+    )
+
+    def word(found: re.Match[str]) -> str:
+        return names.get(found[0], found[0])
+
+    def prose(text: str) -> str:
+        return re.sub(r"\w+", lambda found: _PROSE.get(found[0]) or word(found), text)
+
+    def code(text: str) -> str:
+        return _WORD_OR_STRING.sub(token, text)
+
+    def token(found: re.Match[str]) -> str:
+        name, bracket = found[0].removesuffix("("), "(" * found[0].endswith("(")
+        return ("String.valueOf" if found[0] == "str(" else names.get(name, name)) + bracket
+
+    failure = test.failure
+    if failure is not None:
+        failure = replace(
+            failure,
+            message=_EXPECTED_ERROR.sub(word, failure.message),
+            calls=tuple(map(code, failure.calls)),
+            expected=failure.expected and names.get(failure.expected, failure.expected),
+            actual=failure.actual and names.get(failure.actual, failure.actual),
+        )
+    return replace(
+        test, title=prose(test.title), hint=test.hint and prose(test.hint), failure=failure
+    )
+
+
+@functools.lru_cache(maxsize=8)
+def _names(sources: tuple[bytes, ...]) -> dict[str, str]:
+    """Only what the template has is renamed."""
+    names = {}
+    for name in sorted(
+        set(re.findall(r"\b[A-Za-z]\w*", b" ".join(sources).decode(errors="replace")))
+    ):
+        if name[0].islower() or name.isupper():
+            python = name if name.isupper() else snake_case(name)
+            names[python] = names[f"_{python}"] = name
+    return names | _WORDS
