@@ -23,15 +23,20 @@ from grader.running.records import Baseline
 _COMMENT = re.compile(r"\s*(#|//|/?\*|>>>|\.\.\. )+")
 _REMARK = re.compile(r"\s(#|//)[^\"']*$")
 _IMPORT = re.compile(r"\s*(import|from|package)\s")
-_SHORT, _LONG = 10, 80
-"""Characters of an answer that count: under its own heading, and anywhere."""
+_CONTROL = re.compile(
+    r"\W*(for|while|if|elif|else|with|except|try|catch|switch|match|case|return)\b"
+)
+_SHORT, _LONG = 10, 70
+"""Characters of an answer that count: as a whole function, and in any three lines."""
 
 
 @dataclass(frozen=True)
 class _Line:
     number: int
     text: str
+    indent: int
     is_comment: bool
+    is_definition: bool
 
 
 def _lines(data: bytes) -> list[_Line]:
@@ -41,7 +46,9 @@ def _lines(data: bytes) -> list[_Line]:
         code = _REMARK.sub("", line[comment.end() if comment else 0 :])
         text = "".join(code.split())
         if re.search(r"\w", text) and not _IMPORT.match(code):
-            found.append(_Line(number, text, bool(comment)))
+            indent = len(line) - len(line.lstrip())
+            defines = "(" in code and not _CONTROL.match(code)
+            found.append(_Line(number, text, indent, bool(comment), defines))
     return found
 
 
@@ -83,7 +90,8 @@ def check_kit(
                 origins[(root / entry).parent / name] = data
     # What the kit has moved or rewritten is shown under its name there.
     known = set(origins.values())
-    origins |= {Path("kit", name): data for name, data in files.items() if data not in known}
+    others = files.keys() - assignment.template.keys()
+    origins |= {Path("kit", name): files[name] for name in others if files[name] not in known}
     kit = _Kit(origins)
     yield from _hidden_tests(assignment, kit)
     copies = [name for name in table.submit if reference[name] == assignment.template[name]]
@@ -93,7 +101,7 @@ def check_kit(
         yield Problem("answer-in-kit", folder / copies[0], 1, words)
         return
     for name in table.submit:
-        yield from _answers(name, reference[name], folder / name, assignment.template[name], kit)
+        yield from _answers(assignment, name, kit)
         given = toolkit and toolkit.unmarked_answers(
             name, reference[name], assignment.template[name]
         )
@@ -125,31 +133,32 @@ def _hidden_tests(assignment: Assignment, kit: _Kit) -> Iterator[Problem]:
                     yield Problem("hidden-in-kit", path, line.number, words)
 
 
-def _answers(
-    name: str, solution: bytes, stub_path: Path, stub: bytes, kit: _Kit
-) -> Iterator[Problem]:
-    """An answer is a run of the reference's lines that the template does not have as code."""
-    given = {line.text for line in _lines(stub) if not line.is_comment}
-    lines = [line for line in _lines(solution) if not line.is_comment]
-    found: dict[Path, int] = {}
-    heading: list[_Line] = []
-    for is_given, group in itertools.groupby(lines, lambda line: line.text in given):
-        run = list(group)
-        if is_given:
-            heading = run[-1:]
-            continue
-        places: list[tuple[Path, _Line]] = []
-        if _length(run) >= _SHORT:
-            places += kit.find([*heading, *run])
-            places += (place for place in kit.find(run) if place[0] == stub_path)
-        for start in range(len(run) - 2):
-            if _length(passage := run[start : start + 3]) >= _LONG:
-                places += kit.find(passage)
-        for path, line in places:
-            found.setdefault(path, line.number)
-    for path, number in found.items():
+def _answers(assignment: Assignment, name: str, kit: _Kit) -> Iterator[Problem]:
+    """An answer is what the reference has, and the template does not have as code."""
+    reference, folder = assignment.reference or {}, assignment.root / assignment.table.template
+    given = {line.text for line in _lines(assignment.template[name]) if not line.is_comment}
+    lines = [line for line in _lines(reference[name]) if not line.is_comment]
+    # A provided class may well have a short method in common with the student's.
+    meant = {folder / other for other in assignment.provided if other in reference}
+    places: list[tuple[Path, _Line]] = []
+    for start, heading in enumerate(lines):
+        three = lines[start : start + 3]
+        if _length(three) >= _LONG and not any(line.text in given for line in three):
+            places += kit.find(three)
+        body = _block_under(heading, lines[start + 1 :])
+        answer = [line for line in body if line.text not in given]
+        if heading.is_definition and _length(answer) >= _SHORT:
+            whole = [*kit.find([heading, *body]), *kit.find([heading, *answer])]
+            places += (place for place in whole if place[0] not in meant)
+            places += (place for place in kit.find(answer) if place[0] == folder / name)
+    for path in dict.fromkeys(path for path, _ in places):
+        number = min(line.number for other, line in places if other == path)
         words = f"This goes into the student kit, and has an answer from the reference's {name}."
         yield Problem("answer-in-kit", path, number, f"{words} Remove it.")
+
+
+def _block_under(heading: _Line, rest: list[_Line]) -> list[_Line]:
+    return list(itertools.takewhile(lambda line: line.indent > heading.indent, rest))
 
 
 def _length(lines: list[_Line]) -> int:

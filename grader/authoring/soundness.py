@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 from grader.authoring.problems import Problem, in_rubric
@@ -16,7 +17,9 @@ SLOW_SHARE = 0.25
 _BUDGET = 2.0
 """About this many seconds go into repeats, judged by the first run's size."""
 _HASH_SEEDS = (1, 2)
-_FAULT = re.compile(r"(?P<file>[^\n:]+):(?:(?P<line>\d+): |:(?P<name>.+?): | )(?P<words>.*)", re.S)
+_FAULT = re.compile(
+    r"(?P<file>[^\n:]+\.py):(?:(?P<line>\d+): |:(?P<name>.+?): | )(?P<words>.*)", re.S
+)
 _FAILS = "the reference does not pass "
 
 
@@ -45,7 +48,8 @@ def _attempt(baseline: Baseline, faults: list[str]) -> _Attempt:
     ]
     attempt = _Attempt(passed, {}, [])
     for fault in faults:
-        if not (found := _FAULT.fullmatch(fault)) or fault.startswith("If it passes under plain"):
+        if not (found := _FAULT.fullmatch(fault)):
+            # Beside a failure, this is general advice, and `validate` can be more exact.
             attempt.others.extend([fault] * (_FAILS not in "".join(faults)))
             continue
         openings = {key: f"{_FAILS}{key.partition('::')[2]}. " for key in left}
@@ -62,7 +66,7 @@ def _attempt(baseline: Baseline, faults: list[str]) -> _Attempt:
 def as_problem(assignment: Assignment, fault: str) -> Problem:
     """One of the sentences with which `grade` would refuse the assignment."""
     found = _FAULT.fullmatch(fault)
-    if not found or not found["file"].endswith(".py"):
+    if not found:
         words = fault.removeprefix(f"{assignment.rubric.name}: ")
         named = re.search(r"`([^`]+)`", words)
         return in_rubric(assignment, "cannot-run", named[1] if named else "", _sentence(words))
@@ -88,7 +92,7 @@ def _function(key: str) -> str:
 
 def _runs_for(first: _Attempt) -> int:
     tests = first.passed.values()
-    cost = 0.05 + sum(0.002 + test.seconds + test.waited + test.own_seconds for test in tests)
+    cost = 0.1 + sum(0.002 + test.seconds + test.waited + test.own_seconds for test in tests)
     is_stuck = any("time limit" in failure.account for failure in first.failed.values())
     return FEWEST_RUNS if is_stuck else max(FEWEST_RUNS, min(MOST_RUNS, int(_BUDGET / cost)))
 
@@ -102,22 +106,32 @@ def check_reference(
     """`first` is the run with the seed that grading uses."""
     assignment = grader.assignment
     attempts = [_attempt(*first)]
-    for seed in range(1, repeat or _runs_for(attempts[0])):
-        attempts.append(_attempt(*grader.run_reference(seed=seed)))
+    with ThreadPoolExecutor(1) as beside:
+        trials = beside.submit(_plain_trials, assignment, toolkit)
+        for seed in range(1, repeat or _runs_for(attempts[0])):
+            attempts.append(_attempt(*grader.run_reference(seed=seed)))
+        plain, *rehashed = trials.result()
     yield from (as_problem(assignment, fault) for fault in attempts[0].others)
-    plain = Trial()
-    if toolkit:
-        plain = toolkit.run_plainly(assignment, ["alone", "forwards", "backwards"])
     # One word on a function is enough, however many of its cases share the fault.
     said: set[str] = set()
     for key, problem in (
         *_failures(assignment, attempts, plain),
-        *_disorders(assignment, attempts[0], plain, toolkit),
+        *_disorders(assignment, attempts[0], plain, rehashed),
         *_slow_tests(assignment, attempts),
     ):
         if _function(key) not in said:
             said.add(_function(key))
             yield problem
+
+
+def _plain_trials(assignment: Assignment, toolkit: Toolkit | None) -> list[Trial]:
+    """In every order, and then with other orders of sets."""
+    if toolkit is None:
+        return [Trial()]
+    return [
+        toolkit.run_plainly(assignment, ["alone", "forwards", "backwards"]),
+        *(toolkit.run_plainly(assignment, ["forwards"], hash_seed=seed) for seed in _HASH_SEEDS),
+    ]
 
 
 def _failures(
@@ -167,17 +181,12 @@ def _has_failed(attempt: _Attempt, key: str) -> bool:
 
 
 def _disorders(
-    assignment: Assignment, attempt: _Attempt, plain: Trial, toolkit: Toolkit | None
+    assignment: Assignment, attempt: _Attempt, plain: Trial, rehashed: list[Trial]
 ) -> Iterator[tuple[str, Problem]]:
     """Tests that the grader passes, but students would see fail under plain pytest."""
-    trials = [
-        toolkit.run_plainly(assignment, ["forwards"], hash_seed=seed).passed
-        for seed in (_HASH_SEEDS if toolkit and plain.passed else ())
-        if toolkit
-    ]
     for key, test in attempt.passed.items():
         verdicts = plain.passed.get(key, {})
-        again = [trial[key]["forwards"] for trial in trials if key in trial]
+        again = [trial.passed[key]["forwards"] for trial in rehashed if key in trial.passed]
         if any(each != verdicts.get("forwards", each) for each in again):
             words = (
                 f"{_name(key)} is flaky: under plain pytest it passes in some runs only. It may "

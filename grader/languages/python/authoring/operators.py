@@ -243,7 +243,7 @@ def _control(node: ast.stmt, parents: list[ast.AST], text: Text) -> Iterator[Edi
         case ast.If(body=[*_, last], orelse=[]) if _skips_steps(node, last, parents[-1]):
             end = getattr(parents[-1], "body", [])[-1]
             yield text.after(last, EARLY, ast.unparse(end) if type(end) is ast.Return else "return")
-        case ast.Break():
+        case ast.Return(None) | ast.Break() if not isinstance(parents[-1], Function):
             yield text.replace(node, _STEP, "pass")
         case ast.Continue():
             yield text.replace(node, EARLY, "break")
@@ -254,10 +254,8 @@ def _control(node: ast.stmt, parents: list[ast.AST], text: Text) -> Iterator[Edi
             if not isinstance(last, ast.Return | ast.Break | ast.Raise):
                 yield text.after(last, EARLY, ast.unparse(following[0]) if ends else "break")
         case ast.Try(handlers=handlers):
-            for first in (handler.body[0] for handler in handlers):
-                start = text.start(first)
-                if not isinstance(first, ast.Raise) and not hasattr(first, "body"):
-                    yield Edit(BRANCH, shape(first), start, start, "raise; ")
+            for caught in filter(None, (handler.type for handler in handlers)):
+                yield text.replace(caught, BRANCH, "()", shape(caught))
         case ast.Match(cases=cases):
             for pattern in (case.pattern for case in cases if case.guard is None):
                 end = text.end(pattern)  # type: ignore[arg-type]
