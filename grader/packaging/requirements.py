@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from importlib import metadata
 from pathlib import PurePosixPath
 
+from grader.languages.interface import language_named
 from grader.packaging.statements import statements_of
 from grader.rubric.model import Assignment
 
@@ -19,6 +20,7 @@ def libraries(
     wanted = list(given)
     settled = _OURS | {_canonical(re.split(r"[^\w.-]", each)[0]) for each in wanted}
     local = {part.removesuffix(".py") for name in files for part in PurePosixPath(name).parts}
+    local |= language_named(assignment.table.language).modules(assignment.template)
     imported = {
         dotted.partition(".")[0]
         for name, data in files.items()

@@ -26,7 +26,7 @@ def build_wheel() -> bytes:
     package = list_files(Path(grader.__path__[0]))
     files = {f"grader/{name}": path.read_bytes() for name, path in package.items()}
     # The body is the repository's README, in which a course may have written anything.
-    headers = (distribution.read_text("METADATA") or "").partition("\n\n")[0]
+    headers = (distribution.read_text("METADATA") or "").partition("\n\n")[0].rstrip()
     files[f"{info}/METADATA"] = f"{headers}\n".encode()
     files[f"{info}/WHEEL"] = _WHEEL.encode()
     licences = distribution.metadata.get_all("License-File") or []
