@@ -26,8 +26,10 @@ _ADVICE = (
     f"Install JDK {OLDEST} or later (on Debian or Ubuntu: `apt install default-jdk-headless`), "
     "and put its `bin` folder on PATH."
 )
-_MANIFEST = "Manifest-Version: 1.0\nMain-Class: grader.Main\nAdd-Opens: java.base/java.io\n"
 _OPTIONS = (
+    *("-XX:+IgnoreUnrecognizedVMOptions", "-XX:+UnlockDiagnosticVMOptions"),
+    # Every class comes from javac, and the heap's size is given.
+    *("-XX:-BytecodeVerificationRemote", "-XX:-UseContainerSupport"),
     # A short life on one core: no optimising compiler, and no threads for the collector.
     *("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:ActiveProcessorCount=1"),
     *("-Xshare:auto", "-XX:-UsePerfData", "-XX:+DisableAttachMechanism"),
@@ -44,11 +46,11 @@ class Jdk:
     home: Path
     version: str
 
-    def start(self, launcher: Launcher, cell: Cell, role: str, options: list[str]) -> Child:
-        """Run `child` or `compiler`, from the jar in `cell.code`."""
+    def start(self, launcher: Launcher, cell: Cell, main: str, options: list[str]) -> Child:
+        """Run the class `main`, from the jar in `cell.code`."""
         folders = [f"-D{name}={cell.scratch}" for name in ("java.io.tmpdir", "user.home")]
         command: list[str | Path] = [self.home / "bin" / "java", *_OPTIONS, *folders, *options]
-        return launcher.start_program(cell, [*command, "-jar", cell.code / JAR, role], [self.home])
+        return launcher.start_program(cell, [*command, "-cp", cell.code / JAR, main], [self.home])
 
 
 def find_jdk() -> Jdk:
@@ -83,7 +85,7 @@ def _jdk_of(javac: Path) -> Jdk:
 def runtime_jar(jdk: Jdk) -> bytes:
     """Our classes, compiled on first use and cached."""
     sources = sorted(_SOURCES.rglob("*.java"))
-    key = hashlib.sha256(b"\0".join([_MANIFEST.encode(), *map(Path.read_bytes, sources)]))
+    key = hashlib.sha256(b"\0".join(map(Path.read_bytes, sources)))
     cached = cache_folder() / "java" / f"{key.hexdigest()}.jar"
     with contextlib.suppress(OSError, zipfile.BadZipFile):
         data = cached.read_bytes()
@@ -110,7 +112,6 @@ def _compile(jdk: Jdk, sources: list[Path]) -> bytes:
                     + done.stdout[-2000:]
                 )
             with zipfile.ZipFile(archive, "w") as jar:
-                jar.writestr("META-INF/MANIFEST.MF", _MANIFEST)
                 for path in sorted(Path(folder).rglob("*.class")):
                     jar.writestr(path.relative_to(folder).as_posix(), path.read_bytes())
     except OSError as error:

@@ -42,7 +42,11 @@ class _Runtime:
 
     def start(self, cell: Cell) -> Child:
         heap = max(cell.memory_mb - _BESIDE_THE_HEAP_MB, cell.memory_mb // 2)
-        return self._jdk.start(self._launcher, cell, "child", [*_OPTIONS, f"-Xmx{heap}m"])
+        options = [*_OPTIONS, f"-Xmx{heap}m"]
+        # `Channel` needs this to move off the standard descriptors, and it slows the start.
+        if b"java/io/FileDescriptor" in (cell.code / _BUILD).read_bytes():
+            options.append("--add-opens=java.base/java.io=ALL-UNNAMED")
+        return self._jdk.start(self._launcher, cell, "grader.child.Server", options)
 
     def close(self) -> None:
         pass  # a JVM that has run one program never runs another

@@ -18,12 +18,7 @@ import java.util.TreeSet;
 /** Finds and uses fields, methods and constructors by the tests' names for them. */
 final class Members {
     private static final Map<Class<?>, Map<String, List<Method>>> METHODS = new HashMap<>();
-    private static final ClassValue<Method[]> DECLARED = new ClassValue<>() {
-        @Override
-        protected Method[] computeValue(Class<?> owner) {
-            return owner.getDeclaredMethods();
-        }
-    };
+    private static final Map<Class<?>, Method[]> DECLARED = new HashMap<>();
 
     private final Conversions conversions;
     private Executable lastCalled;
@@ -34,6 +29,7 @@ final class Members {
 
     static synchronized void forget() {
         METHODS.clear();
+        DECLARED.clear();
     }
 
     Executable lastCalled() {
@@ -96,7 +92,10 @@ final class Members {
     }
 
     /** Without a copy of every method at each look-up. */
-    static Method[] declared(Class<?> owner) {
+    private static synchronized Method[] declared(Class<?> owner) {
+        if (!DECLARED.containsKey(owner)) {
+            DECLARED.put(owner, owner.getDeclaredMethods());
+        }
         return DECLARED.get(owner);
     }
 

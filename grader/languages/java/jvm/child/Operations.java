@@ -3,6 +3,7 @@ package grader.child;
 import java.lang.reflect.Method;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
@@ -31,6 +32,9 @@ final class Operations {
         {"at-least", 1, "compareTo"},
     };
 
+    /** By a class's name, because each test loads the class anew. */
+    private static final Map<String, List<String>> OFFERED = new HashMap<>();
+
     private final Members members;
 
     Operations(Members members) {
@@ -38,6 +42,16 @@ final class Operations {
     }
 
     static List<String> offeredBy(Class<?> kind) {
+        if (kind.isSynthetic()) {
+            return findOffered(kind);
+        }
+        if (!OFFERED.containsKey(kind.getName())) {
+            OFFERED.put(kind.getName(), findOffered(kind));
+        }
+        return OFFERED.get(kind.getName());
+    }
+
+    private static List<String> findOffered(Class<?> kind) {
         List<String> offered = new ArrayList<>(List.of("text", "show"));
         if (kind == Bound.class || kind.isSynthetic()) {
             offered.add("call");

@@ -33,7 +33,7 @@ public final class Server {
         this.channel = channel;
     }
 
-    public static void serve() throws ReflectiveOperationException {
+    public static void main(String[] arguments) throws ReflectiveOperationException {
         Server server = new Server(new Channel());
         server.turn.lock();
         try {

@@ -12,7 +12,7 @@ import java.util.Map;
 public final class Service {
     private Service() {}
 
-    public static void serve() throws Exception {
+    public static void main(String[] arguments) throws Exception {
         Channel channel = new Channel();
         Javac javac = new Javac(file -> channel.send(Map.of("at", file)));
         channel.send(Map.of("done", true));
