@@ -48,7 +48,7 @@ def test_draw_more_than_there_are():
     assert deck.size() == 0
 
 
-@pytest.mark.hint("`random.shuffle` changes a list in place, and returns None.")
+@pytest.mark.hint("The library's `shuffle` changes a list in place, and returns nothing.")
 def test_shuffle():
     """shuffle changes the order and keeps the cards."""
     deck = Deck()
@@ -58,7 +58,7 @@ def test_shuffle():
     assert order != SORTED_DECK
 
 
-@pytest.mark.hint("`str` of a list uses `repr` of its items. Join `str` of each card yourself.")
+@pytest.mark.hint("Show each card by its `str`, with a comma and a space between two cards.")
 def test_str():
     """str lists the cards in square brackets, separated by commas."""
     assert str(Deck()) == "[" + ", ".join(SORTED_DECK) + "]"

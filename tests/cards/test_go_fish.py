@@ -66,7 +66,7 @@ def test_remove_an_absent_rank():
     assert GoFishHand(cards("2C KD")).remove_cards(rank("9")) == set()
 
 
-@pytest.mark.hint("Add up the sizes of the sets. `len(self._cards)` counts ranks, not cards.")
+@pytest.mark.hint("Add up the sizes of the sets. The size of `_cards` counts ranks, not cards.")
 def test_size():
     """size gives the number of loose cards."""
     assert GoFishHand(cards("2C KD 2H 2S")).size() == 4

@@ -26,7 +26,7 @@ _WORDS = {
     "IndexError": "IndexOutOfBoundsException",
     "ZeroDivisionError": "ArithmeticException",
 }
-_PROSE = {"dict": "map"}
+_PROSE = {"dict": "map", "Raise": "Throw", "raise": "throw", "`__init__`": "the constructor"}
 _WORD_OR_STRING = re.compile(r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|\w+(?:\()?""")
 _EXPECTED_ERROR = re.compile(r"(?<=^The test expects `)\w+")
 
@@ -45,7 +45,7 @@ def reword(assignment: Assignment, test: TestResult) -> TestResult:
         return names.get(found[0], found[0])
 
     def prose(text: str) -> str:
-        return re.sub(r"\w+", lambda found: _PROSE.get(found[0]) or word(found), text)
+        return re.sub(r"`__init__`|\w+", lambda found: _PROSE.get(found[0]) or word(found), text)
 
     def code(text: str) -> str:
         return _WORD_OR_STRING.sub(token, text)
