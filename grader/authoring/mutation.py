@@ -2,6 +2,7 @@
 
 import contextlib
 import threading
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -24,6 +25,7 @@ from grader.submission import Submission
 
 MOST_JOBS = 3
 """By default. Each job keeps two test processes, and all must fit in a small machine."""
+_FAVOURITES = 3
 _SHORTEST_LIMIT = 0.1
 _REFERENCE_FACTOR = 20
 
@@ -144,11 +146,13 @@ class _Judge:
         self._baseline = _impatient(baseline, assignment.table.limits.seconds)
         self._stakes = stakes_of(assignment, self._baseline)
         self._lines = trial.lines
+        self._catches: defaultdict[str, set[Stake]] = defaultdict(set)
 
     def fate(self, mutant: Mutant, grader: Grader) -> Fate:
         source = self._reference[mutant.file]
         changed = mutant.planted_in(source)
         submission = Submission(mutant.id, {**self._reference, mutant.file: changed}, {})
+        scope = mutant.id.rpartition(":")[0]
         reason = self._assignment.table.equivalent.get(mutant.id)
 
         def failing(stakes: Sequence[Stake], *, first_only: bool) -> list[Stake]:
@@ -166,13 +170,20 @@ class _Judge:
 
         # A suite that judges other files would pass at its second try, beside the reference's.
         stakes = [s for s in self._stakes if mutant.file in (s.suite.judges or [mutant.file])]
-        lines = {(mutant.file, line) for line in range(mutant.lines[0], mutant.lines[1] + 1)}
+        lines = {(mutant.file, line) for line in mutant.lines}
         near = [s for s in stakes if not lines.isdisjoint(self._lines.get(s.test.key, lines))]
         if 2 * _points(near) > self.maximum:
             failed = failing(near, first_only=False)
         else:
-            failed = failing([s for s in near if not s.is_hidden], first_only=True)
-            failed = failed or failing([s for s in near if s.is_hidden], first_only=True)
+            # The test that caught a neighbour is the likeliest to catch this one too.
+            visible = [s for s in near if not s.is_hidden]
+            proven = [s for s in visible if s in self._catches[scope]][-_FAVOURITES:]
+            failed = (
+                failing(proven, first_only=True)
+                or failing([s for s in visible if s not in proven], first_only=True)
+                or failing([s for s in near if s.is_hidden], first_only=True)
+            )
+            self._catches[scope].update(failed)
         if not failed and reason is None:  # a survivor is never taken on trust
             failed = failing([s for s in stakes if s not in near], first_only=True)
         first = min(failed, key=lambda stake: stake.is_hidden, default=None)

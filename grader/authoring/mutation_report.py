@@ -38,9 +38,8 @@ def _doubts(mutation: Mutation) -> list[str]:
 
 
 def write_page(mutation: Mutation, folder: Path) -> None:
-    counted_fates = [fate for fate in mutation.fates if fate not in mutation.equivalent]
-    planted = Counter(fate.mutant.kind for fate in counted_fates)
     caught = Counter(fate.mutant.kind for fate in mutation.caught)
+    planted = caught + Counter(fate.mutant.kind for fate in mutation.survivors)
     kinds = [(kind, caught[kind], number) for kind, number in planted.most_common()]
     page = render(
         "mutants.html",

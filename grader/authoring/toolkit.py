@@ -25,8 +25,8 @@ class Mutant:
     span: tuple[int, int]
     """The bytes that `text` replaces."""
     text: str
-    lines: tuple[int, int]
-    """The first and last line of its statement."""
+    lines: tuple[int, ...]
+    """A test that runs no statement which starts on these lines will not notice it."""
 
     def planted_in(self, source: bytes) -> bytes:
         return source[: self.span[0]] + self.text.encode() + source[self.span[1] :]
@@ -38,7 +38,7 @@ class Trial:
 
     passed: dict[str, dict[Order, bool]] = field(default_factory=dict)
     lines: dict[str, frozenset[tuple[str, int]]] = field(default_factory=dict)
-    """The lines of the submitted files that each test runs, where that is known."""
+    """The file and first line of each statement that a test runs, where that is known."""
 
 
 class Toolkit(Protocol):

@@ -47,10 +47,20 @@ def mutants_of(file: str, solution: bytes, stub: bytes) -> list[Mutant]:
                     kind=edit.kind,
                     span=(edit.start, edit.end),
                     text=edit.text,
-                    lines=(statement.lineno, statement.end_lineno or 0),
+                    lines=_lines_to_reach(statement, tree),
                 )
             )
     return sorted(mutants, key=lambda mutant: mutant.span)
+
+
+def _lines_to_reach(statement: ast.stmt, tree: ast.Module) -> tuple[int, ...]:
+    """Every test runs a module's own statements, but a private constant counts where it is read."""
+    names = syntax.names_bound(statement)
+    if statement in tree.body and names and all(name.startswith("_") for name in names):
+        statements = (each for each in ast.walk(tree) if isinstance(each, ast.stmt))
+        readers = [s.lineno for s in statements if names & syntax.names_read(bare_head(s))]
+        return tuple(readers) or (statement.lineno,)
+    return (statement.lineno,)
 
 
 def _compiles(source: bytes) -> bool:

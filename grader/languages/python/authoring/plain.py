@@ -41,7 +41,7 @@ def run_plainly(
             *("-c", os.devnull, "--rootdir", str(root), "--confcutdir", str(root)),
             *("--assert=plain", "--capture=sys", "--continue-on-collection-errors"),
             *("--disable-plugin-autoload", "-pno:cacheprovider", "-pno:terminal"),
-            f"--timeout={(10 if trace else 2) * table.limits.seconds + 5}",
+            f"--timeout={3 * table.limits.seconds + 5}",
             f"--basetemp={top / 'temporary'}",
             *(f"-p{name}" for name in table.plugins),
             *("--", *sorted(relative_path(path, assignment) for path in tests)),

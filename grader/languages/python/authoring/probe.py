@@ -4,18 +4,40 @@ Its argument is a JSON file that says what to run, and it appends a line of JSON
 that it runs to a second file. It imports nothing of the grader.
 """
 
+import ast
+import builtins
+import gc
 import json
 import os
 import random
 import sys
-import threading
 from collections.abc import Generator
+from importlib.machinery import SourceFileLoader
 from pathlib import Path
 from typing import Any
 
 import pytest
 import pytest_timeout
 from _pytest.runner import runtestprotocol
+
+_NOTE = "__note_line__"
+_PROCESSES = ("subprocess.Popen", "os.system", "os.posix_spawn", "os.exec")
+
+
+class _Noting(ast.NodeTransformer):
+    def __init__(self, file: str) -> None:
+        self._file = file
+
+    def visit(self, node: ast.AST) -> Any:
+        self.generic_visit(node)
+        # A docstring and `from __future__` must come first.
+        is_text = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
+        if not isinstance(node, ast.stmt) or isinstance(node, ast.ImportFrom) or is_text:
+            return node
+        note = ast.parse(f"{_NOTE}({(self._file, node.lineno)!r})").body[0]
+        for part in ast.walk(note):
+            ast.copy_location(part, node)
+        return [note, node]
 
 
 class Probe:
@@ -29,33 +51,33 @@ class Probe:
         self._opaque = False
         self._failed = False
 
-    @pytest.hookimpl(tryfirst=True)
-    def pytest_load_initial_conftests(self) -> None:
-        if not self._traced:
-            return
+    def watch(self) -> None:
+        """Have each statement note that it ran, which is far quicker than `sys.settrace`."""
+        compile_plainly = SourceFileLoader.source_to_code
 
-        def note_process(event: str, _: Any) -> None:
-            self._opaque |= event in ("subprocess.Popen", "os.system", "os.posix_spawn", "os.exec")
+        def compile_noting(loader: Any, data: Any, path: Any, **keys: Any) -> Any:
+            if file := self._traced.get(os.path.realpath(path)):
+                tree = _Noting(file).visit(ast.parse(data))
+                return compile(tree, path, "exec", dont_inherit=True)
+            return compile_plainly(loader, data, path, **keys)
 
-        sys.addaudithook(note_process)
-        sys.settrace(self._enter)
-        threading.settrace(self._enter)
+        def note_other_ways(event: str, details: Any) -> None:
+            self._opaque |= event in _PROCESSES or (
+                event == "compile"
+                and isinstance(details[0], str | bytes)
+                and os.path.realpath(str(details[1])) in self._traced
+            )
 
-    def _enter(self, frame: Any, event: str, argument: Any) -> Any:
-        file = frame.f_code.co_filename
-        if file not in self._traced:
-            self._traced[file] = self._traced.get(os.path.realpath(file), "")
-        return self._step if self._traced[file] else None
-
-    def _step(self, frame: Any, event: str, argument: Any) -> Any:
-        self._lines.add((self._traced[frame.f_code.co_filename], frame.f_lineno or 0))
-        return self._step
+        vars(builtins)[_NOTE] = self._lines.add
+        SourceFileLoader.source_to_code = compile_noting  # type: ignore[method-assign,assignment]
+        sys.addaudithook(note_other_ways)
 
     def _record(self, run: str, key: str) -> None:
         lines = None if self._opaque else sorted(self._lines)
         with self._log.open("a", encoding="utf-8") as file:
             print(json.dumps([run, key, not self._failed, lines]), file=file)
-        self._lines, self._failed = set(), False
+        self._lines.clear()
+        self._failed = False
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_makereport(self) -> Generator[None, Any, Any]:
@@ -72,6 +94,7 @@ class Probe:
     def pytest_runtestloop(self, session: pytest.Session) -> bool:
         self._record("collection", "")
         self._saved = {path: path.read_bytes() for path in self._files()}
+        gc.freeze()  # or each fork would copy every page
         items = session.items
         plans = {
             "alone": [[item] for item in items],
@@ -122,6 +145,8 @@ def main() -> None:
     os.chdir(order["root"])
     sys.path[:1] = order["path"]
     random.seed(0)
+    if order["traced"]:
+        probe.watch()
     pytest.main(order["arguments"], plugins=[pytest_timeout, probe])
     os._exit(0)  # a test may have left a thread
 
