@@ -1,0 +1,4 @@
+// The interface from the lecture
+public interface Comparable<T> {
+	int compareTo(T other);
+}
