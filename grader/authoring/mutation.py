@@ -117,9 +117,10 @@ def mutate(
         ]
         count = min(jobs or min(default_jobs(), MOST_JOBS), len(mutants))
         graders += (stack.enter_context(Grader(lean)) for _ in range(count - 1))
-        with ThreadPoolExecutor(1) as beside:
-            trial = beside.submit(toolkit.run_plainly, opened, ["alone"], trace=True)
-            judge = _Judge(opened, graders[0].baseline(), trial.result())
+        baseline = graders[0].baseline()
+        for grader in graders:
+            grader.warm()
+        judge = _Judge(opened, baseline, toolkit.run_plainly(opened, ["alone"], trace=True))
         fates = _in_parallel(judge, graders, mutants, progress)
     found = Mutation(
         assignment=name,

@@ -1,5 +1,6 @@
 """Run the reference again and again, and say why any test does not pass every time."""
 
+import functools
 import re
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -36,6 +37,10 @@ class _Attempt:
     failed: dict[str, _Failure]
     others: list[str]
     """Faults that are not one test's failure."""
+
+    @property
+    def stuck(self) -> list[str]:
+        return [key for key, failure in self.failed.items() if "time limit" in failure.account]
 
 
 def _attempt(baseline: Baseline, faults: list[str]) -> _Attempt:
@@ -93,8 +98,7 @@ def _function(key: str) -> str:
 def _runs_for(first: _Attempt) -> int:
     tests = first.passed.values()
     cost = 0.1 + sum(0.002 + test.seconds + test.waited + test.own_seconds for test in tests)
-    is_stuck = any("time limit" in failure.account for failure in first.failed.values())
-    return FEWEST_RUNS if is_stuck else max(FEWEST_RUNS, min(MOST_RUNS, int(_BUDGET / cost)))
+    return 1 if first.stuck else max(FEWEST_RUNS, min(MOST_RUNS, int(_BUDGET / cost)))
 
 
 def check_reference(
@@ -107,7 +111,7 @@ def check_reference(
     assignment = grader.assignment
     attempts = [_attempt(*first)]
     with ThreadPoolExecutor(1) as beside:
-        trials = beside.submit(_plain_trials, assignment, toolkit)
+        trials = beside.submit(_plain_trials, assignment, toolkit, attempts[0].stuck)
         for seed in range(1, repeat or _runs_for(attempts[0])):
             attempts.append(_attempt(*grader.run_reference(seed=seed)))
         plain, *rehashed = trials.result()
@@ -124,14 +128,13 @@ def check_reference(
             yield problem
 
 
-def _plain_trials(assignment: Assignment, toolkit: Toolkit | None) -> list[Trial]:
+def _plain_trials(assignment: Assignment, toolkit: Toolkit | None, stuck: list[str]) -> list[Trial]:
     """In every order, and then with other orders of sets."""
     if toolkit is None:
         return [Trial()]
-    return [
-        toolkit.run_plainly(assignment, ["alone", "forwards", "backwards"]),
-        *(toolkit.run_plainly(assignment, ["forwards"], hash_seed=seed) for seed in _HASH_SEEDS),
-    ]
+    run = functools.partial(toolkit.run_plainly, assignment, without=stuck)
+    rehashed = (run(["forwards"], hash_seed=seed) for seed in _HASH_SEEDS)
+    return [run(["alone", "forwards", "backwards"]), *rehashed]
 
 
 def _failures(
@@ -168,7 +171,7 @@ def _failures(
         else:
             rule = "reference-fails"
             words = f"The reference fails {name}. {failure.account}"
-            if "alone" not in verdicts:
+            if "alone" not in verdicts and key not in attempts[0].stuck:
                 words += (
                     " If the reference is right, the test may depend on order (each runs as if "
                     "alone), or do something that cannot cross to the submission's process."

@@ -62,8 +62,9 @@ class Toolkit(Protocol):
         *,
         trace: bool = False,
         hash_seed: int = 0,
+        without: Sequence[str] = (),
     ) -> Trial:
-        """Run the reference with no grader between it and the tests."""
+        """Run the reference with no grader between it and the tests, `without` some of them."""
 
 
 def find_toolkit(language: str) -> Toolkit | None:

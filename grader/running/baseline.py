@@ -123,8 +123,11 @@ def point_faults(assignment: Assignment, baseline: Baseline) -> Iterator[str]:
     """Points that nobody could earn, and weights that cannot be shared."""
     for suite in assignment.table.suites:
         tests = tests_of(assignment, suite, baseline)
-        if suite.points and not any(test.weight for test in tests):
-            lack = "every test has weight 0" if tests else "no test that runs with the reference"
+        unscored = tuple(f"/{name}" for name in suite.unscored)
+        scored = (test for test in tests if not f"/{test.key}".partition("[")[0].endswith(unscored))
+        if suite.points and not any(test.weight for test in scored):
+            lack = "every test has weight 0" + " or is unscored" * bool(unscored)
+            lack = lack if tests else "no test that runs with the reference"
             yield (
                 f"{assignment.rubric.name}: the suite `{suite.name}` is worth {suite.points} "
                 f"points, but {'' if tests else 'it has '}{lack}."

@@ -284,3 +284,19 @@ def test_a_range_that_runs_backwards_is_refused(tmp_path):
     known = '[[assignments.stats.known]]\npath = "a"\nscore = [9, 2]'
     with pytest.raises(grader.AssignmentError, match=r"known\[0\].*lowest score first"):
         grader.validate(rubric=write_course(tmp_path, tables=known))
+
+
+def test_a_reference_that_runs_out_of_time_is_named(tmp_path):
+    slow = STATS.replace("return max(numbers)", "return max(range(10**8))")
+    keys = "limits.seconds = 0.2"
+    rubric = write_course(tmp_path, {"stats.py": slow}, template={"stats.py": STUBS}, keys=keys)
+    (problem,) = grader.validate(rubric=rubric)[0].problems
+    assert problem.rule == "reference-fails"
+    assert "test_largest. It ran past the time limit" in problem.message
+
+
+def test_points_that_only_unscored_tests_could_earn_stop_grading(tmp_path):
+    unscored = 'unscored = ["test_visible.py::test_total", "test_visible.py::test_largest"]'
+    rubric = write_course(tmp_path, tables=unscored)
+    with pytest.raises(grader.AssignmentError, match="has weight 0 or is unscored"):
+        grader.grade(tmp_path / "reference", rubric=rubric)

@@ -40,10 +40,11 @@ class _Python:
         *,
         trace: bool = False,
         hash_seed: int = 0,
+        without: Sequence[str] = (),
     ) -> Trial:
         from grader.languages.python.authoring.plain import run_plainly
 
-        return run_plainly(assignment, orders, trace=trace, hash_seed=hash_seed)
+        return run_plainly(assignment, orders, trace=trace, hash_seed=hash_seed, without=without)
 
 
 TOOLKIT = _Python()

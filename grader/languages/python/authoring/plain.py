@@ -22,7 +22,12 @@ _SECONDS = 600
 
 
 def run_plainly(
-    assignment: Assignment, orders: Sequence[Order], *, trace: bool = False, hash_seed: int = 0
+    assignment: Assignment,
+    orders: Sequence[Order],
+    *,
+    trace: bool = False,
+    hash_seed: int = 0,
+    without: Sequence[str] = (),
 ) -> Trial:
     """A test that plain pytest cannot collect, or run in that order, is absent from the result."""
     table = assignment.table
@@ -53,6 +58,7 @@ def run_plainly(
             "path": [os.path.normpath(home) for home in homes],
             "arguments": arguments,
             "runs": list(orders),
+            "without": list(without),
             "traced": traced if trace else {},
         }
         write_files({top / "order": json.dumps(order), top / "log": ""})

@@ -95,7 +95,7 @@ class Probe:
         self._record("collection", "")
         self._saved = {path: path.read_bytes() for path in self._files()}
         gc.freeze()  # or each fork would copy every page
-        items = session.items
+        items = [item for item in session.items if self._key(item) not in self._order["without"]]
         plans = {
             "alone": [[item] for item in items],
             "forwards": [items],
@@ -135,8 +135,11 @@ class Probe:
             random.seed(0)  # as the grader does
             vars(item)["_repr_failure_py"] = lambda *_, **__: ""
             item.ihook.pytest_runtest_protocol(item=item, nextitem=following)
-            file = os.path.relpath(item.path, self._order["root"]).replace(os.sep, "/")
-            self._record(run, f"{file}::{item.nodeid.partition('::')[2]}")
+            self._record(run, self._key(item))
+
+    def _key(self, item: pytest.Item) -> str:
+        file = os.path.relpath(item.path, self._order["root"]).replace(os.sep, "/")
+        return f"{file}::{item.nodeid.partition('::')[2]}"
 
 
 def main() -> None:

@@ -150,8 +150,8 @@ class Stubber:
         self, line: Any, node: ast.Assign | ast.AnnAssign, mark: str | None, owner: Any
     ) -> Any:
         names = syntax.names_bound(node)
-        needed = bool(names & (self._needs.names | self._needs.members))
         private = all(map(_is_private, names))
+        needed = bool(names & self._needs.names or (private and names & self._needs.members))
         if node.value is None:
             return None if mark == STUDENT or (private and not owner and not needed) else line
         is_constant = all(re.match(r"_*[A-Z]|__\w+__$", name) for name in names)
@@ -248,6 +248,8 @@ class Stubber:
             return without_comments(node).with_changes(body=block, **changes)
 
         stubbed = branch(statement)
+        if isinstance(statement, cst.Try):
+            del blocks[1:]  # a fallback is idle without what it stands in for
         return stubbed if any(list(block.body) != [_PASS] for block in blocks) else None
 
 

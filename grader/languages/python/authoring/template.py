@@ -23,7 +23,9 @@ def derive(
     """Stubs of the submitted files, and whole copies of the other files that the work needs."""
     sources = {name: data.decode() for name, data in reference.items() if name.endswith(".py")}
     work = {name: reference[name] for name in submit}
-    used = LAYOUTS["python"].needed({**tests, **work}, reference)
+    needed = LAYOUTS["python"].needed
+    # A data file that only the tests name may hold their expected values.
+    used = needed(work, reference) | (needed(tests, reference) & sources.keys())
     used |= {name for name in reference if _HANDOUT.fullmatch(name)}
     used |= {name for name, text in sources.items() if marks.file_mark(text) == marks.PROVIDED}
     files = dict.fromkeys(submit, b"")
