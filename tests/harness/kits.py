@@ -11,7 +11,8 @@ from courses import ROOT
 
 import grader
 
-QUICK_PIP = {"PIP_COMPILE": "0"}  # compiling every dependency is most of an install
+# Compiling every dependency is most of an install, so compile only what is imported, and once.
+QUICK_PIP = {"PIP_COMPILE": "0", "PYTHONDONTWRITEBYTECODE": ""}
 
 
 def unpack(archive, folder):

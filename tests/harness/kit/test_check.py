@@ -13,6 +13,7 @@ from courses import ROOT, STATS, outcomes, run_grader, write_course, write_tree
 from kits import unpacked_kit
 
 import grader
+from grader.packaging.kit import kit_files
 
 STUBS = {"stats.py": STATS.replace("return ", "raise NotImplementedError  # ")}
 WRONG = STATS.replace("max(", "min(")
@@ -101,9 +102,12 @@ def test_in_the_course_a_students_copy_of_the_tests_is_not_run(course, kit, monk
 
 def test_verdicts_are_the_instructors_before_any_second_try(tmp_path):
     work = ROOT / "examples/submissions/cribbage-broken-set"
-    kit = unpacked_kit(ROOT, tmp_path / "kit", assignment="cribbage")
+    assignment = grader.open_assignment(grader.load_rubric(ROOT), "cribbage")
+    with grader.Grader(assignment) as engine:
+        kit = write_tree(tmp_path, kit_files(assignment, engine.baseline()))
+        graded = engine.grade(grader.read_submission(work, assignment))
     shutil.copytree(work, kit, dirs_exist_ok=True)
-    checked, graded = grader.check(kit, rubric=kit), grader.grade(work, rubric=ROOT)
+    checked = grader.check(kit, rubric=kit)
 
     def first_tries(results):
         visible = [suite for suite in results.suites if suite.visibility == "visible"]
