@@ -120,7 +120,7 @@ final class Operations {
 
     Object apply(String operation, Object target, Object[] operands) throws Throwable {
         if (target instanceof Class<?> kind) {
-            return onClass(operation, kind, operands);
+            return onEnum(operation, kind, operands);
         }
         Class<?> kind = Members.classOf(target);
         switch (operation) {
@@ -185,11 +185,8 @@ final class Operations {
         };
     }
 
-    private static Object onClass(String operation, Class<?> kind, Object[] operands)
+    private static Object onEnum(String operation, Class<?> kind, Object[] operands)
             throws Throwable {
-        if (!kind.isEnum()) {
-            return kind; // `Stack[int]`
-        }
         // `getEnumConstants` would hide what the constructor throws.
         Class.forName(kind.getName(), true, kind.getClassLoader());
         Object[] constants = kind.getEnumConstants();

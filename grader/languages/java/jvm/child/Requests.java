@@ -11,6 +11,9 @@ import java.util.TimeZone;
 
 /** Does to the submission what the test asks. */
 final class Requests {
+    /** What Python calls for {@code Stack[int]}. Type arguments mean nothing at run time. */
+    private static final String SUBSCRIPT = "__class_getitem__";
+
     private final Table table;
     private final Streams streams;
     private final Members members;
@@ -101,6 +104,9 @@ final class Requests {
     }
 
     private Object get(Object target, String name) throws Throwable {
+        if (target instanceof Class && name.equals(SUBSCRIPT)) {
+            return new Bound(target, name);
+        }
         if (!(target instanceof Source source)) {
             return members.get(target, name);
         }
@@ -124,6 +130,9 @@ final class Requests {
         }
         if (name == null) {
             return members.callItself(target, values, keywords);
+        }
+        if (name.equals(SUBSCRIPT)) {
+            return target;
         }
         Object result = members.call(holder(target), name, values, keywords);
         observer.saw(target, name, values);
