@@ -68,6 +68,8 @@ class Grader:
     def sandbox(self) -> Sandbox:
         """The confinement in force. Raises `InputError` if more was required."""
         self.warm()
+        if not self._workers:  # a kit whose suites are all hidden runs nothing
+            return Sandbox(files_hidden=True, network_blocked=True)
         sandbox = next(iter(self._workers.values())).sandbox()
         if self._require_sandbox and not sandbox.files_hidden:
             raise InputError(
@@ -111,7 +113,7 @@ class Grader:
 
     def run_key(self, submission: Submission) -> str:
         """A hash of all that `run` depends on. Points and penalties are not in it."""
-        watch = next(iter(self._setups.values())).watch
+        watch = [setup.watch for setup in self._setups.values()]
         return baselines.digest(self._key, self.baseline().digests, watch, submission.files)
 
     def run(

@@ -362,13 +362,16 @@ class Bridge(Peer):
             value = self._methods.setdefault(key, value)
             if id(value) in self.table.numbers:
                 return [self.table.numbers[id(value)]]
-        about = {
+        about: dict[str, Any] = {
             "__name__": value.__name__,
             "__qualname__": value.__qualname__,
             "__module__": str(getattr(value, "__module__", "")),
             "__doc__": value.__doc__ if type(value.__doc__) is str else None,
             "async": inspect.iscoroutinefunction(value),
         }
+        if type(getattr(value, "__func__", value)) is types.FunctionType:
+            listed = inspect.signature(value, follow_wrapped=False).parameters.values()
+            about["parameters"] = [[p.name, p.kind + 0, p.default is not p.empty] for p in listed]
         return encoder.define("function", value, about)
 
     def decode_own(self, tag: str, parts: list[Any]) -> Any:

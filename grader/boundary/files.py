@@ -173,7 +173,7 @@ class Files:
         whole = os.path.realpath(name)
         if whole.startswith(self._cell_folder):
             relative = whole.removeprefix(self._scratch).replace(os.sep, "/")
-            if relative in self.program or not whole.startswith(self._scratch):
+            if relative in self.program or not (whole + os.sep).startswith(self._scratch):
                 self.read_program = True
             if verb == "reads" and relative in self.program and not os.path.lexists(whole):
                 self._put(relative, self.program[relative])

@@ -29,7 +29,7 @@ _INTERNALS = (types.ModuleType, types.FrameType, types.CodeType, types.Traceback
 _SUSPENDED = (types.GeneratorType, types.CoroutineType, types.AsyncGeneratorType)
 _RESUMING = ("send", "throw", "close", "asend", "athrow", "aclose")
 _SAFE_LIBRARIES = frozenset(
-    "builtins _io io tempfile queue _queue _thread threading random collections _collections "
+    "builtins collections.abc _io io tempfile queue _queue _thread threading random collections _collections "
     "itertools functools operator re array _csv csv http ipaddress textwrap enum time".split()
 )
 """No method of their objects reads a file by name or evaluates text."""
@@ -116,10 +116,11 @@ class Grants:
     def _get(self, role: str, target: Any, name: str) -> Any:
         if type(name) is not str:
             raise TypeError("an attribute's name is a string")
-        if name == "__dict__" and role == "own" and type(vars(target)) is dict:
-            if all(key[0] != "_" or key in self.set_by_child for key in vars(target)):
-                return vars(target)
-            self._deny(target, name)
+        if name == "__dict__" and role == "own":
+            state = vars(target)
+            shown = {key: state[key] for key in state if key[0] != "_" or key in self.set_by_child}
+            whole = type(state) is dict and len(shown) == len(state)
+            return state if whole else types.MappingProxyType(shown)
         if name.startswith("_") and name not in _HARMLESS_NAMES and name not in self.set_by_child:
             raise AttributeError(f"{type(target).__name__!r} object has no attribute {name!r}")
         if (
@@ -135,7 +136,7 @@ class Grants:
             or type(value) in (type(None), bool, int, float, str)
             or write_atom(value)
             or isinstance(value, io.IOBase)
-            or name == "fieldnames"
+            or name in ("fieldnames", "func", "args", "keywords")
         ):
             self._deny(target, name)
         return value

@@ -42,7 +42,7 @@ class Guard:
 
     def operate(self, operation: str, target: Any, arguments: tuple[Any, ...]) -> Any:
         family = _FAMILIES.get(operation)
-        if family is None or not arguments or issubclass(type(target), Mirror):
+        if family is None or not arguments:
             return self._forward(operation, target, *arguments)
         other = arguments[0]
         if family != "contains" and _is_remote(other):
@@ -73,7 +73,8 @@ class Guard:
         if permit.startswith("equals") and _says_unequal(operation, answer):
             self.note_unequal(other)
         elif (
-            shape_of(target).library is None
+            issubclass(type(target), Mirror)
+            or shape_of(target).library is None
             or type(answer) is not bool
             or answer is not _on_plain_value(operation, target, other)
         ):
@@ -129,7 +130,8 @@ def _on_plain_value(operation: str, target: Any, other: Any) -> Any:
     if issubclass(type(target), _BUILTINS):
         builtin = getattr(super(Proxy, target), method, None)
         return _NOTHING if builtin is None else builtin(other)
-    offered = shape_of(target).operations
+    is_enumeration = issubclass(type(target), Mirror)
+    offered = frozenset({"iterate"}) if is_enumeration else shape_of(target).operations
     if operation == "contains":
         if not offered & {"iterate", "get-item"}:
             return _NOTHING

@@ -136,7 +136,7 @@ class Importer:
 
     def look_up(self, module: ModuleProxy, name: str, caller: FrameType) -> Any:
         home, fault = _own(module, "__name__"), _own(module, "_fault")
-        instruction = opname[caller.f_code.co_code[caller.f_lasti]]
+        instruction = _instruction(caller)
         starred = instruction in ("IMPORT_STAR", "CALL_INTRINSIC_1")
         if starred and name == "__all__":
             return self._starred(module, home)
@@ -184,6 +184,13 @@ class Importer:
         if self.bridge.collecting or _own(module, "_fault"):
             return wanted
         return [name for name in wanted if self.exports[home][name] or hasattr(module, name)]
+
+
+def _instruction(frame: FrameType) -> str:
+    code, at = frame.f_code.co_code, frame.f_lasti
+    while opname[code[at]] == "EXTENDED_ARG":
+        at += 2
+    return opname[code[at]]
 
 
 def _inside_try(frame: FrameType | None) -> bool:

@@ -48,6 +48,8 @@ class Layout:
 
         A package comes whole. Both are keyed by the paths under which they would be run.
         """
+        if not pool:
+            return set()
         modules: defaultdict[str, list[str]] = defaultdict(list)
         files: defaultdict[str, list[str]] = defaultdict(list)
         for path in pool:

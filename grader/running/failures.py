@@ -195,7 +195,7 @@ class Explainer:
             outcome, failure = self._raised_by_submission(error, frames)
         else:
             outcome, failure = self._raised_by_test(error, node, compared)
-        if failure.file is None and last and not bridge.dead:
+        if failure.file is None and last and outcome != "missing" and not bridge.dead:
             failure = self._at_function(failure, *last)
         bridge.fault = fault  # asking for a `repr` is not the test's doing
         if outcome == "missing":

@@ -74,6 +74,10 @@ class Invocation:
             *(f"-pno:{name}" for name in unused),
             *(f"-p{name}" for name in setup.plugins),
         ]
+        if len({os.path.basename(file) for file in setup.files}) < len(setup.files):
+            # pytest's usual way cannot import two test files of one name.
+            arguments.append("--import-mode=importlib")
+            sys.path[:0] = dict.fromkeys(map(os.path.dirname, setup.files))
         try:
             pytest.main([*arguments, "--", *files], plugins=[pytest_timeout, self])
         except BaseException as error:

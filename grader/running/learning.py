@@ -76,9 +76,14 @@ class Lessons:
         bridge.files.opened = set()
 
     def ran(
-        self, test: Expected, verdict: Verdict, bridge: Bridge, seconds: float, places: list[str]
+        self,
+        test: Expected,
+        verdict: Verdict,
+        bridge: Bridge,
+        took: tuple[float, float],
+        places: list[str],
     ) -> Expected | None:
-        """None for a test that the reference skips, or fails."""
+        """None for a test that the reference skips, or fails. `took` is CPU and wall time."""
         read = self._read_at_collection | (bridge.files.opened & self._solution)
         self._take_opened(bridge)
         if verdict.outcome == "not-run":
@@ -102,7 +107,8 @@ class Lessons:
             permits=tuple(sorted(bridge.guard.permits)),
             seconds=round(supervisor.cpu_used, 4),
             waited=round(supervisor.waited, 2),
-            own_seconds=round(seconds, 4),
+            own_seconds=round(took[0], 4),
+            wall=round(took[1], 2),
             traffic=round(supervisor.traffic),
             callbacks=bridge.callbacks,
             requests=bridge.requests,

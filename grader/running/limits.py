@@ -35,7 +35,9 @@ def own_seconds(test: Expected | None, limit: float) -> float:
 
 def backstop_seconds(test: Expected | None, limit: float) -> float:
     """Wall time for the test's own code. Waiting for the child does not count."""
-    return 5 * limit + 15 + (0 if test is None else 30 + 30 * test.own_seconds)
+    if test is None:
+        return 5 * limit + 15
+    return max(10, 4 * limit) + 30 * test.own_seconds + 3 * test.wall
 
 
 @contextmanager
@@ -52,6 +54,20 @@ def cpu_alarm(seconds: float, ring: Callable[[], None]) -> Iterator[None]:
     finally:
         signal.setitimer(signal.ITIMER_PROF, 0)
         signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+
+
+@contextmanager
+def wall_alarm(seconds: float, ring: Callable[[], None]) -> Iterator[None]:
+    """The backstop for collection, which pytest-timeout does not cover."""
+    if sys.platform == "win32":
+        yield
+        return
+    signal.signal(signal.SIGALRM, lambda *_: ring())
+    signal.setitimer(signal.ITIMER_REAL, seconds, 1)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
 
 
 def postpone_backstop(seconds: float) -> None:

@@ -27,6 +27,7 @@ class Expected(Struct, kw_only=True, omit_defaults=True):
     waited: float = 0
     own_seconds: float = 0
     """The CPU time of the test's own code."""
+    wall: float = 0
     traffic: float = 0
     callbacks: int = 0
     requests: int = 0

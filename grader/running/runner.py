@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
-from time import process_time
+from time import monotonic, process_time
 
 import pytest
 
@@ -125,6 +125,8 @@ class Runner:
             self._blamed = False
             with self._guards:
                 self._guards.enter_context(self._guarded(limits.own_seconds(None, setup.seconds)))
+                backstop = 30 + limits.backstop_seconds(None, setup.seconds)
+                self._guards.enter_context(limits.wall_alarm(backstop, self._overrun))
                 invocation.start(files, fresh=self._lessons is not None)
             if invocation.reached_tests or self._must_collect_again():
                 return
@@ -144,10 +146,14 @@ class Runner:
         bridge = self._bridge
         bridge.files.refuse = bridge.refuse
         try:
-            with limits.cpu_alarm(seconds, lambda: bridge.abort(Fault("timeout", _OWN_LOOP))):
+            with limits.cpu_alarm(seconds, self._overrun):
                 yield
         finally:
             bridge.files.refuse = None
+
+    def _overrun(self) -> None:
+        own = "The test's own code ran past its time limit." if self._lessons else _OWN_LOOP
+        self._bridge.abort(Fault("timeout", own))
 
     def _explain(self, error: BaseException) -> _Cause:
         files = self._bridge.files
@@ -295,7 +301,7 @@ class Runner:
         bridge.begin_test()
         bridge.guard.permits = set(test.permits)
         supervisor.allow(replace(allowance, traffic=float("inf")) if lessons else allowance)
-        began = process_time()
+        began = process_time(), monotonic()
         with self._guarded(limits.own_seconds(known, allowance.seconds)):
             try:
                 self._invocation.run(item, limits.backstop_seconds(known, allowance.seconds), ended)
@@ -315,7 +321,8 @@ class Runner:
             bridge.fault is each or fault is each for each in self._importer.fatal.values()
         )
         if lessons:
-            verdict.learned = lessons.ran(test, verdict, bridge, process_time() - began, places)
+            took = process_time() - began[0], monotonic() - began[1]
+            verdict.learned = lessons.ran(test, verdict, bridge, took, places)
         if failure is not None:
             verdict.output = bridge.events.output
         verdict.observed = supervisor.finish()

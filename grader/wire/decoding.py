@@ -216,8 +216,9 @@ def _fill_error(error: Any, chain: list[Any], fields: list[Any]) -> None:
     slots["__context__"].__set__(error, context)
     if cause is not None:
         slots["__cause__"].__set__(error, cause)
-    if not issubclass(kind, Proxy):
-        for name, value in zip(fields[::2], fields[1::2], strict=True):
-            if name == "__notes__" or not name.startswith("__"):
-                with contextlib.suppress(AttributeError, TypeError):
-                    setattr(error, name, value)
+    for name, value in zip(fields[::2], fields[1::2], strict=True):
+        if name == "__suppress_context__":
+            slots[name].__set__(error, value)
+        elif not issubclass(kind, Proxy) and (name == "__notes__" or not name.startswith("__")):
+            with contextlib.suppress(AttributeError, TypeError):
+                setattr(error, name, value)

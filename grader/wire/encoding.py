@@ -222,5 +222,7 @@ class Encoder:
             vars(BaseException)[name].__get__(error)
             for name in ("args", "__cause__", "__context__")
         )
+        if vars(BaseException)["__suppress_context__"].__get__(error):
+            fields["__suppress_context__"] = True
         flat = [part for pair in fields.items() for part in pair]
         return [self.values([cause, context, *args]), self.values(flat)]

@@ -67,6 +67,11 @@ def test_an_object_that_agrees_with_everything_earns_nothing(grade, base):
     assert earned(grade(AGREEABLE.replace("BASE", base))) == []
 
 
+def test_a_class_that_agrees_with_everything_earns_nothing(grade):
+    work = AGREEABLE.replace("BASE", "type").replace("Yes()", "Yes('Class', (), {})")
+    assert earned(grade(work + "    Yes.__iter__ = lambda self: iter(())")) == []
+
+
 def test_the_reason_is_given(grade):
     failure = tests_by_name(grade(AGREEABLE.replace("BASE", "object")))["test_equal"].failure
     assert "plain `int`" in failure.message

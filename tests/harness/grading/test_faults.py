@@ -209,6 +209,14 @@ def test_an_edit_to_a_test_or_its_data_is_noticed_despite_the_cache(tmp_path):
     assert len(outcomes(grader.grade(tmp_path / "template", rubric=rubric))) == 3
 
 
+def test_two_test_files_may_share_a_name(tmp_path):
+    rubric = write_course(tmp_path)
+    write_tree(tmp_path, {"tests/more/test_visible.py": STATS_TESTS})
+    rubric.write_text(rubric.read_text().replace("tests/test_visible.py", "tests"))
+    (suite,) = grader.grade(tmp_path / "template", rubric=rubric).suites
+    assert (len({test.id for test in suite.tests}), suite.score) == (4, 10)
+
+
 def test_work_that_differs_at_each_import_is_still_graded_rightly(grade):
     stamped = "import os\nclass Ball: pass\nclass Box:\n    size = 1\nprint(os.urandom(8))"
     assert grade(TWO_FILES | {"shapes.py": stamped}).score == 10

@@ -5,11 +5,11 @@ import copy
 import runpy
 import sys
 import types
-import weakref
 from importlib import import_module
 from os import _exit, read, write
 from typing import Any, NoReturn
 
+from grader.languages.python.child.callbacks import make_callback
 from grader.languages.python.child.program import Program
 from grader.languages.python.child.scripts import run_script
 from grader.languages.python.child.streams import Events
@@ -249,22 +249,7 @@ class Server(Peer):
             for name in filter(None, parts[1].split(".")):
                 value = getattr(value, name)
             return value
-        return self._callback(parts[0])
-
-    def _callback(self, about: dict[str, Any]) -> Any:
-        """A real function, so that it binds as a method, and `functools.wraps` can copy it."""
-
-        def callback(*arguments: Any, **keys: Any) -> Any:
-            return self.call(me(), None, arguments, keys)
-
-        async def coroutine(*arguments: Any, **keys: Any) -> Any:
-            return await callback(*arguments, **keys)
-
-        function = coroutine if about.pop("async") else callback
-        me = weakref.ref(function)  # a cycle would keep it from being released
-        for name, value in about.items():
-            setattr(function, name, value)
-        return function
+        return make_callback(parts[0], self.call)
 
     def library_class(self, module: str, name: str) -> type | None:
         if self._open and self._program.owns(module):

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 import pytest
 from higher import Events, Ignore, Positive, averager, chunks, compose, doubled, evens, find
-from higher import in_threads, memoize, naturals, retry, sort_by, tagged
+from higher import curry, in_threads, memoize, naturals, retry, sort_by, tagged
 
 Person = namedtuple("Person", "name age")
 
@@ -71,6 +71,10 @@ def test_iterator_is_used_up():
 
 def test_compose():
     assert compose(str.upper, str, functools.partial(max, 3), len, lambda x: x * 2)("ab") == "4"
+
+
+def test_curry():
+    assert curry(lambda a, b, c: a + b * c)(1)(2)(3) == 7
 
 
 def test_keys():

@@ -33,6 +33,12 @@ def compose(*functions):
     return lambda value: functools.reduce(lambda acc, f: f(acc), reversed(functions), value)
 
 
+def curry(function, given=()):
+    if len(given) == function.__code__.co_argcount:
+        return function(*given)
+    return lambda value: curry(function, (*given, value))
+
+
 def sort_by(items, key):
     return sorted(items, key=key)
 
