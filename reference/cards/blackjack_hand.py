@@ -6,12 +6,14 @@ from typing import ClassVar
 from card import Card
 from rank import Rank
 
+# grader: student
 _ACE_DROP = 10  # an ace counted as 1 instead of 11
 
 
 class BlackjackHand:
     """Starts with two cards, and takes more while it is worth less than 21."""
 
+    # grader: student
     _CARD_VALUES: ClassVar[Mapping[Rank, int]] = {
         Rank.TWO: 2,
         Rank.THREE: 3,

@@ -6,10 +6,10 @@ from card import Card
 from power_set import PowerSet
 from set import Set
 
-_PAIR_POINTS = 2
-_FIFTEEN = 15
-_FIFTEEN_POINTS = 2
-_KNOBS_POINTS = 1
+_PAIR_POINTS = 2  # grader: student
+_FIFTEEN = 15  # grader: student
+_FIFTEEN_POINTS = 2  # grader: student
+_KNOBS_POINTS = 1  # grader: student
 
 
 class Counter:
@@ -71,6 +71,7 @@ class Counter:
         """Return the cards of a set as a list."""
         return [cards.get_element(i) for i in range(cards.get_length())]
 
+    # grader: provided
     def _is_run(self, cards: Set[Card]) -> bool:
         """Return whether all of `cards` form one run of three or more."""
         ranks = sorted(cards.get_element(i).get_run_rank() for i in range(cards.get_length()))

@@ -22,7 +22,7 @@ class Rank(Enum):
     KING = "K"
     ACE = "A"
 
-    # Add an `__init__` that sets `_symbol`. Python calls it with each member's value.
+    # Add `__init__`. Python calls it with each member's value.
 
     def __str__(self) -> str:
         """Return the symbol, such as `10` or `J`."""

@@ -13,7 +13,7 @@ class Suit(Enum):
     HEARTS = "H"
     SPADES = "S"
 
-    # Add an `__init__` that sets `_symbol`. Python calls it with each member's value.
+    # Add `__init__`. Python calls it with each member's value.
 
     def __str__(self) -> str:
         """Return the symbol, such as `C`."""

@@ -4,7 +4,7 @@ import importlib.util
 from textwrap import dedent
 
 import pytest
-from courses import run_grader, write_course, write_tree
+from courses import ROOT, run_grader, write_course, write_tree
 
 import grader
 from grader.languages.python.authoring.template import derive
@@ -326,3 +326,8 @@ def test_java_is_told_that_the_command_is_python_only(tmp_path, command):
     rubric = write_course(tmp_path, {"Stats.java": "class Stats {}"}, keys='language = "java"')
     with pytest.raises(grader.InputError, match="is Python-only, and `stats` is in Java"):
         command(rubric=rubric)
+
+
+@pytest.mark.parametrize("name", ["cribbage", "cards"])
+def test_the_shipped_templates_are_what_their_references_give(name):
+    assert grader.template(rubric=ROOT, assignment=name, check=True) == []

@@ -191,7 +191,11 @@ class Stubber:
         if syntax.is_hollow(node):
             return function
         if owner and _runs_at_import(node.name, owner):
-            return _Note(f"Add `{node.name}`. A stub would stop this file from loading.")
+            when = "with each member's value" if node.name == "__init__" else "as this file loads"
+            is_meta = "type" in map(syntax.last_name, owner.bases)
+            return _Note(
+                f"Add `{node.name}`. Python calls it {'for each class' if is_meta else when}."
+            )
         first = next(_statements(function.body))
         body = [first.with_changes(leading_lines=())] if syntax.is_docstring(node.body[0]) else []
         parameters = function.params
