@@ -44,12 +44,18 @@ class Problem:
         return SEVERITIES[self.rule]
 
 
-def in_rubric(assignment: Assignment, rule: str, value: str, message: str) -> Problem:
-    """A problem at the line that has `value`, looking from the assignment's first line on."""
+def in_rubric(
+    assignment: Assignment, rule: str, value: str, message: str, key: str = ""
+) -> Problem:
+    """A problem at the line that has `key` and `value`, looking from the assignment's first line on."""
     lines = assignment.rubric.read_text(encoding="utf-8", errors="replace").split("\n")
     table = key_path("assignments", assignment.name)
     heads = (f"[{table}]", f"[{table}.")
     start = next((n for n, line in enumerate(lines) if any(h in line for h in heads)), 0)
     quoted = (f'"{value}"', f"'{value}'")
-    found = (n for n in range(start, len(lines)) if any(each in lines[n] for each in quoted))
+    found = (
+        n
+        for n in range(start, len(lines))
+        if key in lines[n] and any(q in lines[n] for q in quoted)
+    )
     return Problem(rule, assignment.rubric, next(found, start) + 1, message)

@@ -110,12 +110,13 @@ def check_unscored(assignment: Assignment, stakes: list[Stake]) -> Iterator[Prob
                 yield in_rubric(assignment, "unscored", name, words + suggestion(name, functions))
 
 
-def check_known(grader: Grader, known: Known) -> Iterator[Problem]:
+def check_known(grader: Grader, known: Known, doubt: float) -> Iterator[Problem]:
+    """Its score may be off by `doubt` through faults that are reported elsewhere."""
     assignment = grader.assignment
 
     def problem(words: str) -> Problem:
         said = f"The known submission `{known.path}` {words}"
-        return in_rubric(assignment, "known", known.path, said)
+        return in_rubric(assignment, "known", known.path, said, key="path")
 
     path = assignment.root / known.path.replace("\\", "/")
     if not path.exists():
@@ -127,7 +128,7 @@ def check_known(grader: Grader, known: Known) -> Iterator[Problem]:
         yield problem(f"cannot be read. {error}")
         return
     score, (low, high) = results.score or 0, known.bounds
-    if not (low <= score <= high or low <= float(show_points(score)) <= high):
+    if not any(low - doubt <= each <= high + doubt for each in (score, float(show_points(score)))):
         wanted = " to ".join(dict.fromkeys(map(show_points, (low, high))))
         yield problem(f"scores {show_points(score)}, not {wanted}.{_losses(results)}")
     found = {finding.rule for finding in results.findings}

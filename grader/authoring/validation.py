@@ -12,7 +12,7 @@ from grader.errors import AssignmentError
 from grader.grading import Grader
 from grader.rubric.load import load_rubric, open_assignment
 from grader.rubric.model import Assignment, Rubric
-from grader.running.baseline import point_faults
+from grader.running.baseline import point_faults, suite_files
 from grader.running.records import Baseline
 from grader.running.sources import test_sources
 
@@ -74,7 +74,6 @@ def _validate(rubric: Rubric, assignment: Assignment, repeat: int | None) -> Val
 
 
 def _check_grades(grader: Grader, baseline: Baseline, *, is_whole: bool) -> Iterator[Problem]:
-    """While the reference fails a test, points are shared wrongly, so no score can be judged."""
     assignment = grader.assignment
     stakes = stakes_of(assignment, baseline)
     yield from samples.check_grade_of_reference(grader)
@@ -83,5 +82,16 @@ def _check_grades(grader: Grader, baseline: Baseline, *, is_whole: bool) -> Iter
         faults = point_faults(assignment, baseline)
         yield from (soundness.as_problem(assignment, fault) for fault in faults)
         yield from samples.check_unscored(assignment, stakes)
-        for known in assignment.table.known:
-            yield from samples.check_known(grader, known)
+    doubt = 0 if is_whole else _points_in_doubt(assignment, baseline)
+    for known in assignment.table.known:
+        yield from samples.check_known(grader, known, doubt)
+
+
+def _points_in_doubt(assignment: Assignment, baseline: Baseline) -> float:
+    """Where the reference fails a test, the suite's points are shared among too few."""
+    groups = baseline.groups.values()
+    passed = {test.key for group in groups for test in group.tests}
+    failed = {key for group in groups for key in group.knowledge.collected} - passed
+    whole = {key.partition("::")[0] for key in passed} - {key.partition("::")[0] for key in failed}
+    suites = assignment.table.suites
+    return sum(s.points for s in suites if not whole.issuperset(suite_files(assignment, s)))

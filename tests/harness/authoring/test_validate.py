@@ -172,7 +172,13 @@ def faulty(tmp_path_factory):
         TESTS.replace("LETTERS", repr(letters)),
         hidden=HIDDEN,
         template=template,
-        tables='[assignments.stats.forbidden]\nimports = ["time"]',
+        tables="""
+            [assignments.stats.forbidden]
+            imports = ["time"]
+            [[assignments.stats.known]]
+            path = "template"
+            score = 20
+        """,
     )
     unscored = 'unscored = ["test_visible.py::test_unscored_constant"]\npoints'
     rubric.write_text(rubric.read_text().replace("points", unscored, 1))
@@ -205,6 +211,7 @@ FAULTS = [
     ("hidden-in-kit", "tests.txt", "def test_negative_numbers():", "test_hidden.py"),
     ("answer-in-kit", "stats.py", "def spread(numbers):", "an answer"),
     ("answer-in-kit", "HANDOUT.md", "def doubled(numbers):", "an answer"),
+    ("known", "rubric.toml", 'path = "template"', "not 20"),
     ("unmarked-answer", "stats.py", "def given():", "`given`"),
 ]
 
