@@ -47,7 +47,7 @@ class Problem:
 def in_rubric(
     assignment: Assignment, rule: str, value: str, message: str, key: str = ""
 ) -> Problem:
-    """A problem at the line that has `key` and `value`, looking from the assignment's first line on."""
+    """A problem at the assignment's first line that has `key` and `value`."""
     lines = assignment.rubric.read_text(encoding="utf-8", errors="replace").split("\n")
     table = key_path("assignments", assignment.name)
     heads = (f"[{table}]", f"[{table}.")
