@@ -13,8 +13,10 @@ from grader.reports.text import clip
 _SHORT = 2  # statements of a method that explains itself
 _STEPS = (4, 2, 3, 8)
 _TAB_WIDTHS = (4, 8, 2)
+_HEADING = 12  # parts of a heading, any of which may begin a line
 _STRAY = 1  # misplaced lines that are a slip, not a habit
 _CRAMPED = 2  # the same, for missing spaces
+_GAP = 3  # blank lines in a row
 _COMPARISONS = ("EQUAL_TO", "LESS_THAN", "GREATER_THAN", "_THAN_EQUAL", "ASSIGNMENT")
 _TYPE_ARGUMENTS = re.compile(r"<[\w\s,.?\[\]<]{0,200}>")
 _LOOPS = ("FOR_LOOP", "ENHANCED_FOR_LOOP", "WHILE_LOOP", "DO_WHILE_LOOP")
@@ -58,7 +60,9 @@ def _bare(source: Source) -> Iterator[Node]:
     starts = [start for start, _ in source.comments]
     for node in _public(source):
         if node.kind == "METHOD":
-            first, last = len(source.code[: node.start].rstrip()), node.end
+            first, last = node.start, node.end
+            while source.code[first - 1].isspace():
+                first -= 1
         else:
             members = node.of_kind("VARIABLE", "METHOD")
             first, last = 0, members[0].start if members else node.end
@@ -82,7 +86,7 @@ _Step = tuple[int, str, list[str]]
 def _steps(source: Source, given: Collection[str]) -> Iterator[_Step]:
     for node in source.nodes:
         owner = node.parent
-        if owner is None or not _steps_in(node, owner) or source.before(node.start).strip():
+        if owner is None or not _steps_in(node, owner) or not source.begins_line(node.start):
             continue
         line = source.line_at(node.start)
         if source.lines[line - 1] in given:
@@ -90,7 +94,10 @@ def _steps(source: Source, given: Collection[str]) -> Iterator[_Step]:
         # From the heading, or from the brace, which some styles put on an indented line.
         places = [owner.start]
         if owner.kind == "BLOCK" and owner.parent and not owner.is_under("BLOCK"):
-            places += [owner.parent.start, *(each.start for each in owner.parent.children)]
+            places += [
+                owner.parent.start,
+                *(each.start for each in owner.parent.children[:_HEADING]),
+            ]
         elif owner.kind in CLASSES:
             places.append(source.code.rfind("{", owner.start, node.start))
         margins = [_margin(source, place) for place in places if 0 <= place < node.start]
@@ -133,9 +140,10 @@ def untidy(source: Source, given: Collection[str]) -> Advice:
     for node in source.nodes:
         if node.kind == "BLOCK" or node.kind in CLASSES:
             yield from _crowded(source, node)
-    for found in re.finditer(r"\n(?:[ \t]*\n){4,}", "\n".join(source.lines).rstrip()):
-        line = found.string.count("\n", 0, found.end()) + 1
-        yield line, "Leave at most three blank lines in a row."
+    written = [number for number, line in enumerate(source.lines, 1) if line.strip()]
+    for above, line in pairwise(written):
+        if line - above - 1 > _GAP:
+            yield line, "Leave at most three blank lines in a row."
 
 
 def _cramped(source: Source) -> Advice:

@@ -1,6 +1,5 @@
 """A class as its users see it: with what it inherits from the program's other classes."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,7 +7,7 @@ from functools import cached_property
 from grader.languages.java.inspection.source import Node, Source
 from grader.languages.java.inspection.types import Type, type_of
 
-_CHANGING = re.compile(r"(add|put|remove|set|push|pop|offer|poll|append|clear|merge|compute).*")
+_ANCESTORS = 30
 
 
 @dataclass(frozen=True)
@@ -42,32 +41,6 @@ class Member:
     def is_read(self) -> bool:
         return any(use.role != "target" for use in self.source.mentions.get(self.name, ()))
 
-    @property
-    def is_changed(self) -> bool:
-        """Whether code that runs for an object alters this field, or what it holds."""
-        for use in self.source.mentions.get(self.name, ()):
-            method = use.method
-            if method is None or self._only_initializes(method):
-                continue
-            while use.parent and use.is_under("ARRAY_ACCESS") and use.parent.children[0] is use:
-                use = use.parent
-            outer = use.parent or use
-            if (
-                use.role == "target"
-                or (outer.kind.endswith(("_ASSIGNMENT", "CREMENT")) and outer.children[0] is use)
-                or (outer.role == "callee" and _CHANGING.fullmatch(outer.name))
-            ):
-                return True
-        return False
-
-    def _only_initializes(self, method: Node) -> bool:
-        """`main` may do as it likes, and a static block may call a method to fill a table."""
-        calls = (n for n in self.source.nodes if n.role == "callee" and n.name == method.name)
-        return method.is_static and (
-            method.name == "main"
-            or (method.access == "private" and all(call.method is None for call in calls))
-        )
-
     def __str__(self) -> str:
         """The declaration, without `final` and the parameters' names."""
         node = self.node
@@ -89,7 +62,7 @@ class Outline:
                 base = classes.get(written.partition("<")[0].rpartition(".")[2])
                 if base is None:
                     self.extends_library |= written == each.node.type and written != "Object"
-                elif base not in self.lineage:
+                elif base not in self.lineage and len(self.lineage) < _ANCESTORS:
                     self.lineage.append(base)
         self.fields = [
             each for each in self._members("VARIABLE") if not each.source.is_constant(each.node)

@@ -14,6 +14,8 @@ CLASSES = ("CLASS", "INTERFACE", "ENUM", "RECORD", "ANNOTATION_TYPE")
 _PROSE = re.compile(
     r'(//[^\n]*|/\*[\s\S]*?\*/)|"""(?:\\.|[\s\S])*?"""|"(?:\\.|[^"\\\n])*"|\'(?:\\.|[^\'\\\n])+\''
 )
+_VISIBLE = re.compile(r"\S")
+_CHANGING = re.compile(r"(add|put|remove|set|push|pop|offer|poll|append|clear|merge|compute).*")
 _ASTRAL = re.compile("[\U00010000-\U0010ffff]")
 
 
@@ -35,6 +37,10 @@ class Node:
     interfaces: list[str] = field(default_factory=list)
     parent: Node | None = field(default=None, repr=False)
     children: list[Node] = field(default_factory=list, repr=False)
+    method: Node | None = field(default=None, repr=False)
+    """The nearest around it."""
+    follows: int = 0
+    """Where its elder sibling ends. In `int a, b;` both variables have one `start`."""
 
     def of_kind(self, *kinds: str) -> list[Node]:
         return [child for child in self.children if child.kind in kinds]
@@ -53,10 +59,6 @@ class Node:
         while waiting:
             yield (node := waiting.pop())
             waiting += reversed(node.children)
-
-    @property
-    def method(self) -> Node | None:
-        return next((each for each in self.around() if each.kind == "METHOD"), None)
 
     @property
     def is_static(self) -> bool:
@@ -101,7 +103,9 @@ class Source:
             node = Node(**parts, parent=self.nodes[up] if up >= 0 else None)
             self.nodes.append(node)
             if node.parent:
+                node.follows = node.parent.children[-1].end if node.parent.children else 0
                 node.parent.children.append(node)
+                node.method = node.parent if node.is_under("METHOD") else node.parent.method
 
     def _blank(self, found: re.Match[str]) -> str:
         if found[1] and re.search(r"\w", found[1]):
@@ -111,21 +115,21 @@ class Source:
     def line_at(self, position: int) -> int:
         return max(1, bisect_right(self._starts, position))
 
-    def before(self, position: int) -> str:
-        """The code of the line up to here."""
-        return self.code[self._starts[self.line_at(position) - 1] : position]
+    def begins_line(self, position: int) -> bool:
+        start = self._starts[self.line_at(position) - 1]
+        return not _VISIBLE.search(self.code, start, position)
 
     def line_of(self, node: Node) -> int:
         """A declaration's is that of its name, which may follow some annotations."""
         name = node.parent.name if node.parent and node.name == "<init>" else node.name
         found = re.compile(rf"(?<![\w@]){re.escape(name)}(?!\w)").search(
-            self.code, max(node.start, 0), max(node.end, 0)
+            self.code, max(node.start, min(node.follows, node.end - len(name) - 1), 0), node.end
         )
         return self.line_at(found.start() if found and name else node.start)
 
     def is_constant(self, node: Node) -> bool:
         """Whether a field is one of an enum's constants, whose modifiers nobody wrote."""
-        written = self.code[node.start : node.end].partition(node.name)[0]
+        written = self.code[node.start : node.start + 200].partition(node.name)[0]
         return node.is_under("ENUM") and node.is_static and "static" not in written
 
     @cached_property
@@ -150,6 +154,33 @@ class Source:
             ):
                 found.setdefault(node.name, []).append(node)
         return found
+
+    @cached_property
+    def changed(self) -> set[str]:
+        """The fields that methods alter, or whose contents they alter."""
+        # `main` may do as it likes, and an initializer may call a private method to fill a table.
+        called = {node.name for node in self.nodes if node.role == "callee" and node.method}
+
+        def only_initializes(method: Node) -> bool:
+            once = method.access == "private" and method.name not in called
+            return method.is_static and (once or method.name == "main")
+
+        return {
+            name
+            for name, uses in self.mentions.items()
+            if any(use.method and not only_initializes(use.method) and _alters(use) for use in uses)
+        }
+
+
+def _alters(use: Node) -> bool:
+    while use.parent and use.is_under("ARRAY_ACCESS") and use.parent.children[0] is use:
+        use = use.parent
+    outer = use.parent or use
+    return (
+        use.role == "target"
+        or (outer.kind.endswith(("_ASSIGNMENT", "CREMENT")) and outer.children[0] is use)
+        or (outer.role == "callee" and bool(_CHANGING.fullmatch(outer.name)))
+    )
 
 
 def _hides(variable: Node, use: Node) -> bool:

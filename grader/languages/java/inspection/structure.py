@@ -260,7 +260,7 @@ def _is_offered(method: Member) -> bool:
 
 def _is_state(field: Member) -> bool:
     """A static field that nothing changes is a constant."""
-    return not field.node.is_static or field.is_changed
+    return not field.node.is_static or field.name in field.source.changed
 
 
 def _named(wanted: Member, others: list[Member]) -> list[Member]:

@@ -18,15 +18,21 @@ final class Program {
     private static final String BUILD = ".grader-build.json";
     private static final String UNBUILT = " could not be compiled";
 
-    private final Map<String, Object> classes;
-    private final Map<String, Object> files;
-    private final Map<String, Object> errors;
-    private final Map<String, Object> places;
-    private final String prefix;
+    private final File folder;
     private final Map<String, Source> sources = new HashMap<>();
+    private Map<String, Object> classes;
+    private Map<String, Object> files;
+    private Map<String, Object> errors = Map.of();
+    private Map<String, Object> places;
+    private String prefix;
     private Loader loader;
 
-    Program(String folder) throws IOException {
+    Program(String folder) {
+        this.folder = new File(folder);
+    }
+
+    /** Not before the first import: a program too large for the heap is the student's fault. */
+    private void read() throws IOException {
         try (FileInputStream file = new FileInputStream(new File(folder, BUILD))) {
             Map<String, Object> build = Json.parse(file.readAllBytes());
             classes = Json.object(build.get("classes"));
@@ -49,7 +55,10 @@ final class Program {
         Thread.currentThread().setContextClassLoader(loader);
     }
 
-    Source load(String module) {
+    Source load(String module) throws IOException {
+        if (classes == null) {
+            read();
+        }
         for (String file : errors.keySet()) {
             if (Names.isModuleOf(module, file)) {
                 throw errorOf(file);
@@ -131,7 +140,7 @@ final class Program {
         protected synchronized Class<?> loadClass(String name, boolean resolve)
                 throws ClassNotFoundException {
             // Asking the parent first would cost an exception for each class of each test.
-            if (!(classes.get(name) instanceof String code)) {
+            if (classes == null || !(classes.get(name) instanceof String code)) {
                 return super.loadClass(name, resolve);
             }
             Class<?> loaded = findLoadedClass(name);

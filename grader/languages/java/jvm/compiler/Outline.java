@@ -28,6 +28,9 @@ import java.util.TreeSet;
 
 /** Hands over the syntax tree of each file that parses. The rules are on the grader's side. */
 final class Outline {
+    /** The rules walk up from each node, so their time grows with this. */
+    private static final int DEEPEST = 400;
+
     private final Javac javac;
     private final Sources sources;
 
@@ -100,6 +103,7 @@ final class Outline {
         final Set<String> typeNames = new TreeSet<>();
         private final List<Tree> trees = new ArrayList<>();
         private final Unit unit;
+        private int depth;
         private final SourcePositions positions = sources.parsed.trees.getSourcePositions();
 
         Nodes(Unit unit) {
@@ -120,7 +124,12 @@ final class Outline {
             describe(tree, node);
             all.add(node);
             trees.add(tree);
-            return super.scan(tree, all.size() - 1);
+            if (++depth > DEEPEST) {
+                throw new StackOverflowError();
+            }
+            super.scan(tree, all.size() - 1);
+            depth--;
+            return null;
         }
 
         private String role(Tree tree, Tree parent) {

@@ -15,6 +15,9 @@ def test_names():
     assert (MAX_SIZE, Lab.MAX_SIZE, lab.to_html_text()) == (3, 3, "html")
     assert Lab._secret_word() == "secret"
     assert not hasattr(Lab, "secret_word")
+    starred = {}
+    exec("from lab import *", starred)
+    assert starred["next_call"]() == 1
     assert WordBag([1])._held_items == [1]
     assert {"get_label", "_held_items"} <= set(dir(WordBag()))
 
