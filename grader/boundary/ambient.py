@@ -7,7 +7,7 @@ and the recursion limit.
 import os
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from io import StringIO
 from os import chdir, getcwd
 from random import getstate, seed, setstate
@@ -112,7 +112,7 @@ class Ambient:
 
     def told(self) -> State:
         """What the child knows now."""
-        return State(**vars(self._told) | {"random": getstate()})
+        return replace(self._told, random=getstate())
 
     def restore(self, state: State) -> None:
         """Make `state` true here. The child is about to be in it too."""
@@ -136,7 +136,7 @@ class Ambient:
                 del _ENVIRON[name]
             _ENVIRON.update(state.environment)
             self._environment_changed()
-        self._told = State(**vars(state))
+        self._told = replace(state)
 
     def _environment_changed(self) -> bool:
         if not self._stirred:

@@ -124,10 +124,10 @@ class CallLog:
         number = self._peer.table.numbers.get(id(value))
         if number in self._notes:
             return self._notes[number]
-        noted = self._describe(value, number)
+        remote = self._describe(value, number)
         if number is not None and len(self._notes) < _REMEMBERED:
-            self._notes[number] = noted
-        return noted
+            self._notes[number] = remote
+        return remote
 
     def _describe(self, value: Any, number: int | None) -> _Remote:
         kind = type(value)
@@ -156,7 +156,7 @@ class CallLog:
         steps = list(self._steps)
         items: set[int | None] = set()
         for step in steps:
-            inside = [step.result] if type(step.result) is _Sample else []
+            inside: list[Any] = [step.result] if type(step.result) is _Sample else []
             for each in inside:
                 inside += each.items if type(each) is _Sample else ()
             items.update(each.number for each in inside if type(each) is _Remote)

@@ -29,8 +29,9 @@ _INTERNALS = (types.ModuleType, types.FrameType, types.CodeType, types.Traceback
 _SUSPENDED = (types.GeneratorType, types.CoroutineType, types.AsyncGeneratorType)
 _RESUMING = ("send", "throw", "close", "asend", "athrow", "aclose")
 _SAFE_LIBRARIES = frozenset(
-    "builtins collections.abc _io io tempfile queue _queue _thread threading random collections _collections "
-    "itertools functools operator re array _csv csv http ipaddress textwrap enum time".split()
+    "builtins _io io tempfile queue _queue _thread threading random collections _collections "
+    "collections.abc itertools functools operator re array _csv csv http ipaddress textwrap "
+    "enum time".split()
 )
 """No method of their objects reads a file by name or evaluates text."""
 _HARMLESS_NAMES = frozenset(

@@ -291,6 +291,8 @@ class Runner:
                 return
             elif skipped and not bridge.fault:
                 causes[:] = [self._not_run()]
+            elif bridge.fault and not self._job.explain:
+                causes[:] = [(bridge.fault.outcome, bridge.fault.failure)]
             elif error is None or not self._job.explain:
                 causes[:] = [("failed", Failure(message="The test did not pass."))]
             else:

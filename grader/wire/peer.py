@@ -115,6 +115,9 @@ class Peer(ABC):
         try:
             message = unpack(frame)
             values = self.decoder.read(message)
+            if self.table.links:
+                for value in values:
+                    self.table.note_passed(value)
             if message["op"] == "fault":
                 raise WireError(values[0][:300] + "")
             if message["op"] in ("return", "raise"):

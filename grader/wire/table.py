@@ -12,6 +12,9 @@ def _references(objects: dict[int, Any], number: int) -> int:
     return getrefcount(objects[number])
 
 
+_LONG = 16
+_PATIENCE = 16
+"""Messages for which a long container stays linked after this side has let go of it."""
 _ONLY_THE_TABLE = _references({0: []}, 0)
 
 
@@ -33,7 +36,9 @@ class Table:
         """Those of them whose instances need nothing but a number."""
         self.mirrors: dict[int, type] = {}
         """The class to use for instances of each class that the other side has described."""
-        self._work = 0
+        self._work = self._clock = 0
+        self._passed: dict[int, int] = {}
+        """When the other side last passed each long container."""
 
     def add(self, value: Any) -> int:
         number = self.next
@@ -54,6 +59,13 @@ class Table:
             del self.numbers[key]
         self.links.pop(number, None)
         self.loose.pop(number, None)
+        self._passed.pop(number, None)
+
+    def note_passed(self, value: Any) -> None:
+        """A long container that is passed again and again must not be sent whole each time."""
+        number = self.numbers.get(id(value))
+        if number in self.links and len(self.links[number][1]) > _LONG:
+            self._passed[number] = self._clock
 
     def sweep(self, work: int) -> list[int]:
         """Drop what this side no longer uses, so that a long test stays linear.
@@ -61,12 +73,14 @@ class Table:
         A sweep waits until the messages since the last have cost about as much as it will.
         """
         self._work += work
+        self._clock += 1
         if self._work < len(self.loose) + 8:
             return []
         self._work = 0
         released = []
         for number in list(self.loose):
-            if _references(self.objects, number) <= _ONLY_THE_TABLE:
+            unused = _references(self.objects, number) <= _ONLY_THE_TABLE
+            if unused and self._clock - self._passed.get(number, -_PATIENCE) >= _PATIENCE:
                 self.drop(number)
                 released.append(number)
         return released

@@ -206,6 +206,27 @@ def test_after_several_timeouts_the_limit_shrinks_and_every_test_still_runs(tmp_
     assert last.outcome == "passed"
 
 
+def test_the_limit_shrinks_in_the_second_try_too(tmp_path):
+    tests = """
+        import pytest
+        from stats import total
+        @pytest.mark.parametrize("n", range(4))
+        def test_total(n):
+            assert total([n]) == n
+    """
+    work = PRELUDE + dedent("""
+        def total(ns):
+            end = time.process_time() + (0.7 if ns == [3] else 5)
+            while time.process_time() < end: pass
+            return ns[0]
+    """)
+    reference = {"stats.py": STATS, "other.py": OTHER}
+    judges = 'judges = ["stats.py"]'
+    rubric = write_course(tmp_path, reference, tests, keys="limits.seconds = 0.8", tables=judges)
+    with grading(rubric) as grade:
+        assert grade({"stats.py": work, "other.py": ""}).score == 0
+
+
 def test_a_timeout_marker_sets_the_limit(tmp_path):
     tests = """
         import pytest

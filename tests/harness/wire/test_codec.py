@@ -195,9 +195,12 @@ def test_what_one_side_has_dropped_is_no_longer_compared():
 
 def test_an_append_to_a_long_list_sends_only_itself():
     ours = list(range(10_000))
-    near, _, _ = carried(ours)
-    ours.append(-1)
-    assert len(near.write("turn", ())) < 100
+    near, far = pair()
+    far.act = len
+    for _ in range(50):
+        assert near.request("measure", ours) == len(ours)
+        ours.append(-1)
+    assert len(near.write("measure", [ours])) < 100
 
 
 def test_a_chain_deeper_than_any_stack_crosses():
