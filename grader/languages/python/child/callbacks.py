@@ -10,7 +10,7 @@ from grader.unpatched import OWN_BUILTINS
 
 __builtins__ = OWN_BUILTINS
 
-_KINDS = list(type(Parameter.POSITIONAL_ONLY))
+_KIND: Any = type(Parameter.POSITIONAL_ONLY)
 
 
 @functools.cache
@@ -36,14 +36,18 @@ def make_callback(about: dict[str, Any], call: Callable[..., Any]) -> Any:
         if kind <= Parameter.POSITIONAL_OR_KEYWORD and not optional
     ]
     make = _factory(tuple(required), about.pop("async"))
-    function = make(lambda arguments, keys: call(itself(), None, arguments, keys))
-    itself = weakref.ref(function)  # a cycle would keep it from being released
+
+    def send(arguments: Any, keys: Any) -> Any:
+        return call(itself(), None, arguments, keys)
+
+    function = make(send)
+    itself: Any = weakref.ref(function)  # a cycle would keep it from being released
     for name, value in about.items():
         setattr(function, name, value)
     if parameters is not None:
         function.__signature__ = Signature(
             [
-                Parameter(name, _KINDS[kind], default=... if optional else Parameter.empty)
+                Parameter(name, _KIND(kind), default=... if optional else Parameter.empty)
                 for name, kind, optional in parameters
             ]
         )
