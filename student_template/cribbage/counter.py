@@ -1,5 +1,7 @@
 """The score of a cribbage hand."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 
 from card import Card

@@ -1,5 +1,7 @@
 """All the subsets of some elements."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from typing import Generic, TypeVar
 

@@ -1,5 +1,7 @@
 """A collection kept in a singly linked list."""
 
+from __future__ import annotations
+
 from typing import Generic, TypeVar
 
 from linear_node import LinearNode
