@@ -28,7 +28,8 @@ from grader.submission import Submission
 class Grader:
     """Grades submissions to one assignment, with its tests loaded once. Use it in `with`.
 
-    `hide` names further paths that no submission may read, such as the class's work.
+    `hide` names further paths that no submission may read, such as the class's work. With
+    `two_cores`, the hidden tests run while the visible ones do, and the verdicts are the same.
     """
 
     def __init__(
@@ -37,10 +38,12 @@ class Grader:
         *,
         require_sandbox: bool = False,
         hide: Iterable[Path | str] = (),
+        two_cores: bool = False,
     ) -> None:
         protect_this_process()
         self.assignment = assignment
         self._require_sandbox = require_sandbox
+        self._two_cores = two_cores
         sources = test_sources(assignment)
         self._key = baselines.content_key(assignment, sources)
         self._setups = setups_for(assignment, sources, hide)
@@ -62,7 +65,7 @@ class Grader:
 
     def warm(self) -> None:
         """Begin to start the test processes, without waiting for them."""
-        for worker in self._workers.values():
+        for worker in reversed(self._workers.values()):  # hidden suites tend to be the longer
             worker.start()
 
     def sandbox(self) -> Sandbox:
@@ -70,7 +73,7 @@ class Grader:
         self.warm()
         if not self._workers:  # a kit whose suites are all hidden runs nothing
             return Sandbox(files_hidden=True, network_blocked=True)
-        sandbox = next(iter(self._workers.values())).sandbox()
+        sandbox = next(reversed(self._workers.values())).sandbox()
         if self._require_sandbox and not sandbox.files_hidden:
             raise InputError(
                 "This system cannot hide files from a submission, and --require-sandbox was "
@@ -102,7 +105,7 @@ class Grader:
             raise AssignmentError("A student kit has no reference.")
         self.sandbox()
         job = self._job(self.assignment.reference, None, Knowledge(), seed=seed)
-        for worker in self._workers.values():
+        for worker in reversed(self._workers.values()):
             worker.submit(job)
         reports = {each: worker.collect(job) for each, worker in self._workers.items()}
         return baselines.from_reports(self.assignment, reports)
@@ -187,14 +190,25 @@ class Grader:
         groups: defaultdict[Visibility, list[Expected]] = defaultdict(list)
         for suite, test in tests:
             groups[suite.visibility].append(test)
+        known = self.baseline().groups
+        jobs = {
+            each: replace(self._job(files, groups[each], known[each].knowledge), **options)
+            for each in self._workers
+            if each in groups
+        }
+        guess = None
+        if self._two_cores and len(jobs) > 1 and not timeouts:
+            # Timeouts shorten the later limits, so this run counts only if there are none.
+            guess = replace(jobs["hidden"], stop_at_timeout=True)
+            self._workers["hidden"].submit(guess)
         verdicts: dict[str, Verdict] = {}
-        for visibility, worker in self._workers.items():
-            if visibility in groups:
-                knowledge = self.baseline().groups[visibility].knowledge
-                job = self._job(files, groups[visibility], knowledge)
-                report = worker.run(replace(job, timeouts=timeouts, **options))
-                timeouts = report.done.timeouts
-                verdicts |= {verdict.key: verdict for verdict in report.verdicts}
+        for visibility, job in jobs.items():
+            worker = self._workers[visibility]
+            report = worker.collect(guess) if guess and visibility == "hidden" else None
+            if report is None or timeouts or report.done.timeouts:
+                report = worker.run(replace(job, timeouts=timeouts))
+            timeouts = report.done.timeouts
+            verdicts |= {verdict.key: verdict for verdict in report.verdicts}
         return verdicts, timeouts
 
     def _second_try(
@@ -324,7 +338,7 @@ def grade(
     work = take_submission(path.resolve().name, tree, opened)
     hide = [path, *([out] if out else [])]
     try:
-        with Grader(opened, require_sandbox=require_sandbox, hide=hide) as grader:
+        with Grader(opened, require_sandbox=require_sandbox, hide=hide, two_cores=True) as grader:
             grader.warm()
             from grader.reports.folder import write_reports  # while the test processes start
 

@@ -154,9 +154,9 @@ class Results(Struct, frozen=True, kw_only=True):
     notes: tuple[str, ...] = ()
     """What the grader repaired or did differently. These cost nothing by themselves."""
     sandbox: Sandbox = Sandbox()
-    sources: dict[str, str] = {}  # noqa: RUF012 - msgspec copies the default
+    sources: dict[str, str] = {}
     """The student's own source files as graded, by name."""
-    origins: dict[str, str] = {}  # noqa: RUF012
+    origins: dict[str, str] = {}
     """Where each of `sources` lay in what was handed in."""
 
 

@@ -14,6 +14,7 @@ import click
 from grader.cli.options import assignment_option, require_sandbox_option, rubric_option
 from grader.cli.outputs import Outputs, output_options
 from grader.errors import AssignmentError, InputError
+from grader.running.spawning import start_early
 from grader.storage import write_file
 
 if TYPE_CHECKING:
@@ -68,6 +69,7 @@ def command(
 
     Run it in the unpacked kit. It exits with 0 only if all hold, or else if --min-score is met.
     """
+    start_early()
     from grader.checking.checker import Checker
     from grader.checking.place import find_place
 

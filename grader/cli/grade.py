@@ -7,6 +7,7 @@ import click
 
 from grader.cli.options import assignment_option, require_sandbox_option, rubric_option
 from grader.cli.outputs import Outputs, output_options
+from grader.running.spawning import start_early
 
 
 @click.command()
@@ -35,6 +36,7 @@ def command(
 
     Writes results.json, report.html (for staff) and feedback.html (safe to hand back).
     """
+    start_early()
     from grader.grading import grade
     from grader.reports.terminal import print_summary
     from grader.reports.text import printable

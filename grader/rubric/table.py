@@ -23,4 +23,4 @@ class Charges(Table, frozen=True, kw_only=True):
 
     deduction: Points = 1
     cap: Points | None = None
-    rules: dict[str, Price] = {}  # noqa: RUF012 - msgspec copies the default
+    rules: dict[str, Price] = {}

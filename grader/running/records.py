@@ -112,6 +112,7 @@ class Job(Struct, kw_only=True):
     seed: int = 0
     explain: bool = True
     stop_at_failure: bool = False
+    stop_at_timeout: bool = False
 
 
 class Ready(Struct, tag=True):

@@ -261,7 +261,10 @@ class Runner:
 
     def _report(self, verdict: Verdict) -> None:
         self._pending.popleft()
-        if self._job.stop_at_failure and verdict.outcome != "passed":
+        job = self._job
+        if (job.stop_at_failure and verdict.outcome != "passed") or (
+            job.stop_at_timeout and self._timeouts > job.timeouts
+        ):
             self._pending.clear()
         self._send(verdict)
 

@@ -1,29 +1,22 @@
 """The grader's handle on one worker process. A worker that dies costs one test, and is replaced."""
 
 import contextlib
-import os
 import subprocess
-import sys
 import tempfile
 from dataclasses import dataclass, field
 
 import msgspec
 from msgspec.structs import replace
 
-import grader
 from grader.errors import AssignmentError, GraderError
 from grader.results import Failure, Sandbox
 from grader.running.records import Broke, Done, Event, Job, Ready, Setup, Started, Verdict
 from grader.running.sources import as_utf8
+from grader.running.spawning import spawn
 from grader.sandbox.trees import remove_tree
 
 _COLLECTIONS = 300
 """Each leaves a little behind in pytest, so after this many a worker makes way for a new one."""
-_BOOT = (
-    "import sys; sys.path[:] = [p for p in sys.path if p] + sys.argv[1:]; "
-    "from grader.running.worker import main; main()"
-)
-_KEPT_VARIABLES = ("PYTHONPATH", "PYTHONHOME", "PYTHONUSERBASE", "PYTHONDONTWRITEBYTECODE")
 _OVERWHELMED = Failure(
     message="The test could not cope with what your code gave it. "
     "Look for a value that is endless, far too large or nested too deeply."
@@ -52,23 +45,9 @@ class Worker:
         """Begin to start the process, without waiting for it."""
         if self._process is not None:
             return
-        environment = {
-            name: value
-            for name, value in os.environ.items()
-            if name in _KEPT_VARIABLES or not name.startswith(("PYTHON", "PYTEST"))
-        }
-        environment |= {"PYTHONHASHSEED": "0", "PYTHONUTF8": "1"}
         try:
             self._workspace = tempfile.mkdtemp(prefix="grader-")
-            self._process = subprocess.Popen(
-                [sys.executable, "-c", _BOOT, os.path.dirname(grader.__path__[0])],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.PIPE,
-                cwd=self._workspace,
-                env=environment,
-                start_new_session=True,
-            )
+            self._process = spawn()
         except OSError as error:
             raise GraderError(f"Cannot start the test process: {error}") from error
         self._sandbox, self._collections = None, 0

@@ -10,6 +10,8 @@ import psutil
 import pytest
 from courses import STATS, grading, outcomes, run_grader, tests_by_name, write_course, write_tree
 
+import grader
+
 TESTS = """
     import pytest
     from other import double
@@ -225,6 +227,22 @@ def test_the_limit_shrinks_in_the_second_try_too(tmp_path):
     rubric = write_course(tmp_path, reference, tests, keys="limits.seconds = 0.8", tables=judges)
     with grading(rubric) as grade:
         assert grade({"stats.py": work, "other.py": ""}).score == 0
+
+
+def test_hidden_tests_get_the_shortened_limit_although_they_start_early(tmp_path):
+    tests = """
+        import pytest
+        from stats import total
+        @pytest.mark.parametrize("n", NUMBERS)
+        def test_total(n):
+            assert total([n]) == n
+    """
+    visible, hidden = tests.replace("NUMBERS", "[0, 1, 2]"), tests.replace("NUMBERS", "[3, 4]")
+    rubric = write_course(tmp_path, tests=visible, hidden=hidden, keys="limits.seconds = 0.6")
+    work = PRELUDE + "def total(ns):\n    while ns != [4] and time.time() < END: pass\n    return 4"
+    folder = write_tree(tmp_path / "work", {"stats.py": work})
+    slow, quick = grader.grade(folder, rubric=rubric).suites[1].tests
+    assert "shortened" in slow.failure.message and quick.outcome == "passed"
 
 
 def test_a_timeout_marker_sets_the_limit(tmp_path):

@@ -186,7 +186,7 @@ def course(tmp_path_factory):
 
 @given(
     key=st.sampled_from(
-        "reference template submit support data suites files limits name tests judges".split()  # noqa: SIM905
+        "reference template submit support data suites files limits name tests judges".split()
     ),
     value=SCALARS | st.lists(SCALARS, max_size=2) | st.fixed_dictionaries({"rules": SCALARS}),
 )
