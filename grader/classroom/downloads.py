@@ -14,6 +14,7 @@ from grader.classroom.people import Person
 from grader.errors import InputError
 
 _WORK = re.compile(r"\.(py|java|ipynb|zip|jar|tar|tgz|gz|rar|7z)(\.txt)?$", re.IGNORECASE)
+_ENDING = re.compile(r"\.(zip|(py|java)(\.txt)?)$", re.IGNORECASE)
 _PROJECT_FOLDERS = {"src", "bin", "out", "lib", "test", "tests"}
 _CANVAS_REPEAT = re.compile(r"-(\d{1,3}|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12})(?=(\.\w+)*$)")
 
@@ -79,6 +80,8 @@ def read_download(
         layout, pieces = _recognise(folder)
     if layout == "plain" and _is_one_submission(folder, wanted):
         raise InputError(f"{source} is one submission, not a class. Use `grader grade` for it.")
+    if layout == "plain":
+        pieces = [_as_required(piece, expected) for piece in pieces]
     placed = {piece.item for piece in pieces} | BOOKKEEPING.get(layout, set())
     unplaced += [folder.path + name for name in folder.files if name not in placed]
     unplaced += [f"{folder.path}{name}/" for name in folder.folders if name not in placed]
@@ -115,12 +118,21 @@ def _plain(folder: Folder) -> Iterator[Piece]:
         *folder.folders,
         *(name for name in folder.files if _WORK.search(name) and name[0] != "."),
     ]
-    owners = {name: re.sub(r"\.zip$", "", name, flags=re.IGNORECASE) for name in names}
+    owners = {name: _ENDING.sub("", name) for name in names}
+    owners |= {name: re.sub(r"(?i)\.zip$", "", name) for name in folder.folders}
     counts = Counter(owners.values())
     for item, owner in owners.items():
         person = Person(username=owner.removeprefix(f"{assignment}-") if marker else owner)
         name = "" if item in folder.folders else item
         yield Piece(item, owner if counts[owner] == 1 else item, (person,), path=item, name=name)
+
+
+def _as_required(piece: Piece, expected: Collection[str]) -> Piece:
+    """A lone `ann.py` bears its student's name, so it is the one such file that is asked for."""
+    ending = _ENDING.search(piece.name)
+    suffix = ending and ending[2] and f".{ending[2].lower()}"
+    fitting = [name for name in expected if suffix and name.endswith(suffix)]
+    return replace(piece, name=fitting[0]) if len(fitting) == 1 else piece
 
 
 def _is_one_submission(folder: Folder, wanted: set[str]) -> bool:

@@ -114,8 +114,7 @@ def blank_sheet(results: ClassResults, lms: LMS, column: str | None) -> Table:
 def _as_known_to(lms: LMS, person: Person, layout: str) -> Person:
     """One LMS's number for a student is somebody else's in another."""
     foreign = layout in ("canvas", "moodle", "brightspace") and layout != lms
-    username = re.sub(r"\.(py|java)$", "", person.username)
-    return replace(person, lms_id="" if foreign else person.lms_id, username=username)
+    return replace(person, lms_id="") if foreign else person
 
 
 def filled_template(

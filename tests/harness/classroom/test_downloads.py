@@ -59,9 +59,19 @@ def test_a_plain_class_has_a_student_for_each_folder_zip_and_source_file(downloa
     assert loaded == {
         "ann": {"lab.py": b"a"},
         "bo": {"lab.py": b"b"},
-        "cy.py": {"cy.py": b"c"},
+        "cy": {"cy.py": b"c"},
     }
     assert unplaced(found) == ["notes.txt"]
+
+
+def test_a_file_named_after_its_student_is_the_required_file(download):
+    files = {"ann.py": b"a", "Bo.PY.txt": b"b", "cy/lab.py": b"1", "cy.py": b"2"}
+    assert trees(download(files, expected=["lab.py", "answers.txt"])) == {
+        "ann": {"lab.py": b"a"},
+        "Bo": {"lab.py": b"b"},
+        "cy": {"lab.py": b"1"},
+        "cy.py": {"lab.py": b"2"},
+    }
 
 
 def test_a_folder_and_a_zip_of_one_name_stay_two(download):
