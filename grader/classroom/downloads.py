@@ -218,6 +218,9 @@ def _undo_canvas_repeats(pieces: list[Piece], wanted: set[str], notes: list[str]
 
 def _join_moodle_groups(entries: list[Entry]) -> Iterator[Entry]:
     """Older Moodle gives each member a copy of the group's files, under `GROUP-MEMBER`."""
+    if 2 * sum("-" in entry.members[0].name for entry in entries) <= len(entries):
+        yield from entries  # Jean-Luc and Jean-Paul are no group, even with the same files.
+        return
     alike: defaultdict[object, list[Entry]] = defaultdict(list)
     for entry in entries:
         start, hyphen, _ = entry.members[0].name.partition("-")

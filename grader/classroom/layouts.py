@@ -36,8 +36,11 @@ class Piece:
     """Put before `feedback.html`, it makes the name under which the LMS takes feedback back."""
 
 
+# In `team_2_3107_88412_lab.py` the short number ends the name, and is no user's ID.
+_ENDS_A_NAME = r"\d\d?_[1-9]\d\d+_(?:[1-9]\d\d+_|(?:text|link)\.html)"
 _CANVAS = re.compile(
-    r"(?:(?P<early>LATE_)?anon_(?P<token>[^\W_]+)|(?P<name>[\w-]*?)_(?P<late>LATE_|late_)?(?P<id>\d+))"
+    r"(?:(?P<early>LATE_)?anon_(?P<token>[^\W_]+)"
+    rf"|(?P<name>[\w-]*?)_(?:(?P<late>LATE_|late_)|(?!{_ENDS_A_NAME}))(?P<id>\d+))"
     r"_(?:(?P<upload>\d+)_(?P<file>.+)|(?:text|link)\.html)"
 )
 _MOODLE = re.compile(r"(.*?)_(?:(\d+)_)?assignsubmission_(file|onlinetext|[a-z]+)(?:_(.*))?")

@@ -126,6 +126,15 @@ def test_canvas_names_are_restored_and_namesakes_stay_apart(download):
     assert unplaced(found) == ["stray.pdf"]
 
 
+def test_a_number_in_a_canvas_name_is_not_the_user(download):
+    names = ["team_2_3107_88412_lab.py", "lab_2_3108_88413_lab.py", "kim_3109_88414_2026_lab.py"]
+    assert trees(download(dict.fromkeys(names, b""))) == {
+        "3107": {"lab.py": b""},
+        "3108": {"lab.py": b""},
+        "3109": {"2026_lab.py": b""},
+    }
+
+
 def test_anonymous_canvas_submissions_go_by_their_token(download):
     found = download({"LATE_anon_aB3x9_5_lab.py": b"1", "anon_12345_6_lab.py": b"2"})
     assert [(each.id, each.marked_late) for each in found.entries] == [
@@ -163,6 +172,12 @@ def test_the_copies_of_an_older_moodle_group_are_one_entry(download):
     alone, team = found.entries
     assert (alone.name, team.id) == ("Anne-Marie Roux", "Team-Oak")
     assert [member.name for member in team.members] == ["Mira Voss", "Ben Okafor-Lund"]
+
+
+def test_double_names_with_the_same_work_are_no_moodle_group(download):
+    names = ["Jean-Luc Roux", "Jean-Paul Lund", "Mira Voss", "Ben Okafor"]
+    files = {f"{name}_{n}_assignsubmission_file/lab.py": b"1" for n, name in enumerate(names)}
+    assert [entry.name for entry in download(files).entries] == names
 
 
 @pytest.mark.parametrize("joint", ["/", " - "])
