@@ -1,8 +1,8 @@
 """The gradebook file that each LMS imports: written afresh, or filled into the LMS's own export."""
 
 import re
-from collections import Counter
-from collections.abc import Hashable, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, get_args
@@ -69,6 +69,11 @@ def blank_sheet(results: ClassResults, lms: LMS, column: str | None) -> Table:
             if who.lms_id
         }
         table.notes.append("Upload it in the assignment, as a grading worksheet.")
+        if not any(who.group for who in people.values()):
+            table.notes.append(
+                "If groups handed in, pass Moodle's own worksheet as --template instead: "
+                "the download has a group's number, which is no participant's."
+            )
     elif lms == "moodle":
         keys = {"email": "email", "username": "username", "student_id": "idnumber"}
         key = max(keys, key=lambda key: sum(bool(getattr(who, key)) for who in people.values()))
@@ -126,7 +131,7 @@ def filled_template(
     listed = [(row, who) for row in sheet.rows if (who := _listed(sheet, row, lms))]
     directory = Directory([who for _, who in listed])
     rows: dict[Standing, Row] = {}
-    for student in results.students:
+    for student in _with_members(results, [who for _, who in listed]):
         if student.score is not None:
             found = directory.find(_as_known_to(lms, student.person, results.layout))
             if len(found) == 1:
@@ -153,6 +158,21 @@ def filled_template(
     table.notes.insert(0, f'The grades are in the column "{sheet.header[place]}".')
     _note_excess(results, table)
     return table
+
+
+def _with_members(results: ClassResults, listed: list[Person]) -> Iterator[Standing]:
+    """A group that no roster split up stands for the template's members, and not for its number.
+
+    Moodle numbers groups and participants apart, so group 31 is not participant 31.
+    """
+    groups: defaultdict[str, list[Person]] = defaultdict(list)
+    for person in listed:
+        if squash(person.group):
+            groups[squash(person.group)].append(person)
+    for student in results.students:
+        own = student.person
+        members = [] if own.group else groups.get(squash(own.name or own.username), [])
+        yield from [replace(student, person=member) for member in members] or [student]
 
 
 def _listed(sheet: Sheet, row: Row, lms: LMS) -> Person | None:

@@ -10,7 +10,9 @@ from courses import STATS, run_grader, write_course, write_tree
 
 from grader.classroom.batch import batch
 from grader.classroom.export import export, export_feedback
-from grader.classroom.standings import unfinished_path
+from grader.classroom.lms_sheets import filled_template
+from grader.classroom.people import Person
+from grader.classroom.standings import ClassResults, Standing, unfinished_path
 from grader.errors import InputError
 
 ROSTER = """
@@ -123,6 +125,27 @@ def test_a_moodle_worksheet_is_filled_in_its_own_language(fill):
     )
     filled = rows(fill("moodle", template).path, separator=";")
     assert [row[3:] for row in filled[1:]] == [["5,5", "10,00", "-"], ["3,00", "10,00", "-"]]
+
+
+def test_a_moodle_group_goes_to_its_members_and_not_to_its_number(tmp_path):
+    group = Standing(
+        student="31", person=Person(name="Team Oak", lms_id="31"), status="graded", score=7
+    )
+    results = ClassResults(
+        assignment="lab",
+        title="Lab",
+        layout="moodle",
+        max_score=10,
+        suites=(),
+        tests=(),
+        students=(group,),
+    )
+    (tmp_path / "theirs.csv").write_text(
+        "Identifier,Full name,Group,Grade\nParticipant 31,Ida Lund,Team Elm,\n"
+        "Participant 32,Mira Voss,Team Oak,\nParticipant 33,Ana Roux,Team Oak,\n"
+    )
+    table = filled_template(results, "moodle", tmp_path / "theirs.csv", None, scale=False)
+    assert [line.split(b",")[-1] for line in table.data.splitlines()[1:]] == [b"", b"7", b"7"]
 
 
 def test_brightspace_rows_are_found_behind_their_marks(fill):
