@@ -50,6 +50,10 @@ class Candidates:
         self._layout = LAYOUTS[assignment.table.language]
         namesakes = match_files(tree, named_files(assignment))
         claimed = {match.path for matches in namesakes.values() for match in matches}
+        sent = [path for path in tree if path not in claimed and self._layout.is_source(path)]
+        asked = list(filter(self._layout.is_source, assignment.table.submit))
+        # With one source file asked for and one sent, any name will do.
+        self._only_pair = (sent[0], asked[0]) if len(sent) == len(asked) == 1 else None
         self._matches = {}
         for wanted in assignment.table.submit:
             matches = namesakes.get(wanted, [])
@@ -149,9 +153,11 @@ class Candidates:
         return bool(text) and (solved or text != _comparable(stub))
 
     def _is_in_disguise(self, path: str, wanted: str) -> bool:
-        """It has a name like the wanted file's, and defines at least half of what that does."""
+        """It has a like name or no rival, and defines at least half of what the wanted does."""
         suffix = posixpath.splitext(path)[1].lower()
-        if suffix not in (self._layout.suffix, ".txt", "") or not resembles(path, wanted):
+        if suffix not in (self._layout.suffix, ".txt", ""):
+            return False
+        if not resembles(path, wanted) and (path, wanted) != self._only_pair:
             return False
         names = self._layout.defines(self._assignment.template[wanted])
         shared = names & self._layout.defines(self._tree[path])

@@ -254,6 +254,18 @@ def test_a_missing_file_is_named_and_charged_once_even_under_a_strange_name(take
     assert charges(submission) == [("missing-file", "big_bag.py")]
 
 
+def test_the_only_source_sent_is_the_only_one_asked_for_under_any_name(tmp_path):
+    assignment = open_assignment(load_rubric(write_course(tmp_path)), "stats")
+    work = assignment.reference["stats.py"]
+
+    def files(tree):
+        return take_submission("work", tree, assignment).files
+
+    assert files({"homework.py": work}) == {"stats.py": work}
+    assert "stats.py" not in files({"homework.py": BAG})
+    assert "stats.py" not in files({"first.py": work, "second.py": work + b"# 2"})
+
+
 def test_a_file_with_a_longer_name_never_stands_in_for_a_missing_one(take):
     assert take({"big_bag.py": BIG_BAG, "test_bag.py": b"Bag()"}).files == {"big_bag.py": BIG_BAG}
 
