@@ -13,6 +13,8 @@ import types
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import islice
+from traceback import walk_stack
 from typing import Any, NoReturn
 
 from grader.boundary.ambient import Ambient, State
@@ -253,8 +255,8 @@ class Bridge(Peer):
     # What proxies ask for.
 
     def get(self, target: Any, name: str) -> Any:
-        if self.collecting and _asker() in ("_pytest.fixtures", "_pytest.compat"):
-            raise AttributeError(name)  # pytest is looking for fixtures, and none is the student's
+        if self.collecting and _seeking_fixtures():
+            raise AttributeError(name)  # no fixture is the student's
         step = self.calls.begin("get", target, name, ())
         result = self.request("get", target, name)
         self.calls.end(step, result)
@@ -401,12 +403,10 @@ class Bridge(Peer):
         return kind
 
 
-def _asker() -> str:
-    """The module that is using a proxy."""
-    frame = sys._getframe(1)
-    while frame.f_back and frame.f_globals.get("__name__", "").startswith("grader."):
-        frame = frame.f_back
-    return str(frame.f_globals.get("__name__"))
+def _seeking_fixtures() -> bool:
+    """Whether pytest is going through a test module's names."""
+    callers = islice(walk_stack(sys._getframe(1)), 10)
+    return any(frame.f_code.co_name == "parsefactories" for frame, _ in callers)
 
 
 _unpickler: Callable[[bytes], Any]

@@ -53,6 +53,8 @@ class Supervisor:
         self._on_wait = on_wait
         self._child: Child | None = None
         self._opening = b""
+        self._rewound = False
+        """The child has gone back to the end of the collection by itself."""
         self._buffer = bytearray()
         self._allowance = Allowance(0)
         self._cpu_before = self._cpu_last = 0.0
@@ -94,6 +96,7 @@ class Supervisor:
             child, self._child = self._child, None
             self._cpu_last = child.cpu_seconds()
             child.kill()
+            self._rewound = False
             self._buffer.clear()
 
     def allow(self, allowance: Allowance) -> None:
@@ -117,7 +120,8 @@ class Supervisor:
 
     def replay(self, transcript: Sequence[tuple[bytes, bytes]]) -> bool:
         """Send recorded frames again, and tell whether the same replies came."""
-        start = 0
+        rewound, self._rewound = self._rewound, False
+        start = len(transcript) if rewound else 0
         while start < len(transcript):
             # No more at once than any pipe holds, or both sides could wait to write.
             stop, size = start + 1, len(transcript[start][0])
@@ -149,6 +153,7 @@ class Supervisor:
             reply = {}
         if reply.get("args") != [token] or reply.get("clean") is not True or self._buffer:
             self.stop()
+        self._rewound = self.alive and reply.get("rewound") is True
         return reply.get("observed")
 
     def check(self) -> None:

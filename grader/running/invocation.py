@@ -4,6 +4,7 @@ import functools
 import os
 import sys
 import tempfile
+import warnings
 from collections.abc import Callable, Generator
 from pathlib import Path
 from typing import Any
@@ -20,6 +21,8 @@ _UNUSED = (
     *("terminal", "cacheprovider", "stepwise", "junitxml", "doctest", "pastebin", "faulthandler"),
     *("unraisableexception", "threadexception", "setuponly", "setupplan"),
 )
+
+_ON_DEMAND = {"caplog": "logging", "filterwarnings": "warnings"}
 
 _rewrite_test = rewrite._rewrite_test
 _rewritten: dict[Path, Any] = {}
@@ -67,7 +70,11 @@ class Invocation:
             _rewritten.clear()
         sys.path[:] = [*_search_path(), setup.root]
         tempfile.tempdir = str(self._scratch)
-        unused = [*_UNUSED, *(() if "caplog" in setup.mentions else ["logging"])]
+        warnings.simplefilter("ignore")  # or they would be in what `capsys` reads
+        unused = [
+            *_UNUSED,
+            *(_ON_DEMAND[word] for word in _ON_DEMAND if word not in setup.mentions),
+        ]
         arguments = [
             *("-c", os.devnull, "--rootdir", setup.root, "--confcutdir", setup.root),
             *("--capture=no", "--timeout=1", "--disable-plugin-autoload"),

@@ -12,7 +12,7 @@ from grader.running.records import Setup
 from grader.running.sources import as_utf8, program_folders, relative_path
 from grader.storage import cache_folder
 
-_COSTLY = ("mock", "caplog")
+_COSTLY = ("mock", "caplog", "filterwarnings")
 _PROSE = (".md", ".pdf", ".html")
 
 

@@ -10,7 +10,7 @@ from grader.unpatched import OWN_BUILTINS
 
 __builtins__ = OWN_BUILTINS
 
-_GENERATOR = vars(random)["_inst"]
+GENERATOR = vars(random)["_inst"]
 _SIZE = random.Random.__base__.__basicsize__ - object.__basicsize__  # type: ignore[union-attr]
 
 
@@ -20,12 +20,12 @@ class Chance:
     def __init__(self) -> None:
         self._memory = None
         if sys.implementation.name == "cpython":
-            start = id(_GENERATOR) + object.__basicsize__
+            start = id(GENERATOR) + object.__basicsize__
             self._memory = (ctypes.c_char * _SIZE).from_address(start)
         self._seen: Any = None
 
     def _fingerprint(self) -> Any:
-        return (self._memory.raw, _GENERATOR.gauss_next) if self._memory else getstate()
+        return (self._memory.raw, GENERATOR.gauss_next) if self._memory else getstate()
 
     def settle(self) -> None:
         """The other side has the present state too."""

@@ -82,7 +82,10 @@ class Program:
 
     def forget(self) -> dict[str, ModuleType]:
         """Unload every module, and return them."""
-        return {name: sys.modules.pop(name) for name in self._names if name in sys.modules}
+        return {name: sys.modules.pop(name) for name in self.loaded()}
+
+    def loaded(self) -> dict[str, ModuleType]:
+        return {name: sys.modules[name] for name in self._names if name in sys.modules}
 
     def owns(self, name: object) -> bool:
         return type(name) is str and name in self._names

@@ -7,9 +7,11 @@ import sys
 import types
 from importlib import import_module
 from os import _exit, read, write
-from typing import Any, NoReturn
+from random import getstate
+from typing import Any, NamedTuple, NoReturn
 
 from grader.languages.python.child.callbacks import make_callback
+from grader.languages.python.child.imprint import Imprint
 from grader.languages.python.child.program import Program
 from grader.languages.python.child.scripts import run_script
 from grader.languages.python.child.streams import Events
@@ -34,6 +36,17 @@ _BUILDERS: dict[str, Any] = {
 }
 
 
+_PATIENCE = 6
+"""After this many replays in a row, the program is taken to change in every test."""
+
+
+class _Checkpoint(NamedTuple):
+    modules: dict[str, types.ModuleType]
+    imprint: Imprint
+    settings: Any
+    random: Any
+
+
 def main(read_fd: int, write_fd: int) -> None:
     Server(read_fd, write_fd).serve()
 
@@ -52,6 +65,9 @@ class Server(Peer):
         self._extras: Message = {}
         self._heirs: set[str] = set()
         self._loop: Any = None
+        self._checkpoint: _Checkpoint | None = None
+        self._synced = self.table
+        self._patience = _PATIENCE
         self._open = self._shares_random = False
 
     def serve(self) -> None:
@@ -63,6 +79,8 @@ class Server(Peer):
             self.lock.release()
             reply = self.answer(message, values)
             self._unsent.append(reply)
+            if message["op"] == "sync":
+                self._synced = self.table.copy()
             if not self._buffer:  # a replay comes in one piece, and is answered in one
                 self._send(b"")
 
@@ -130,6 +148,7 @@ class Server(Peer):
         self.table = Table(2)
         self.era = object()
         self._program.forget()
+        self._checkpoint = None
         self._events.renew()
         self._surroundings.renew(seed)
         self._shares_random = self._surroundings.uses_random
@@ -139,14 +158,38 @@ class Server(Peer):
         if self._observer and (seen := self._observer.report()) is not None:
             self._extras["observed"] = seen
         clean = not self._loop and not self._program.finalizes and self._surroundings.are_clean()
-        self._extras["clean"] = clean
-        self._events.pending.clear()
-        self.table.links.clear()
-        self.table.loose.clear()
+        self.table = Table(2)  # what the test made goes now, and may run a `finally`
+        self._extras |= {"clean": clean, "rewound": clean and self._rewind()}
+        self._events.restart()
         return token
 
     def _do_sync(self) -> None:
-        pass
+        """The collection ends here."""
+        modules, imprint = self._program.loaded(), Imprint(self._program.owns)
+        settings = self._surroundings.settings()
+        with contextlib.suppress(Exception):
+            if (
+                self._patience > 0
+                and settings
+                and imprint.take(modules.values(), self.table.objects.values())
+            ):
+                self._checkpoint = _Checkpoint(modules, imprint, settings, getstate())
+        self._patience -= 1
+
+    def _rewind(self) -> bool:
+        """Go back to the end of the collection without replaying it, if nothing has changed."""
+        point = self._checkpoint
+        if not (
+            point
+            and point.modules == self._program.loaded()
+            and point.settings == self._surroundings.settings()
+            and point.imprint.still_holds()
+        ):
+            return False
+        self.table = self._synced.copy()
+        self._surroundings.chance.follow(point.random)
+        self._patience = _PATIENCE
+        return True
 
     # The program.
 

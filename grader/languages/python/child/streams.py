@@ -29,9 +29,12 @@ class Events:
         self._filters = [("always", None, Warning, None, 0), *warnings.filters]
         self._filters.insert(0, ("ignore", None, ResourceWarning, None, 0))
 
-    def renew(self) -> None:
+    def restart(self) -> None:
         self.pending.clear()
         self.room, self._notices = CAP, 0
+
+    def renew(self) -> None:
+        self.restart()
         system: Any = sys
         system.stdout = system.__stdout__ = _text(_Sink(self, "out"))
         system.stderr = system.__stderr__ = _text(_Sink(self, "err"))

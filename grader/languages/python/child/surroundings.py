@@ -7,9 +7,10 @@ import gc
 import signal
 import sys
 import threading
+import warnings
 from _thread import _count as thread_count
 from collections.abc import Callable
-from os import chdir, environ
+from os import chdir, environ, getcwd
 from random import seed
 from sys import setrecursionlimit
 from typing import Any
@@ -107,6 +108,22 @@ class Surroundings:
                 delattr(owner, name)
             else:
                 setattr(owner, name, original)
+
+    def settings(self) -> Any:
+        """What a test or an import may have set here. None if that includes a patch."""
+        streams = (sys.stdin, sys.stdout, sys.stderr)
+        try:
+            return (
+                None
+                if self._originals or self._variables
+                else [
+                    (getcwd(), sys.argv.copy(), sys.getrecursionlimit(), gc.isenabled()),
+                    (repr(decimal.getcontext()), [*warnings.filters], warnings.showwarning),
+                    [(stream, stream.closed, stream.encoding) for stream in streams],
+                ]
+            )
+        except Exception:
+            return None
 
     def are_clean(self) -> bool:
         """Whether importing the program again is as good as a new process."""
