@@ -105,8 +105,9 @@ def _recognise(folder: Folder) -> tuple[str, list[Piece]]:
     for layout, parse in LAYOUTS.items():
         if pieces := list(parse(folder)):
             items = {piece.item for piece in pieces}
-            # Canvas's names are the only ones that a plain folder could have by chance.
-            if layout != "canvas" or len(items) >= sum(each.item not in items for each in plain):
+            others = sum(each.item not in items for each in plain)
+            # A plain class may hold a few entries from an LMS, and Canvas's names also by chance.
+            if layout == "gradescope" or len(items) * (1 if layout == "canvas" else 2) >= others:
                 return layout, pieces
     return "plain", plain
 

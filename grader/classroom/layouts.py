@@ -50,6 +50,7 @@ _BRIGHTSPACE = re.compile(
 )
 _BLACKBOARD = re.compile(r"(.+_.+?)_attempt_(\d{4}(?:-\d\d){5})(?:_(.+)|\.txt)")
 _SAKAI = re.compile(r"(.+?) ?\(([^()]+)\)(?:_(.+))?")
+_LOOSE_WORK = re.compile(r"\.(py|java|zip)$", re.IGNORECASE)
 _SAKAI_FEEDBACK = re.compile(r"feedback|comm?ent|r[eé]tro|r[uü]ckmeld|återkoppl", re.IGNORECASE)
 
 
@@ -148,6 +149,7 @@ def _sakai(folder: Folder) -> Iterator[Piece]:
         if not (match := _SAKAI.fullmatch(item)) or (item in folder.folders) == bool(match[3]):
             continue
         name, username, rest = match.groups("")
+        name = name.rpartition("_")[2] if rest else name  # The title may be joined on too.
         home = f"{folder.path}{item[: match.end(2) + 1]}"
         blank = Piece(
             item,
@@ -163,7 +165,9 @@ def _sakai(folder: Folder) -> Iterator[Piece]:
             pieces.append(replace(blank, path=item if is_work else None, name=file, typed=typed))
             continue
         inside = folder.open(item)
-        is_sakai |= bool({"timestamp.txt", "comments.txt"} & set(inside.files))
+        loose = [file for file in inside.files if _LOOSE_WORK.search(file)]
+        # Anybody may keep a `comments.txt` beside their work, which Sakai puts in a folder.
+        is_sakai |= not loose and bool({"timestamp.txt", "comments.txt"} & set(inside.files))
         is_sakai |= any("(s)" in label for label in inside.folders)
         stamp = inside.text("timestamp.txt").strip() if "timestamp.txt" in inside.files else ""
         typed = any(file.endswith("submissionText.html") for file in inside.files)
@@ -173,7 +177,7 @@ def _sakai(folder: Folder) -> Iterator[Piece]:
             replace(blank, path=f"{item}/{label}")
             for label in inside.folders
             if not _SAKAI_FEEDBACK.search(label) and not inside.open(label).is_empty
-        ]
+        ] or [replace(blank, path=f"{item}/{file}", name=file) for file in loose]
     if is_sakai:
         yield from pieces
 

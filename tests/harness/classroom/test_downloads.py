@@ -232,6 +232,21 @@ def test_sakai_work_is_told_from_feedback_in_any_language(download, stamp):
     assert not found.unplaced
 
 
+@pytest.mark.parametrize(
+    "odd", ["Ann Lee (alee)/comments.txt", "Ed Roux_3_assignsubmission_file/lab.py"]
+)
+def test_one_name_like_an_lms_loses_nobody_in_a_plain_class(download, odd):
+    names = ["Ann Lee (alee)/lab.py", "bo/lab.py", "cy/lab.py", odd]
+    found = download(dict.fromkeys(names, b"1"))
+    assert (found.layout, found.unplaced) == ("plain", ())
+    assert all("lab.py" in tree for tree in trees(found).values())
+
+
+def test_work_that_staff_put_in_a_sakai_folder_counts(download):
+    files = {"Lab/Voss, Mira(mvoss)/lab.py": b"1", "Lab/Roux, Ed(eroux)/comments.txt": b""}
+    assert trees(download(files)) == {"eroux": {}, "mvoss": {"lab.py": b"1"}}
+
+
 def test_sakai_without_folders_is_read(download):
     found = download({"Lab 2/Voss, Mira(mvoss)_Submission attachment(s)_my_lab.py": b"1"})
     assert trees(found) == {"mvoss": {"my_lab.py": b"1"}}
