@@ -156,12 +156,14 @@ def _make_distinct(students: list[Student]) -> None:
     folders: set[str] = set()
     # Elsewhere `Ann` and `ann` are usually one folder.
     fold = str if sys.platform == "linux" else str.casefold
+    encoding = sys.getfilesystemencoding()
     for student in students:
         base, number = student.id, 1
+        fit = _UNFIT_FOR_FOLDER.sub("_", base).encode(encoding, "xmlcharrefreplace")
+        fit_name = fit[:230].decode(encoding, "ignore")
         while True:
-            fit = _UNFIT_FOR_FOLDER.sub("_", base).encode()[:230].decode(errors="ignore")
             suffix = f"~{number}" if number > 1 else ""
-            student.id, student.folder = base + suffix, fit + suffix
+            student.id, student.folder = base + suffix, fit_name + suffix
             if student.id not in ids and fold(student.folder) not in folders:
                 break
             number += 1
