@@ -17,6 +17,8 @@ from pathlib import Path
 from typing import Any
 
 from distributed import Client, KilledWorker, WorkerPlugin, as_completed, get_worker
+from distributed.comm.addressing import parse_address
+from distributed.comm.registry import get_backend
 
 from grader.classroom.pool import JobProcess
 from grader.classroom.tasks import REPORTS, Answer, Graded, Setup, Task, Ungraded
@@ -140,6 +142,8 @@ def run_on_cluster(
     # Dask's own calls carry no types.
     connect: Any = Client
     try:
+        # Dask meets an unknown protocol with a long wait and a traceback.
+        get_backend(parse_address(address)[0])
         client = connect(address, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(f"Cannot reach a Dask scheduler at {address}: {error}") from error
