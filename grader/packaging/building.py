@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Literal
 from urllib.parse import urlsplit
 
+from grader.authoring.leaks import check_kit
 from grader.errors import AssignmentError, InputError
 from grader.grading import Grader
 from grader.intake.selection import take_submission
@@ -20,6 +21,7 @@ from grader.rubric.load import FILE_NAME, load_rubric, open_assignment
 from grader.rubric.model import Assignment
 from grader.rubric.suggestions import listing
 from grader.running.records import Baseline
+from grader.running.sources import relative_path, test_sources
 from grader.storage import write_file, write_files
 from grader.submission import Submission
 from grader.zips import zipped
@@ -58,6 +60,7 @@ def package(
         # Only what students can read: the reference's libraries would be a hint.
         needed, warnings = libraries(opened, kit_files(opened, baseline, [ours]), require)
         files = kit_files(opened, baseline, [ours, *needed])
+        warnings += _leaks(opened, baseline)
         _try_kit(opened, files)
         warnings += [*_solved_files(opened), *_charged_files(opened, files)]
     else:
@@ -102,6 +105,28 @@ def _open(rubric: Path | str | None, name: str | None) -> Assignment:
     if assignment.reference is None:
         raise InputError("This is a student kit. Package the assignment from the course's folder.")
     return assignment
+
+
+def _leaks(assignment: Assignment, baseline: Baseline) -> list[str]:
+    """Refuse a stray copy of a secret. What an instructor may have meant is only pointed out."""
+    sources = test_sources(assignment)
+    reference, folder = assignment.reference or {}, assignment.root / assignment.table.template
+    solutions = {name: reference[name] for name in assignment.table.submit}
+    solved = {folder / name for name in solutions if assignment.template[name] == solutions[name]}
+    copies = {
+        folder / name for name, data in assignment.provided.items() if data in solutions.values()
+    }
+    tests = {assignment.root / name for name in sources}
+    refusals, warnings = [], []
+    for leak in check_kit(assignment, baseline, sources, None):
+        said = f"{relative_path(leak.file, assignment)}:{leak.line}: {leak.message}"
+        if leak.file in copies or (leak.rule == "hidden-in-kit" and leak.file not in tests):
+            refusals.append(said)
+        elif leak.file not in solved:
+            warnings.append(said)
+    if refusals:
+        raise AssignmentError("\n".join(["No kit was written.", *refusals]))
+    return warnings
 
 
 def _solved_files(assignment: Assignment) -> list[str]:

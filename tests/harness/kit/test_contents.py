@@ -248,6 +248,22 @@ def test_a_kit_in_which_the_reference_would_fail_is_not_written(tmp_path):
     assert not (tmp_path / "kit.zip").exists()
 
 
+def test_a_secret_left_in_the_templates_folder_is_refused(tmp_path):
+    hidden = "from stats import total\ndef test_many():\n    assert total([7] * 9) == 63\n"
+    files = {
+        "rubric.toml": RUBRIC.format(keys="", folder=""),
+        "reference/stats.py": STATS,
+        "template/stats.py": STUBS["stats.py"],
+        "template/stats_old.py": STATS,
+        "template/notes.txt": hidden,
+        "test_open.py": STATS_TESTS,
+        "test_SECRET.py": hidden,
+    }
+    with pytest.raises(grader.AssignmentError, match=r"(?s)notes\.txt:2.*stats_old\.py"):
+        grader.package("student", tmp_path / "kit.zip", rubric=write_tree(tmp_path, files))
+    assert not (tmp_path / "kit.zip").exists()
+
+
 def test_a_url_replaces_the_wheel_and_imported_libraries_are_installed(tmp_path):
     url = "git+https://example.edu/grader.git@v1"
     rubric = write_course(tmp_path, tests=f"\n    import yaml{STATS_TESTS}")
