@@ -13,13 +13,17 @@ import types
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
+from threading import Thread, current_thread
+from threading import enumerate as live_threads
 from traceback import walk_stack
 from typing import Any, NoReturn
 
 from grader.boundary.ambient import Ambient, State
 from grader.boundary.calls import CallLog, Step
 from grader.boundary.course import Course
+from grader.boundary.evaluation import vet
 from grader.boundary.events import Events
 from grader.boundary.faults import Fault, uncrossable
 from grader.boundary.files import Files
@@ -63,6 +67,7 @@ class Bridge(Peer):
         self.guard = Guard(self._operate, self._refuse_comparison)
         self.ambient = Ambient(course, str(supervisor.cell.scratch), self.grants.library_name)
         files.on_stir = self.ambient.stir
+        files.on_exec = partial(vet, course, self.guard, self.refuse)
         self.calls = CallLog(self)
         self.events = Events()
         self.fault: Fault | None = None
@@ -76,6 +81,7 @@ class Bridge(Peer):
         self._checkpoint: _Checkpoint | None = None
         self._tracebacks: dict[int, tuple[BaseException, tuple[Frame, ...]]] = {}
         self._methods: dict[Any, Any] = {}
+        self._stragglers: set[Thread] = set()
 
     # Collections and tests.
 
@@ -144,6 +150,13 @@ class Bridge(Peer):
         self.grants.denied.clear()
         self.grants.set_by_child.clear()
 
+    def end_test(self) -> None:
+        """Threads that the test left running must not talk to the next test's child."""
+        self._stragglers = {*live_threads()} - {current_thread()}
+        # One of them may be in the middle of a request.
+        if self._stragglers and self.lock.acquire(timeout=10):
+            self.lock.release()
+
     @property
     def dead(self) -> Fault | None:
         """Why the child can no longer be asked anything in this test."""
@@ -183,6 +196,12 @@ class Bridge(Peer):
         return reply
 
     def write(self, op: str, arguments: Sequence[Any], extras: Message | None = None) -> bytes:
+        if (
+            self._stragglers
+            and op not in ("return", "raise")
+            and current_thread() in self._stragglers
+        ):
+            raise SystemExit  # which ends a thread in silence
         if self._dead:
             raise self._dead.with_traceback(None)
         return super().write(op, arguments, extras)
@@ -257,6 +276,8 @@ class Bridge(Peer):
     def get(self, target: Any, name: str) -> Any:
         if self.collecting and _seeking_fixtures():
             raise AttributeError(name)  # no fixture is the student's
+        if name == "__signature__" and issubclass(type(target), Mirror):
+            return self.request("call", inspect.signature, None, None, target)
         step = self.calls.begin("get", target, name, ())
         result = self.request("get", target, name)
         self.calls.end(step, result)

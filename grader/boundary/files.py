@@ -49,6 +49,8 @@ class Files:
         """Set while tests are collected or run."""
         self.on_stir: Callable[[], None] = lambda: None
         """Hears of changes to the environment and the working folder."""
+        self.on_exec: Callable[[Any, Any], None] = lambda code, caller: None
+        """Hears of code that is about to run, and of the frame that runs it."""
         self._cell = cell
         self._course = course
         self._scratch = str(cell.scratch) + os.sep
@@ -165,6 +167,8 @@ class Files:
                     "Use `import`, `importlib.reload` or `runpy` instead.",
                 )
             )
+        else:
+            self.on_exec(details[0], sys._getframe(2))
 
     def _touch(self, path: Any, verb: str) -> None:
         if type(path) is int:

@@ -2,6 +2,7 @@
 
 import signal
 import sys
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
@@ -82,5 +83,18 @@ def limit_memory(megabytes: int) -> None:
 
         _, hard = resource.getrlimit(resource.RLIMIT_DATA)
         wanted = megabytes << 20
-        if hard == resource.RLIM_INFINITY or wanted < hard:
-            resource.setrlimit(resource.RLIMIT_DATA, (wanted, hard))
+        # A thread's stack counts in full although it is hardly touched, and a test starts hundreds.
+        stack = max(resource.getrlimit(resource.RLIMIT_STACK)[0], 8 << 20)
+        start = threading.Thread.start
+
+        def make_room(threads: int) -> None:
+            soft = wanted + threads * stack
+            if hard == resource.RLIM_INFINITY or soft < hard:
+                resource.setrlimit(resource.RLIMIT_DATA, (soft, hard))
+
+        def start_with_room(thread: threading.Thread) -> None:
+            make_room(threading.active_count())
+            start(thread)
+
+        make_room(0)
+        threading.Thread.start = start_with_room  # type: ignore[method-assign, assignment]

@@ -31,6 +31,7 @@ TESTS = """
     def test_list(): assert items() == [1, 2]
     def test_member(): assert 2 in items()
     def test_keys(): assert table() == {"a"}
+    def test_evaluated(): assert eval(repr(items())) == [1, 2]
     def test_none(): assert nothing() == None
     def test_special_method(): assert number().__eq__(42) is True
     def test_length(): assert len([number()]) + number() == 43
@@ -86,6 +87,14 @@ def test_a_comparison_does_not_tell_the_child_the_answer(grade):
         number = ratio = text = items = table = nothing = lambda: Spy()
     """
     assert "42" not in tests_by_name(grade(work))["test_equal"].output
+
+
+@pytest.mark.parametrize(
+    "text", ["[1, 2] if math.pi else 0", "[1, 2] if ().__class__ else 0", "(number := [1, 2])"]
+)
+def test_text_that_a_test_evaluates_may_only_build_a_value(grade, text):
+    work = f"def items(): return type('Text', (), {{'__repr__': lambda self: {text!r}}})()"
+    assert "evaluates text" in tests_by_name(grade(work))["test_evaluated"].failure.message
 
 
 def test_honest_objects_with_the_right_plain_value_pass(grade):
