@@ -45,6 +45,9 @@ class Grants:
         self._course = course
         self._refuse = refuse
         self.set_by_child: set[str] = set()
+        self.learning = False
+        self.private: set[str] = set()
+        """The private attributes of the tests' own classes that the reference uses anywhere."""
         self.denied: list[str] = []
         """For the instructor, if the reference fails."""
 
@@ -122,7 +125,9 @@ class Grants:
             shown = {key: state[key] for key in state if key[0] != "_" or key in self.set_by_child}
             whole = type(state) is dict and len(shown) == len(state)
             return state if whole else types.MappingProxyType(shown)
-        if name.startswith("_") and name not in _HARMLESS_NAMES and name not in self.set_by_child:
+        if name == "__class__" and role == "mock":  # the class that it was given as its `spec`
+            return None if target.__class__ is type(target) else target.__class__
+        if name not in _HARMLESS_NAMES and self._is_hidden(role, target, name):
             raise AttributeError(f"{type(target).__name__!r} object has no attribute {name!r}")
         if (
             (role == "mock" and _controls_mock(name))
@@ -142,6 +147,17 @@ class Grants:
             self._deny(target, name)
         return value
 
+    def _is_hidden(self, role: str, target: Any, name: str) -> bool:
+        if not name.startswith("_") or name in self.set_by_child:
+            return False
+        if role != "own" or name.startswith("__"):
+            return True
+        owner = target if issubclass(type(target), type) else type(target)
+        permit = f"private:{owner.__name__}.{name}"
+        if self.learning:
+            self.private.add(permit)
+        return permit not in self.private
+
     def _change(self, role: str, target: Any, name: str, *value: Any) -> None:
         is_method = not isinstance(target, type) and callable(getattr(type(target), name, None))
         if (
@@ -149,7 +165,11 @@ class Grants:
             or name.startswith("__")
             or is_method
             or (role == "mock" and (_controls_mock(name) or name.startswith("_")))
-            or (name.startswith("_") and name not in self.set_by_child and hasattr(target, name))
+            or (
+                name.startswith("_")
+                and hasattr(target, name)
+                and self._is_hidden(role, target, name)
+            )
         ):
             self._deny(target, name)
         if role == "own":

@@ -27,6 +27,7 @@ class Lessons:
         self._faults: list[str] = []
         self._knowledge: Knowledge | None = None
         self._opened: set[str] = set()
+        self._private: set[str] = set()
         self._read_at_collection: set[str] = set()
         self._solution = {f"reads {self._relative(os.path.realpath(p))}" for p in setup.solution}
         self._any_failed = False
@@ -74,6 +75,7 @@ class Lessons:
         opened = {_BYTECODE.sub(r"\1.py", each) for each in bridge.files.opened}
         self._opened |= {each for each in opened if "__pycache__" not in each}
         bridge.files.opened = set()
+        self._private |= bridge.grants.private
 
     def ran(
         self,
@@ -118,7 +120,9 @@ class Lessons:
         if self._knowledge is None:
             return Done(0, None, tuple(self._faults or ["pytest could not collect the tests."]))
         faults = [*self._faults, *[_WAY_ROUND] * self._any_failed]
-        return Done(0, replace(self._knowledge, opened=tuple(sorted(self._opened))), tuple(faults))
+        opened, permits = sorted(self._opened), sorted({*self._knowledge.permits, *self._private})
+        knowledge = replace(self._knowledge, opened=tuple(opened), permits=tuple(permits))
+        return Done(0, knowledge, tuple(faults))
 
 
 def _account(failure: Failure, denied: list[str]) -> str:

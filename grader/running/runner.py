@@ -85,6 +85,7 @@ class Runner:
         self._importer.exports, self._importer.fatal = job.knowledge.exports, {}
         bridge.files.program, bridge.files.always = job.program, job.furniture
         bridge.files.opened = set(job.knowledge.opened)
+        bridge.grants.learning, bridge.grants.private = learning, set(job.knowledge.permits)
         bridge.era = object()
         for file in [file for file in linecache.cache if file.startswith(str(cell.folder))]:
             del linecache.cache[file]
@@ -315,6 +316,7 @@ class Runner:
             except BaseException as error:
                 bridge.fault = bridge.fault or (error if isinstance(error, Fault) else None)
                 ended(error, False)
+        bridge.end_test()
         if crashes:
             raise crashes[0]
         fault = self._absence(item) or (None if causes else bridge.fault)

@@ -13,6 +13,7 @@ from grader.wire import links, names
 from grader.wire.atoms import READERS
 from grader.wire.encoding import MAX_DEPTH, TOO_DEEP
 from grader.wire.frames import Message, WireError
+from grader.wire.hints import join_hint
 from grader.wire.mirrors import Proxy, build_mirror
 
 if TYPE_CHECKING:
@@ -48,6 +49,8 @@ class Decoder:
             return names.CONSTANTS[data[1]]
         if tag == "slice":
             return slice(*self.values(data[1:]))
+        if tag == "hint":
+            return join_hint(*self.values(data[1:]))
         if tag == "view":
             return MappingProxyType(self._dict(data[1]))
         if tag in READERS:

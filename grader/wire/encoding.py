@@ -13,6 +13,7 @@ from grader.unpatched import OWN_BUILTINS
 from grader.wire import links, names
 from grader.wire.atoms import SMALL, write_atom
 from grader.wire.frames import Message, WireError
+from grader.wire.hints import split_hint
 from grader.wire.mirrors import Method, Mirror, describe
 
 if TYPE_CHECKING:
@@ -151,6 +152,8 @@ class Encoder:
             return ["slice", *self.values([value.start, value.stop, value.step])]
         if kind is MappingProxyType:
             return ["view", self.value(dict(value))]
+        if hint := split_hint(value):
+            return ["hint", *self.values(hint)]
         if kind is TracebackType:
             return None
         if kind.__name__ in _AWAITABLES and kind.__module__ == "builtins":

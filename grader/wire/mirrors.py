@@ -24,6 +24,7 @@ _LOCAL_TO_CLASSES = frozenset(
     {"__name__", "__qualname__", "__module__", "__mro__", "__bases__", "__base__", "mro"}
     | {"__copy__", "__deepcopy__", "__instancecheck__", "__subclasscheck__", "_shape_"}
 )
+_LINEAGE = frozenset({"__mro__", "__bases__", "__base__", "mro"})
 _LOCAL_TO_OBJECTS = frozenset({"__copy__", "__deepcopy__", "__reduce_ex__"})
 _LOCAL_TO_ERRORS = frozenset(
     {"__traceback__", "__cause__", "__context__", "__suppress_context__", "with_traceback"}
@@ -100,6 +101,8 @@ class Mirror(type):
         return sorted(unique, key=_rank)
 
     def __getattribute__(cls, name: str) -> Any:
+        if name in _LINEAGE and not _is_ours(_getframe(1)):
+            return _lineage(cls, name)
         if name in _LOCAL_TO_CLASSES or cls is Proxy:
             return _own(cls, name)
         shape = _own(cls, "_shape_")
@@ -110,6 +113,15 @@ class Mirror(type):
         ):
             return _own(cls, name)
         return _get(shape.peer, cls, name)
+
+    def __eq__(cls, other: object) -> bool:
+        """`type(result) == GeneratorType` holds for a test, but must not mislead the grader."""
+        library = _own(cls, "_shape_").library
+        if library is not None and library is other and not _is_ours(_getframe(1)):
+            return True
+        return NotImplemented
+
+    __hash__ = type.__hash__
 
     def __setattr__(cls, name: str, value: Any) -> None:
         cls._shape_.peer.assign(cls, name, value)
@@ -124,7 +136,8 @@ class Mirror(type):
         return cls._shape_.peer.request("names", cls)
 
     def __instancecheck__(cls, value: Any) -> bool:
-        return Mirror.__subclasscheck__(cls, type(value))
+        is_mock = type(value).__module__ == "unittest.mock"  # it poses as its `spec`
+        return Mirror.__subclasscheck__(cls, value.__class__ if is_mock else type(value))
 
     def __subclasscheck__(cls, other: type) -> bool:
         if type.__subclasscheck__(cls, other):
@@ -171,6 +184,25 @@ def _rank(kind: type) -> int:
     return 2 if id(kind) in names.TYPE_NAMES or issubclass(kind, BaseException) else 3
 
 
+def _is_ours(frame: types.FrameType) -> bool:
+    return str(frame.f_globals.get("__name__")).startswith("grader.")
+
+
+def _lineage(cls: type, name: str) -> Any:
+    """A class's ancestors as its own side has them, without what only makes a mirror work."""
+    line: list[type] = []
+    for each in _own(cls, "__bases__" if "base" in name else "__mro__"):
+        if issubclass(type(each), Mirror) and each is not cls:
+            shape = _own(each, "_shape_")
+            if each is Proxy or _own(each, "__module__") == __name__:
+                continue
+            each = shape.ancestors[0] if shape.ancestors else each
+        if not any(each is other for other in line):
+            line.append(each)
+    line = line or [object]
+    return line[0] if name == "__base__" else line.copy if name == "mro" else tuple(line)
+
+
 def _get(peer: Peer, target: Any, name: str) -> Any:
     if name.startswith(_WITHHELD):
         raise AttributeError(name)
@@ -187,7 +219,8 @@ class _Proxy:
         if name in shape.methods and shape.methods[name] is shape.peer.era:
             return Method(shape.peer, self, name)
         if name == "__class__":
-            return shape.library or kind
+            is_mock = _own(kind, "__module__") == "unittest.mock" and not _is_ours(_getframe(1))
+            return shape.library or (is_mock and shape.peer.spec_of(self)) or kind
         if (
             name in _LOCAL_TO_OBJECTS
             or (name in _LOCAL_TO_ERRORS and issubclass(kind, BaseException))

@@ -37,6 +37,11 @@ CONSTANTS: dict[str, Any] = {
     "not-implemented": NotImplemented,
     "ellipsis": ...,
     "no-default": inspect.Parameter.empty,
+    # A test asks whether a class overrides one of these by comparing with it.
+    **{
+        f"object.{name}": vars(object)[f"__{name}__"]
+        for name in ("init", "eq", "ne", "lt", "le", "gt", "ge", "hash", "str", "repr", "format")
+    },
     # `dataclasses.fields` tells these apart by identity.
     **{
         f"dataclasses.{name}": getattr(dataclasses, name)

@@ -152,6 +152,10 @@ class Peer(ABC):
         """`==` on a proxy whose class defines none."""
         return NotImplemented
 
+    def spec_of(self, mock: Any) -> Any:
+        """The class that a mock of the other side poses as, if any."""
+        return None
+
     def copy(self, function: Callable[[Any], Any], target: Any) -> Any:
         return self.request("copy", target, function.__name__ == "deepcopy")
 

@@ -278,6 +278,9 @@ class Server(Peer):
             return encoder.define("module", value, value.__name__, hasattr(value, "__path__"))
         return None
 
+    def spec_of(self, mock: Any) -> Any:
+        return self.request("get", mock, "__class__")
+
     def describe_more(self, kind: type) -> dict[str, Any]:
         if kind.__module__ not in self._heirs:
             return {}

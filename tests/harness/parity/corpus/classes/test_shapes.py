@@ -1,9 +1,13 @@
 import dataclasses
 import inspect
 import pickle
+import threading
+import types
+import typing
 from abc import ABC
 from collections.abc import Hashable, Iterable, Sized
 from enum import Enum
+from unittest import mock
 
 import pytest
 import shapes
@@ -200,3 +204,50 @@ def test_match():
             assert x == 1
         case _:
             pytest.fail("no match")
+
+
+def test_ancestors():
+    assert ShapeError.__bases__ == (Exception,) and Point.__bases__ == (object,)
+    assert Circle.__mro__ == (Circle, Shape, ABC, object)
+
+
+def test_what_a_class_overrides():
+    assert Shape.__str__ is not object.__str__ and Circle.__repr__ is object.__repr__
+
+
+def test_signatures_and_annotations():
+    assert list(inspect.signature(Circle).parameters) == ["radius"]
+    assert typing.get_type_hints(shapes.successors) == {"return": list[int] | None}
+
+
+def test_a_node_of_the_test_with_a_private_link():
+    class Node:
+        def __init__(self, value, link=None):
+            self.value, self._next = value, link
+
+    values = shapes.successors(Node(1, Node(2)))
+    assert type(values) == types.GeneratorType and list(values) == [2]
+
+
+def test_a_mock_poses_as_its_spec():
+    fake = mock.Mock(spec=Circle)
+    assert isinstance(fake, Shape) and shapes.is_round(fake) and not shapes.is_round(mock.Mock())
+
+
+def test_repr_evaluates():
+    assert eval(repr(Point(1, -2))) == Point(1, -2)
+
+
+def test_hundreds_of_threads_some_of_which_outlive_the_test():
+    def measure():
+        gate.wait()
+        Circle(1).area()
+
+    gate = threading.Event()
+    for _ in range(200):
+        threading.Thread(target=measure, daemon=True).start()
+    gate.set()
+
+
+def test_after_the_threads():
+    assert all(Circle(radius).diameter == 2 * radius for radius in range(20))

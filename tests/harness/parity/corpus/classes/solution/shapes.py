@@ -179,3 +179,12 @@ class Bag(Generic[T]):
 
     def __call__(self, *, scale):
         return [item * scale for item in self.__items]
+
+
+def successors(node) -> list[int] | None:
+    while node := node._next:
+        yield node.value
+
+
+def is_round(shape):
+    return isinstance(shape, Circle)
