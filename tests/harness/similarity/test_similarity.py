@@ -138,7 +138,7 @@ def test_the_nearest_rubric_is_used_for_lone_files_that_fit_it(tmp_path):
     write_course(tmp_path, {"stats.py": LECTURE})
     files = {f"{who}.py": LECTURE + text for who, text in honest(3).items()}
     found = grader.similarity(write_tree(tmp_path / "class", files | {"t.py": work("t")}), "out")
-    assert found.compared == ("s0.py", "s1.py", "s2.py", "t.py") and not found.notes
+    assert found.compared == ("s0", "s1", "s2", "t") and not found.notes
     assert "<h1>stats</h1>" in (tmp_path / "out" / "similarity.html").read_text("utf-8")
 
 
