@@ -362,7 +362,7 @@ class Bridge(Peer):
 
     def encode_own(self, encoder: Encoder, value: Any) -> Any:
         kind = type(value)
-        if kind is LocalPath:
+        if kind is LocalPath or type.__getattribute__(kind, "__module__") == "_pytest._py.path":
             return ["path", self.files.lend(str(value))]
         if kind is Placeholder or kind is ModuleProxy:
             value.__grader_use__()

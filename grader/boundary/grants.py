@@ -4,6 +4,7 @@ A refusal is an ordinary exception in the child.
 """
 
 import copy
+import dataclasses
 import inspect
 import io
 import sys
@@ -127,6 +128,8 @@ class Grants:
             return state if whole else types.MappingProxyType(shown)
         if name == "__class__" and role == "mock":  # the class that it was given as its `spec`
             return None if target.__class__ is type(target) else target.__class__
+        if name in names.DATACLASS_MARKS and role == "own" and hasattr(target, name):
+            return tuple((field.name, field.init) for field in dataclasses.fields(target))
         if name not in _HARMLESS_NAMES and self._is_hidden(role, target, name):
             raise AttributeError(f"{type(target).__name__!r} object has no attribute {name!r}")
         if (

@@ -6,6 +6,7 @@ Only the builtin base's own methods are used, so a subclass's overrides never ru
 import ctypes
 import sys
 from collections import OrderedDict, deque
+from gc import get_referents
 from operator import is_
 from typing import Any
 
@@ -29,14 +30,25 @@ def contents(container: Any, base: Any) -> list[Any]:
         return container
     if base is dict or base is OrderedDict:
         flat: list[Any] = [None, None] * dict.__len__(container)
-        flat[::2] = base.keys(container)
-        flat[1::2] = (
-            dict.values(container)
-            if base is dict
-            else [dict.__getitem__(container, key) for key in flat[::2]]
-        )
+        flat[::2], flat[1::2] = dict.keys(container), dict.values(container)
+        if base is OrderedDict:
+            values = dict(zip(map(id, flat[::2]), flat[1::2], strict=True))
+            flat[::2] = keys = _ordered_keys(container, values)
+            flat[1::2] = [values[id(key)] for key in keys]
         return flat
     return list(base.__iter__(container))
+
+
+def _ordered_keys(container: Any, by_id: dict[int, Any]) -> list[Any]:
+    """Iterating would hash each key, and so ask the other side in the middle of a message.
+
+    The collector lists the keys in their order, and then each entry's value and key.
+    """
+    if not all(type(key) is str for key in dict.keys(container)):
+        keys = get_referents(container)[-3 * len(by_id) : -2 * len(by_id)]
+        if set(map(id, keys)) == by_id.keys():
+            return keys
+    return list(OrderedDict.keys(container))
 
 
 def _find_memcmp() -> Any:

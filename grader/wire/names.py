@@ -50,6 +50,9 @@ CONSTANTS: dict[str, Any] = {
 }
 CONSTANT_NAMES = {id(value): name for name, value in CONSTANTS.items()}
 
+DATACLASS_MARKS = ("__dataclass_fields__", "__dataclass_params__")
+"""Asked for one of these, a test's dataclass gives only each field's name and `init`."""
+
 FRAMEWORKS = frozenset(
     {"unittest", "_pytest", "pytest", "pluggy", "pytest_timeout", "bdb", "doctest", "grader"}
 )

@@ -2,6 +2,7 @@
 
 import contextlib
 import copy
+import dataclasses
 import runpy
 import sys
 import types
@@ -20,7 +21,7 @@ from grader.languages.python.observer import Observer
 from grader.unpatched import OWN_BUILTINS
 from grader.wire.encoding import Encoder
 from grader.wire.frames import Message, WireError, frame_size, pack
-from grader.wire.names import FRAMEWORKS
+from grader.wire.names import DATACLASS_MARKS, FRAMEWORKS
 from grader.wire.operations import METHODS
 from grader.wire.peer import Peer, apply_operation, split_arguments
 from grader.wire.table import Table
@@ -277,6 +278,13 @@ class Server(Peer):
         if type(value) is types.ModuleType and self._program.owns(value.__name__):
             return encoder.define("module", value, value.__name__, hasattr(value, "__path__"))
         return None
+
+    def get(self, target: Any, name: str) -> Any:
+        value = super().get(target, name)
+        if name not in DATACLASS_MARKS or type(value) is not tuple:
+            return value
+        fields = [(each, Any, dataclasses.field(init=init)) for each, init in value]
+        return getattr(dataclasses.make_dataclass("Twin", fields), name)
 
     def spec_of(self, mock: Any) -> Any:
         return self.request("get", mock, "__class__")

@@ -234,6 +234,24 @@ def test_a_mock_poses_as_its_spec():
     assert isinstance(fake, Shape) and shapes.is_round(fake) and not shapes.is_round(mock.Mock())
 
 
+def test_keys_that_are_objects():
+    names = shapes.names()
+    assert names == LABELS and list(names) == list(Colour)
+
+
+def test_a_dataclass_of_the_test():
+    @dataclasses.dataclass
+    class Spot:
+        x: int
+
+    assert shapes.moved(Spot(1)) == Spot(2)
+
+
+def test_the_older_temporary_folder(tmpdir):
+    shapes.save(tmpdir / "file")
+    assert (tmpdir / "file").read() == "saved"
+
+
 def test_repr_evaluates():
     assert eval(repr(Point(1, -2))) == Point(1, -2)
 

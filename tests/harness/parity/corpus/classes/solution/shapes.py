@@ -186,5 +186,18 @@ def successors(node) -> list[int] | None:
         yield node.value
 
 
+def names():
+    return {Colour.RED: "red", Colour.GREEN: "green"}
+
+
+def moved(spot):
+    return type(spot)(spot.x + 1)
+
+
+def save(path):
+    with open(path, "w") as file:
+        file.write("saved")
+
+
 def is_round(shape):
     return isinstance(shape, Circle)
