@@ -45,7 +45,8 @@ def test_a_reference_scores_100_with_no_finding(shipped, name):
 @pytest.mark.parametrize("name", NAMES)
 def test_an_untouched_template_is_not_written_yet_and_scores_nothing(shipped, name):
     grader = shipped(name)
-    results = grader.grade(handed_in(grader.assignment, grader.assignment.template))
+    # Each judged file costs a compilation and two JVMs, so one assignment stands for both there.
+    results = graded_in_part(grader, grader.assignment.template, "", second_try=name == "cribbage")
     assert (results.status, results.score, results.findings) == ("graded", 0, ())
     assert {test.outcome for test in tests_by_name(results).values() if test.weight} == {
         "unwritten"
