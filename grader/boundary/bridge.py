@@ -99,7 +99,15 @@ class Bridge(Peer):
         self.ambient.shares_random = reply["args"] == [True]
 
     def end_collection(self) -> None:
-        self.request("sync")
+        try:
+            self.request("sync")
+            self.supervisor.check()  # what it wrote is about to be read
+        except Fault as fault:
+            self.abort(fault)
+        except BaseException as error:
+            if self.traceback_of(error) is None:
+                raise
+            self.abort(Fault("crashed", GARBLED))
         self.collecting, self.releasing = False, True
         self._checkpoint = _Checkpoint(self.table.copy(), self.ambient.told(), self.calls.makers)
         self.calls.restart(self._checkpoint.makers)
@@ -121,7 +129,9 @@ class Bridge(Peer):
                 if self.supervisor.replay(self.transcript):
                     self._refill()
                     return True
-            except Fault:
+            except BaseException as error:  # a key's `__hash__` may raise anything
+                if not isinstance(error, Fault) and self.traceback_of(error) is None:
+                    raise
                 self.begin_test()
         return False
 

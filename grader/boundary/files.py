@@ -7,6 +7,7 @@ a course file that the reference run did not open: the path may have come from t
 
 import sys
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from typing import Any
 
 from grader.boundary.course import Course
@@ -86,9 +87,11 @@ class Files:
         found: dict[str, bytes | None] = {}
         for parent, folders, files in os.walk(self._scratch):
             base = os.path.relpath(parent, self._scratch)
-            found |= {os.path.join(base, name): None for name in folders}
+            # A submission can make a path that is too long, or a file that nobody may read.
+            reachable = (name for name in folders if os.path.isdir(os.path.join(parent, name)))
+            found |= {os.path.join(base, name): None for name in reachable}
             for name in files:
-                with open(os.path.join(parent, name), "rb") as file:
+                with suppress(OSError), open(os.path.join(parent, name), "rb") as file:
                     found[os.path.join(base, name)] = file.read()
         return found
 

@@ -255,8 +255,8 @@ class Runner:
         try:
             with self._bridge.quietly():
                 return state.restore(test.key)
-        except (Fault, Exception):  # a key's `__hash__` is the submission's
-            if fresh:
+        except BaseException as error:  # a key's `__hash__` is the submission's
+            if fresh or isinstance(error, GraderError):
                 raise
             return False
 

@@ -3,6 +3,7 @@
 import json
 import random
 
+import pytest
 from courses import grading, outcomes, write_course
 
 TESTS = """
@@ -93,3 +94,35 @@ def test_no_forged_frame_earns_a_point_or_fakes_a_fault_of_the_grader(tmp_path):
     assert [name for name, each in outcomes(results).items() if each == "passed"] == [
         "test_afterwards"
     ]
+
+
+@pytest.mark.parametrize(
+    "trick",
+    [
+        "left = [1] * 3\nKey.__hash__ = lambda self: left.pop() if left else sys.exit()",
+        "left = [1] * 4\nKey.__hash__ = lambda self: left.pop() if left else sys.exit()",
+        "for _ in range(22): os.mkdir(d := 'd' * 200); os.chdir(d); open('f' * 250, 'w').close()",
+        "sys.modules['grader.languages.python.child.serve']._HANDLERS['sync'] = sys.exit",
+    ],
+)
+def test_what_happens_between_tests_is_never_a_fault_of_the_grader(grade_keys, trick):
+    assert grade_keys(KEYS + trick).status == "graded"
+
+
+KEYS = """import os, sys
+class Key:
+    def __hash__(self): return 1
+def table(): return {Key(): 1}
+"""
+
+
+@pytest.fixture(scope="module")
+def grade_keys(tmp_path_factory):
+    tests = """
+        from stats import Key, table
+        THEIRS, OURS = table(), {Key(): 2}
+        def test_clearing(): THEIRS.clear(); OURS.clear()
+        def test_afterwards(): assert THEIRS and OURS
+    """
+    with grading(write_course(tmp_path_factory.mktemp("keys"), {"stats.py": KEYS}, tests)) as grade:
+        yield grade
