@@ -16,6 +16,7 @@ import time
 from pathlib import Path
 
 import psutil
+from measuring import megabytes, verdict, write
 
 from grader.results import load_results
 from grader.rubric.load import load_rubric, open_assignment
@@ -33,12 +34,6 @@ name = "Steps"
 tests = ["test_steps.py"]
 points = 40
 """
-
-
-def write(folder: Path, files: dict[str, bytes]) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
-    for name, data in files.items():
-        (folder / name).write_bytes(data)
 
 
 def small_course(folder: Path) -> Assignment:
@@ -64,20 +59,6 @@ def make_class(folder: Path, assignment: Assignment, size: int) -> Path:
             files[name] = source + b"\n\n_STUDENT = %d\n" % number
         write(folder / f"s{number:04}", files)
     return folder
-
-
-def megabytes(process: psutil.Process) -> float:
-    """Of a process and all its descendants, with shared pages counted once where Linux can."""
-    total = 0
-    with contextlib.suppress(psutil.Error):
-        for each in [process, *process.children(recursive=True)]:
-            with contextlib.suppress(psutil.NoSuchProcess):
-                try:
-                    memory = each.memory_full_info()
-                except psutil.AccessDenied:
-                    memory = each.memory_info()
-                total += getattr(memory, "pss", memory.rss)
-    return total / 2**20
 
 
 def time_batch(folder: Path, assignment: Assignment, jobs: int) -> tuple[float, float]:
@@ -128,11 +109,6 @@ def time_pytest(folder: Path, assignment: Assignment, sample: int) -> float:
             done = subprocess.run(command, cwd=copy, env=environment, capture_output=True)
             assert done.returncode in (0, 1) and b" passed" in done.stdout, done.stdout.decode()
         return (time.perf_counter() - start) / len(copies)
-
-
-def verdict(what: str, figure: str, goal: str, is_met: bool) -> bool:
-    print(f"{what:<44} {figure:<48} {goal:<14} {'met' if is_met else 'MISSED'}", flush=True)
-    return is_met
 
 
 def main() -> int:

@@ -13,7 +13,7 @@ import time
 from pathlib import Path
 
 import psutil
-from batch import megabytes, verdict, write
+from measuring import megabytes, verdict, write
 
 from grader import Grader, load_rubric, open_assignment, read_submission
 

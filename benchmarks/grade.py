@@ -14,7 +14,7 @@ import time
 from pathlib import Path
 
 import psutil
-from batch import megabytes, verdict, write
+from measuring import megabytes, verdict, write
 
 from grader import load_results, load_rubric, open_assignment
 from grader.rubric.model import Assignment

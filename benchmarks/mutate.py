@@ -15,7 +15,7 @@ import time
 from pathlib import Path
 
 import psutil
-from batch import megabytes, verdict, write
+from measuring import megabytes, verdict, write
 
 from grader.authoring.mutation import MOST_JOBS
 from grader.authoring.toolkit import Mutant

@@ -67,7 +67,7 @@ def test_no_submission_stops_the_run_or_reads_a_classmate(tmp_path, rubric):
     folder, out = tmp_path / "class", tmp_path / "class" / "out"
     files = {
         "ann/stats.py": STATS,
-        "bo/work/Stats.py": WRONG,
+        "bo/sent/Stats.py": WRONG,
         "copier/stats.py": f"exec(open({str(folder / 'ann/stats.py')!r}).read())",
         "quitter/stats.py": STATS.replace("return max(numbers)", "__import__('os')._exit(0)"),
         "torn.zip": b"PK\3\4 torn",

@@ -124,7 +124,7 @@ TYPICAL = graded(
     findings=(finding(), finding(2, "Bag has an extra field `_last`.")),
     adjustments=(Adjustment(kind="late", points=-1.5, comment="3 hours late"),),
     notes=("`Bag.py` was graded as `bag.py`.",),
-    origins={"bag.py": "work/Bag.py"},
+    origins={"bag.py": "sent/Bag.py"},
 )
 """5 + 10 + 5 for the suites, less 3 and 1.5: 15.5 of 30."""
 

@@ -67,9 +67,9 @@ def test_markdown_has_the_score_the_failures_and_the_findings():
 
 def test_annotations_point_at_the_files_as_the_student_named_them():
     lines = github_annotations(TYPICAL, folder="lab, 2").splitlines()
-    assert lines[0].startswith("::error file=lab%2C 2/work/Bag.py,line=2,title=Failed%3A Items")
+    assert lines[0].startswith("::error file=lab%2C 2/sent/Bag.py,line=2,title=Failed%3A Items")
     assert lines[2] == (
-        "::warning file=lab%2C 2/work/Bag.py,line=3,title=extra-field (-2)"
+        "::warning file=lab%2C 2/sent/Bag.py,line=3,title=extra-field (-2)"
         "::Bag has an extra field `_size`."
     )
     assert lines[-1] == "::notice title=Score::15.5 / 30"

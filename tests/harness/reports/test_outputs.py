@@ -22,15 +22,15 @@ def test_with_json_the_annotations_go_to_standard_error(capsys):
     Outputs(json=True, github=True).emit(TYPICAL, Path(), print_summary)
     printed = capsys.readouterr()
     assert json.loads(printed.out)["score"] == 15.5
-    assert printed.err.startswith("::error file=work/Bag.py,")
+    assert printed.err.startswith("::error file=sent/Bag.py,")
 
 
 @pytest.mark.parametrize(
     ("submission", "start"),
     [
-        ("labs/two", "::error file=labs/two/work/Bag.py,"),
-        ("labs/Bag.py", "::error file=labs/work/Bag.py,"),
-        ("checkout/lab", "::error file=lab/work/Bag.py,"),
+        ("labs/two", "::error file=labs/two/sent/Bag.py,"),
+        ("labs/Bag.py", "::error file=labs/sent/Bag.py,"),
+        ("checkout/lab", "::error file=lab/sent/Bag.py,"),
         ("labs/two.zip", "::error title="),
     ],
 )
