@@ -68,6 +68,8 @@ class Lessons:
                     tests.append(items.describe(item, key))
             except ValueError as error:
                 self._faults.append(f"{key}: {error}")
+        if bridge.dead and not self._faults:
+            self._faults.append(f"The tests cannot be collected. {bridge.dead.failure.message}")
         return [] if bridge.dead else tests
 
     def _take_opened(self, bridge: Bridge) -> None:

@@ -44,6 +44,8 @@ class Shape:
     operations: frozenset[str] = frozenset()
     ancestors: tuple[type, ...] = ()
     """`library`, if it is safe to inherit from."""
+    members: dict[str, Any] = field(default_factory=dict)
+    """Of an enumeration that the tests imported. They cannot be rebound, so are asked for once."""
     methods: dict[str, object] = field(default_factory=dict)
     """Names seen to be methods, each with the peer's `era` then. Calling one needs no look-up."""
 
@@ -112,7 +114,7 @@ class Mirror(type):
             name == "__dict__" and _getframe(1).f_code.co_name == "_check_methods"  # of an ABC
         ):
             return _own(cls, name)
-        return _get(shape.peer, cls, name)
+        return shape.members[name] if name in shape.members else _get(shape.peer, cls, name)
 
     def __eq__(cls, other: object) -> bool:
         """`type(result) == GeneratorType` holds for a test, but must not mislead the grader."""

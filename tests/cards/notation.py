@@ -1,7 +1,6 @@
 """Cards written as text, such as `10D`, and hands read back as plain values."""
 
 import re
-from functools import cache
 
 from card import Card
 from rank import Rank
@@ -26,18 +25,12 @@ SUITS = {"C": "CLUBS", "D": "DIAMONDS", "H": "HEARTS", "S": "SPADES"}
 SORTED_DECK = [symbol + suit for suit in SUITS for symbol in RANKS]
 
 
-@cache
 def rank(symbol):
     return getattr(Rank, RANKS[symbol])
 
 
-@cache
-def suit(symbol):
-    return getattr(Suit, SUITS[symbol])
-
-
 def card(name):
-    return Card(rank(name[:-1]), suit(name[-1]))
+    return Card(rank(name[:-1]), getattr(Suit, SUITS[name[-1]]))
 
 
 def cards(text):
