@@ -11,8 +11,9 @@ import pickle
 import sys
 import types
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from enum import EnumMeta
 from functools import partial
 from itertools import islice
 from threading import Thread, current_thread
@@ -30,6 +31,7 @@ from grader.boundary.files import Files
 from grader.boundary.grants import ROUTINES, Grants
 from grader.boundary.guard import Guard
 from grader.boundary.modules import ModuleProxy, Placeholder
+from grader.boundary.overlap import Overlap
 from grader.boundary.supervisor import GARBLED, Allowance, Supervisor
 from grader.results import Frame
 from grader.unpatched import OWN_BUILTINS
@@ -37,7 +39,7 @@ from grader.wire import links, names
 from grader.wire.atoms import LocalPath
 from grader.wire.encoding import Encoder
 from grader.wire.frames import Message, WireError, pack, unpack
-from grader.wire.mirrors import Method, Mirror, Proxy
+from grader.wire.mirrors import IterableMirror, Method, Mirror, Proxy
 from grader.wire.peer import Peer
 from grader.wire.table import Table
 
@@ -70,6 +72,7 @@ class Bridge(Peer):
         files.on_exec = partial(vet, course, self.guard, self.refuse)
         self.calls = CallLog(self)
         self.events = Events()
+        self._overlap = Overlap(self)
         self.fault: Fault | None = None
         """The first of this test. It fails the test, whatever became of the exception."""
         self.requests = 0
@@ -97,9 +100,12 @@ class Bridge(Peer):
         self.supervisor.allow(allowance)
         reply = unpack(self.exchange(pack({"op": "reset", "args": [seed]})))
         self.ambient.shares_random = reply["args"] == [True]
+        self._overlap.offered = "lanes" in reply
 
     def end_collection(self) -> None:
         try:
+            for cls in list(self.table.objects.values()):
+                self._learn_members(cls)
             self.request("sync")
             self.supervisor.check()  # what it wrote is about to be read
         except Fault as fault:
@@ -111,6 +117,14 @@ class Bridge(Peer):
         self.collecting, self.releasing = False, True
         self._checkpoint = _Checkpoint(self.table.copy(), self.ambient.told(), self.calls.makers)
         self.calls.restart(self._checkpoint.makers)
+
+    def _learn_members(self, cls: Any) -> None:
+        if type(cls) is IterableMirror and cls._shape_.metaclass is EnumMeta:
+            with suppress(Exception):
+                members = dict(self.request("members", cls))
+                for name, member in members.items():
+                    self.calls.end(self.calls.begin("get", cls, name, ()), member)
+                cls._shape_.members = members
 
     def rewind(self, allowance: Allowance) -> bool:
         """Bring both sides to where the collection ended. False if the child answers otherwise."""
@@ -300,7 +314,7 @@ class Bridge(Peer):
         if keywords:
             arguments = (*arguments, *keys.values())
         step = self.calls.begin("call", target, name, arguments, keywords)
-        result = self.request("call", target, name, keywords or None, *arguments)
+        result = self._overlap.request("call", target, name, keywords or None, *arguments)
         self.calls.end(step, result)
         return result
 
@@ -311,7 +325,7 @@ class Bridge(Peer):
         if self.quiet or (operation == "hash" and not self._asked_by_name()):
             return self.request("operate", operation, target, *arguments)
         step = self.calls.begin("operate", target, operation, arguments)
-        result = self.request("operate", operation, target, *arguments)
+        result = self._overlap.request("operate", operation, target, *arguments)
         self.calls.end(step, result)
         return result
 

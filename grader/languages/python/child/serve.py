@@ -13,6 +13,7 @@ from typing import Any, NamedTuple, NoReturn
 
 from grader.languages.python.child.callbacks import make_callback
 from grader.languages.python.child.imprint import Imprint
+from grader.languages.python.child.lanes import Lane
 from grader.languages.python.child.program import Program
 from grader.languages.python.child.scripts import run_script
 from grader.languages.python.child.streams import Events
@@ -66,6 +67,7 @@ class Server(Peer):
         self._extras: Message = {}
         self._heirs: set[str] = set()
         self._loop: Any = None
+        self._lanes: dict[int, Lane] = {}
         self._checkpoint: _Checkpoint | None = None
         self._synced = self.table
         self._patience = _PATIENCE
@@ -153,6 +155,7 @@ class Server(Peer):
         self._events.renew()
         self._surroundings.renew(seed)
         self._shares_random = self._surroundings.uses_random
+        self._extras["lanes"] = True
         return self._shares_random
 
     def _do_finish(self, token: int) -> int:
@@ -233,6 +236,9 @@ class Server(Peer):
     def _do_names(self, target: Any) -> Any:
         return tuple(dir(target))
 
+    def _do_members(self, enumeration: Any) -> Any:
+        return tuple(enumeration.__members__.items())
+
     def _do_copy(self, target: Any, deep: bool) -> Any:
         return copy.deepcopy(target) if deep else copy.copy(target)
 
@@ -251,6 +257,14 @@ class Server(Peer):
         if self._observer and operation.startswith(("set-", "delete-", "in-place-")):
             self._observer.saw(target, METHODS[operation], arguments, result)
         return result
+
+    def _do_begin(self, lane: int, op: str, *arguments: Any) -> None:
+        if lane not in self._lanes:
+            self._lanes[lane] = Lane()
+        self._lanes[lane].begin(lambda: _HANDLERS[op](self, *arguments))
+
+    def _do_collect(self, lane: int, seconds: float) -> Any:
+        return self._lanes[lane].collect(seconds)
 
     def _do_await(self, number: int) -> Any:
         import asyncio

@@ -6,6 +6,7 @@ import types
 import typing
 from abc import ABC
 from collections.abc import Hashable, Iterable, Sized
+from concurrent.futures import ThreadPoolExecutor
 from enum import Enum
 from unittest import mock
 
@@ -265,6 +266,13 @@ def test_hundreds_of_threads_some_of_which_outlive_the_test():
     for _ in range(200):
         threading.Thread(target=measure, daemon=True).start()
     gate.set()
+
+
+def test_calls_from_threads_overlap():
+    tally = shapes.Tally()
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(tally.add, range(12)))
+    assert tally.count == 12
 
 
 def test_after_the_threads():

@@ -1,5 +1,7 @@
 import functools
 import math
+import threading
+import time
 from abc import ABC, abstractmethod
 from collections import namedtuple
 from dataclasses import dataclass, field
@@ -197,6 +199,17 @@ def moved(spot):
 def save(path):
     with open(path, "w") as file:
         file.write("saved")
+
+
+class Tally:
+    def __init__(self):
+        self.count, self.lock = 0, threading.Lock()
+
+    def add(self, _):
+        with self.lock:
+            count = self.count
+            time.sleep(0.01)
+            self.count = count + 1
 
 
 def is_round(shape):
