@@ -142,7 +142,7 @@ def _statement(file: str, line: int) -> tuple[str, ast.stmt | None]:
     ]
     if not inner:
         return "".join(lines[line - 1 : line]).strip(), None
-    node = max(inner, key=lambda each: each.lineno)
+    node = max(inner, key=lambda each: (each.lineno, isinstance(each, ast.Assert)))
     end = min(node.end_lineno or line, node.lineno + 5)
     return textwrap.dedent("".join(lines[node.lineno - 1 : end])).strip(), node
 
