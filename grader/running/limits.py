@@ -5,6 +5,7 @@ import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from weakref import WeakSet
 
 from grader.boundary.supervisor import Allowance
 from grader.running.records import Expected
@@ -86,6 +87,8 @@ def limit_memory(megabytes: int) -> None:
         # A thread's stack counts in full although it is hardly touched, and a test starts hundreds.
         stack = max(resource.getrlimit(resource.RLIMIT_STACK)[0], 8 << 20)
         start = threading.Thread.start
+        # Since Python 3.13, a thread that has ended keeps its stack until it is joined or dropped.
+        started: WeakSet[threading.Thread] = WeakSet()
 
         def make_room(threads: int) -> None:
             soft = wanted + threads * stack
@@ -93,7 +96,8 @@ def limit_memory(megabytes: int) -> None:
                 resource.setrlimit(resource.RLIMIT_DATA, (soft, hard))
 
         def start_with_room(thread: threading.Thread) -> None:
-            make_room(threading.active_count())
+            started.add(thread)
+            make_room(len(started))
             start(thread)
 
         make_room(0)

@@ -4,6 +4,7 @@ import contextlib
 import functools
 import sys
 import threading
+from weakref import WeakSet
 
 MB = 1 << 20
 THREADS = 256
@@ -48,6 +49,8 @@ else:
         _lower(resource.RLIMIT_DATA, ceiling, soft=heap)
         start = threading.Thread.start
         most = 0
+        # Since Python 3.13, a thread that has ended keeps its stack until it is joined or dropped.
+        started: WeakSet[threading.Thread] = WeakSet()
 
         # A thread's stack counts in full although it is barely touched, so each brings its own
         # allowance. Code that takes the allowance for itself meets the supervisor's RSS check.
@@ -58,7 +61,9 @@ else:
             if most >= TASKS:
                 most = TASKS - 1
                 raise RuntimeError("can't start new thread")
-            _lower(resource.RLIMIT_DATA, ceiling, soft=heap + most * stack)
+            started.add(self)
+            stacks = min(max(most, len(started)), TASKS)
+            _lower(resource.RLIMIT_DATA, ceiling, soft=heap + stacks * stack)
             start(self)
 
         threading.Thread.start = start_with_room  # type: ignore[method-assign]
