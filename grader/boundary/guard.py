@@ -7,6 +7,8 @@ object's plain value is compared here, and the child is asked only to confirm a 
 import numbers
 import operator
 from collections.abc import Callable, Iterable, Mapping, Set
+from contextlib import suppress
+from datetime import date, datetime, time
 from typing import Any
 
 from grader.boundary.faults import Fault
@@ -154,6 +156,9 @@ def _plain_value(target: Any, offered: frozenset[str], other: Any) -> Any:
                 return convert(target)
     elif isinstance(other, str):
         return str.__str__(str(target))
+    elif type(other) in (date, datetime, time):
+        with suppress(AttributeError, TypeError, ValueError):
+            return type(other).fromisoformat(target.isoformat())
     elif isinstance(other, Mapping):
         if "get-item" in offered and hasattr(target, "keys"):
             return dict(target)

@@ -1,4 +1,5 @@
 import dataclasses
+import datetime
 import inspect
 import pickle
 import threading
@@ -251,6 +252,10 @@ def test_a_dataclass_of_the_test():
 def test_the_older_temporary_folder(tmpdir):
     shapes.save(tmpdir / "file")
     assert (tmpdir / "file").read() == "saved"
+
+
+def test_a_date():
+    assert datetime.date(2020, 1, 1) < shapes.made_on() == datetime.date(2020, 1, 2)
 
 
 def test_repr_evaluates():

@@ -1,3 +1,4 @@
+import datetime
 import functools
 import math
 import threading
@@ -210,6 +211,10 @@ class Tally:
             count = self.count
             time.sleep(0.01)
             self.count = count + 1
+
+
+def made_on():
+    return datetime.date(2020, 1, 2)
 
 
 def is_round(shape):
