@@ -6,7 +6,6 @@ imported modules, which brings the objects made at collection back under the sam
 
 from __future__ import annotations
 
-import inspect
 import pickle
 import sys
 import types
@@ -24,6 +23,7 @@ from typing import Any, NoReturn
 from grader.boundary.ambient import Ambient, State
 from grader.boundary.calls import CallLog, Step
 from grader.boundary.course import Course
+from grader.boundary.definitions import describe_function, flatten_class
 from grader.boundary.evaluation import vet
 from grader.boundary.events import Events
 from grader.boundary.faults import Fault, uncrossable
@@ -46,7 +46,6 @@ from grader.wire.table import Table
 __builtins__ = OWN_BUILTINS
 
 _FRAMES = 12
-_CLASS_MACHINERY = ("__classcell__", "__classdictcell__", "__dict__", "__weakref__")
 
 
 class Escaped(BaseException):
@@ -92,7 +91,6 @@ class Bridge(Peer):
         self.begin_test()
         self.supervisor.stop()
         self.table, self.transcript, self._checkpoint = Table(1), [], None
-        self._methods.clear()
         self.collecting, self.releasing = True, False
         self.calls.restart({})
         self.ambient.begin(seed)
@@ -170,6 +168,8 @@ class Bridge(Peer):
         self.requests = self.callbacks = self.borrowed_frames = self.quiet = 0
         self._tracebacks.clear()
         self.texts.clear()
+        kept = self._checkpoint.table.numbers if self._checkpoint else {}
+        self._methods = {key: each for key, each in self._methods.items() if id(each) in kept}
         self.events.restart()
         self.grants.denied.clear()
         self.grants.set_by_child.clear()
@@ -351,14 +351,7 @@ class Bridge(Peer):
         self, name: str, bases: tuple[type, ...], body: dict[str, Any], keys: dict[str, Any]
     ) -> Any:
         """A test's own subclass lives in the child, and its methods call back."""
-        members: dict[str, Any] = {}
-        remote = []
-        for base in reversed(bases):
-            if issubclass(type(base), Mirror) or not self._course.has_module(base.__module__):
-                remote.append(base)
-                continue
-            for mixin in base.__mro__[-2::-1]:
-                members |= vars(mixin)
+        remote, pairs = flatten_class(self._course, bases, body)
         if any(base.__module__ == "unittest.case" for base in remote):
             self.refuse(
                 uncrossable(
@@ -366,10 +359,7 @@ class Bridge(Peer):
                     "Make an instance in `setUp` instead.",
                 )
             )
-        members |= body
-        members.pop("__orig_bases__", None)
-        pairs = tuple(pair for pair in members.items() if pair[0] not in _CLASS_MACHINERY)
-        heir = self.request("subclass", name, tuple(remote[::-1]), pairs, tuple(keys.items()))
+        heir = self.request("subclass", name, remote, pairs, tuple(keys.items()))
         if "__classcell__" in body:
             body["__classcell__"].cell_contents = heir
         return heir
@@ -409,17 +399,7 @@ class Bridge(Peer):
             value = self._methods.setdefault(key, value)
             if id(value) in self.table.numbers:
                 return [self.table.numbers[id(value)]]
-        about: dict[str, Any] = {
-            "__name__": value.__name__,
-            "__qualname__": value.__qualname__,
-            "__module__": str(getattr(value, "__module__", "")),
-            "__doc__": value.__doc__ if type(value.__doc__) is str else None,
-            "async": inspect.iscoroutinefunction(value),
-        }
-        if type(getattr(value, "__func__", value)) is types.FunctionType:
-            listed = inspect.signature(value, follow_wrapped=False).parameters.values()
-            about["parameters"] = [[p.name, p.kind + 0, p.default is not p.empty] for p in listed]
-        return encoder.define("function", value, about)
+        return encoder.define("function", value, describe_function(value))
 
     def decode_own(self, tag: str, parts: list[Any]) -> Any:
         target, name = self.decoder.values(parts)

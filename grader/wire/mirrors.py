@@ -44,6 +44,8 @@ class Shape:
     operations: frozenset[str] = frozenset()
     ancestors: tuple[type, ...] = ()
     """`library`, if it is safe to inherit from."""
+    foster: type | None = None
+    """An ancestor, such as `date`, that a mirror cannot have. `isinstance` is told of it."""
     members: dict[str, Any] = field(default_factory=dict)
     """Of an enumeration that the tests imported. They cannot be rebound, so are asked for once."""
     methods: dict[str, object] = field(default_factory=dict)
@@ -221,6 +223,8 @@ class _Proxy:
         if name in shape.methods and shape.methods[name] is shape.peer.era:
             return Method(shape.peer, self, name)
         if name == "__class__":
+            if shape.foster and not _names_class(_getframe(1)):
+                return shape.foster
             is_mock = _own(kind, "__module__") == "unittest.mock" and not _is_ours(_getframe(1))
             return shape.library or (is_mock and shape.peer.spec_of(self)) or kind
         if (
@@ -362,13 +366,20 @@ def build_mirror(
     }
     maker = IterableMirror if description.get("iterable") else Mirror
     shape.ancestors = (library,) if library and names.is_inert(library) else ()
+    inherited_shapes = (_own(base, "_shape_") for base in bases if issubclass(type(base), Mirror))
+    shape.foster = next((each.foster for each in inherited_shapes if each.foster), None)
     try:
         mirror: type = maker(description["name"], tuple(bases), body)
     except TypeError:  # its instances are laid out otherwise in memory
-        shape.ancestors = ()
+        shape.ancestors, shape.foster = (), library
         mirror = maker(description["name"], tuple(bases), body)
     heir.append(mirror)
     return mirror
+
+
+def _names_class(frame: types.FrameType) -> bool:
+    """Whether the code asks for `__class__` itself, rather than through `isinstance`."""
+    return "__class__" in frame.f_code.co_names
 
 
 def _among(kind: type, bases: list[type]) -> bool:

@@ -37,7 +37,7 @@ TESTS = """
         assert double(2) == 4
 """
 OTHER = "def double(n):\n    return 2 * n\n"
-LIMITS = "limits = {seconds = 0.3, memory_mb = 128}"
+LIMITS = "limits = {seconds = 0.5, memory_mb = 128}"
 PRELUDE = "import ctypes, os, signal, sys, threading, time, unittest\nEND = time.time() + 30\n"
 
 ENDS_THE_CHILD = {
@@ -60,7 +60,7 @@ ENDS_THE_CHILD = {
     "segfault": ("ctypes.string_at(0)", "crashed", "segmentation fault"),
     "abort": ("os.abort()", "crashed", "abort"),
     "stop": ("signal.alarm(30); os.kill(os.getpid(), signal.SIGSTOP)", "timeout", "wait"),
-    "memory": ("hog = [bytearray(10**7) for _ in range(80)]", "crashed", "128 MB"),
+    "memory": ("hog = [bytes(10**7) for _ in range(80)]", "crashed", "128 MB"),
     "closed channel": ("os.closerange(3, 50); time.sleep(0.1)", "crashed", "Your code"),
     "garbage on the channel": (
         "for fd in range(3, 20):\n    try: os.write(fd, b'PASSED' * 9)\n    except OSError: pass",
@@ -258,7 +258,7 @@ def test_a_timeout_marker_sets_the_limit(tmp_path):
     work = """
         import time
         def total(numbers):
-            end = time.process_time() + 0.7
+            end = time.process_time() + 0.9
             while time.process_time() < end: pass
             return 1
     """

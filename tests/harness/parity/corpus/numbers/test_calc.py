@@ -91,6 +91,10 @@ def test_dates():
     assert calc.epoch(60) == datetime(1970, 1, 1, 0, 1, tzinfo=timezone.utc)
 
 
+def test_a_date_is_a_date():
+    assert isinstance(calc.due(date(2024, 1, 1), 1), date)
+
+
 def test_oddities():
     infinity, nan, zero, *rest = calc.oddities()
     assert math.isinf(infinity) and math.isnan(nan) and math.copysign(1, zero) == -1
