@@ -116,7 +116,7 @@ def main() -> int:
     add = parser.add_argument
     add("--students", type=int, default=200, help="size of the usual class")
     add("--large", type=int, default=2000, help="size of the large class; 0 leaves it out")
-    add("--shipped", type=int, default=20, help="class size for the shipped assignments, or 0")
+    add("--shipped", type=int, default=100, help="class size for the shipped assignments, or 0")
     add("--pytest-sample", type=int, default=20, help="students that plain pytest is timed on")
     options = parser.parse_args()
     met = []

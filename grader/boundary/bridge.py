@@ -6,6 +6,7 @@ imported modules, which brings the objects made at collection back under the sam
 
 from __future__ import annotations
 
+import inspect
 import pickle
 import sys
 import types
