@@ -46,7 +46,7 @@ SHAPES = {
 
 
 def cost(test: str, size: int) -> tuple[float, float]:
-    """The least seconds of three gradings, and the peak megabytes of all processes."""
+    """The least seconds of five gradings, and the peak megabytes of all processes."""
     with tempfile.TemporaryDirectory() as scratch:
         course = Path(scratch)
         os.environ["GRADER_CACHE"] = str(course / "cache")
@@ -58,7 +58,7 @@ def cost(test: str, size: int) -> tuple[float, float]:
         with Grader(assignment) as grader:
             grader.baseline()
             times = []
-            for _ in range(3):
+            for _ in range(5):
                 start = time.perf_counter()
                 assert grader.grade(work).score == 1
                 times.append(time.perf_counter() - start)
@@ -80,7 +80,7 @@ def main() -> int:
         linear = growth <= 13 and large_peak <= 10 * small_peak
         met.append(verdict(f"{10 * usual} against {usual} {what}", figure, "about 10x", linear))
     million, trips = list(range(10**6)), []
-    for _ in range(3):
+    for _ in range(5):
         start = time.perf_counter()
         json.loads(json.dumps(million))
         trips.append(time.perf_counter() - start)
