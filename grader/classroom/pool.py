@@ -15,7 +15,11 @@ from grader.errors import GraderError
 
 # A fresh interpreter, not a fork, holds nothing of the caller's. Unlike `multiprocessing`, it
 # does not import the caller's script, and unlike `-m`, nothing from the working folder.
-_START = "import sys; sys.path[:] = sys.argv[1:]; from grader.classroom.job import serve; serve()"
+_START = (
+    "import sys; sys.path[:] = sys.argv[1:]; "
+    "from grader.running.spawning import start_early; start_early(); "
+    "from grader.classroom.job import serve; serve()"
+)
 _TRIES = 2
 _SECONDS_TO_STOP = 10
 

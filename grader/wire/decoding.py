@@ -31,6 +31,8 @@ class Decoder:
 
     def __init__(self, peer: Peer) -> None:
         self._peer = peer
+        self._builtin_mirrors: dict[type | None, tuple[Any, type]] = {}
+        """Of functions, generators and the like, which nearly every test meets anew."""
 
     def value(self, data: Any) -> Any:
         kind = type(data)
@@ -160,7 +162,11 @@ class Decoder:
             real = self._peer.admit(real)
             return real, real
         bases = [self._mirror(base) for base in description["bases"]]
-        mirror = build_mirror(self._peer, description, bases, real)
+        known, mirror = self._builtin_mirrors.get(real, (None, object))
+        if description != known:
+            mirror = build_mirror(self._peer, description, bases, real)
+            if real is not None and bases == [object] and real.__module__ == "builtins":
+                self._builtin_mirrors[real] = description, mirror
         return real if real is not None and self._peer.may_hold(real) else mirror, mirror
 
     def _change(self, verb: str, number: int, first: Any, second: Any) -> None:
