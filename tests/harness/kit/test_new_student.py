@@ -17,7 +17,7 @@ def test_a_new_student_checks_solves_zips_and_gets_100(tmp_path):
     [install_and_check] = shell_blocks(kit / "README.md")
     first = shell(install_and_check, kit, environment)
     assert first.returncode == 1, first.stdout
-    assert "Start here: set.py:17  `Set.__init__` is not written yet" in first.stdout
+    assert "Start here: set.py:19  `Set.__init__` is not written yet" in first.stdout
     assert "Hidden tests, worth 48 points more" in first.stdout
 
     solve(kit, "cribbage")
