@@ -2,6 +2,7 @@
 
 import contextlib
 import posixpath
+import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
@@ -339,18 +340,31 @@ def grade(
     hide = [path, *([out] if out else [])]
     try:
         with Grader(opened, require_sandbox=require_sandbox, hide=hide, two_cores=True) as grader:
-            grader.warm()
-            from grader.reports.folder import write_reports  # while the test processes start
-
+            grader.sandbox()
+            if out is not None:
+                threading.Thread(target=_warm_reports, args=(opened,)).start()
             results = grader.grade(work)
     except GraderError as error:
         if out is not None:
-            from grader.reports.folder import write_reports
-
             ungraded = replace(_blank(opened, work.name), reason=str(error))
             with contextlib.suppress(GraderError):
-                write_reports(score(ungraded, opened.table), out)
+                _write(score(ungraded, opened.table), out, reveal=False)
         raise
     if out is not None:
-        write_reports(results, out, reveal=reveal)
+        _write(results, out, reveal=reveal)
     return results
+
+
+def _write(results: Results, out: Path | str, *, reveal: bool) -> None:
+    from grader.reports.folder import write_reports
+
+    write_reports(results, out, reveal=reveal)
+
+
+def _warm_reports(assignment: Assignment) -> None:
+    """Load and compile the templates while this process only waits for the tests."""
+    from grader.reports.folder import feedback_page, report_page
+
+    blank = score(replace(_blank(assignment, ""), status="graded"), assignment.table)
+    report_page(blank)
+    feedback_page(blank)
