@@ -112,7 +112,7 @@ class Supervisor:
     def exchange(self, frame: bytes) -> bytes:
         self._send(frame)
         reply = self._receive()
-        self.traffic += 1 + (len(frame) + len(reply)) / _BYTES_PER_MESSAGE
+        self.traffic += traffic_of(frame, reply)
         if self.traffic > self._next_check:
             self._next_check = self.traffic + 200
             self.check()
@@ -131,7 +131,7 @@ class Supervisor:
                 stop += 1
             self._send(b"".join([sent for sent, _ in transcript[start:stop]]))
             for sent, expected in transcript[start:stop]:
-                self.traffic += 1 + (len(sent) + len(expected)) / _BYTES_PER_MESSAGE
+                self.traffic += traffic_of(sent, expected)
                 if self._buffer.startswith(expected):
                     del self._buffer[: len(expected)]
                 elif self._receive() != expected:
@@ -230,6 +230,11 @@ class Supervisor:
     def _end(self, outcome: Outcome, message: str) -> NoReturn:
         self.stop()
         raise Fault(outcome, message)
+
+
+def traffic_of(sent: bytes, reply: bytes) -> float:
+    """One exchange, counted in short messages."""
+    return 1 + (len(sent) + len(reply)) / _BYTES_PER_MESSAGE
 
 
 def _slice(waited: float) -> float:

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from grader.boundary.bridge import Bridge
 from grader.boundary.modules import Exports
+from grader.boundary.supervisor import traffic_of
 from grader.results import Failure
 from grader.running import items
 from grader.running.records import Done, Expected, Knowledge, Setup, Verdict
@@ -57,7 +58,7 @@ class Lessons:
         self._knowledge = Knowledge(
             exports=exports,
             permits=tuple(sorted(bridge.guard.permits)),
-            traffic=sum(1 + len(sent + reply) / 500 for sent, reply in bridge.transcript),
+            traffic=sum(traffic_of(sent, reply) for sent, reply in bridge.transcript),
             transcript=transcript,
             collected=tuple(found),
         )
