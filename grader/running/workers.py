@@ -140,4 +140,6 @@ class Worker:
             process.stdout.close()
             process.stderr.close()
             process.wait()
+        if self._workspace:  # also where the process never started
             remove_tree(self._workspace)
+            self._workspace = ""

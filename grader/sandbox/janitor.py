@@ -27,8 +27,5 @@ def main() -> None:
     for pid in pids:
         kill_group(pid)
     # They are not this process's children, so it cannot wait for them to let go of their files.
-    for pause in (0.1 if pids else 0, 0.5, 2):
-        time.sleep(pause)
-        remove_tree(folder)
-        if not os.path.exists(folder):
-            break
+    time.sleep(0.1 if pids else 0)
+    remove_tree(folder)

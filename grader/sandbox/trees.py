@@ -12,6 +12,7 @@ __builtins__ = OWN_BUILTINS
 
 _BY_DESCRIPTOR = os.scandir in os.supports_fd
 _FOLDER = os.O_RDONLY | getattr(os, "O_DIRECTORY", 0) | getattr(os, "O_NOFOLLOW", 0)
+_PAUSES = (0, 0.001, 0.004, 0.02, 0.1, 0.4, 1, 0)
 
 
 class Item(NamedTuple):
@@ -44,11 +45,16 @@ def _walk(path: str, depth: int, name: str, parent: int | None, deepest: int) ->
 
 def remove_tree(path: os.PathLike[str] | str) -> None:
     """Remove `path` if it exists, whatever its depth and permissions. Follows no link."""
-    empty_folder(os.fspath(path), float("inf"))
-    with contextlib.suppress(OSError):
-        os.rmdir(path)
-    with contextlib.suppress(OSError):
-        os.unlink(path)
+    # One pass can miss what a dying child adds, or what a second remover moves meanwhile.
+    for pause in _PAUSES:
+        empty_folder(os.fspath(path), float("inf"))
+        for remove in (os.rmdir, os.unlink):
+            with contextlib.suppress(OSError):
+                remove(path)
+                return
+        if not os.path.lexists(path):
+            return
+        time.sleep(pause)
 
 
 def empty_folder(path: str, seconds: float) -> None:

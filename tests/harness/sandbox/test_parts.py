@@ -4,6 +4,7 @@ import errno
 import os
 import struct
 import sys
+import threading
 
 import pytest
 from courses import write_tree
@@ -26,6 +27,18 @@ def test_removing_a_tree_follows_no_link(tmp_path):
         remove_tree(tmp_path / name)
     assert os.listdir(tmp_path) == ["kept"]
     assert (kept / "file").read_text() == "kept"
+
+
+def test_a_tree_goes_whole_while_part_of_it_is_being_removed(tmp_path):
+    """After a kill, the grader removes a workspace while the sandbox removes the cells in it."""
+    for _ in range(20):
+        tree = write_tree(tmp_path / "tree", {f"cells/{n}/scratch/a/b": "" for n in range(20)})
+        other = threading.Thread(target=remove_tree, args=(tree / "cells",))
+        other.start()
+        remove_tree(tree)
+        left = os.listdir(tmp_path)
+        other.join()
+        assert left == []
 
 
 def test_the_nearer_of_a_root_and_a_hidden_path_wins(tmp_path):
