@@ -8,14 +8,12 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 
-from grader.classroom.layouts import BOOKKEEPING, LAYOUTS, Piece
+from grader.classroom.layouts import BOOKKEEPING, Piece
 from grader.classroom.listing import Folder, Part, load_parts, open_source
 from grader.classroom.people import Person
+from grader.classroom.sections import Section, find_sections, is_one_submission, wanted_names
 from grader.errors import InputError
 
-_WORK = re.compile(r"\.(py|java|ipynb|zip|jar|tar|tgz|gz|rar|7z)(\.txt)?$", re.IGNORECASE)
-_ENDING = re.compile(r"\.(zip|(py|java)(\.txt)?)$", re.IGNORECASE)
-_PROJECT_FOLDERS = {"src", "bin", "out", "lib", "test", "tests"}
 _CANVAS_REPEAT = re.compile(r"-(\d{1,3}|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12})(?=(\.\w+)*$)")
 
 
@@ -70,92 +68,45 @@ def read_download(
     in a folder that are no part of the class.
     """
     source = Path(source).absolute()
-    wanted = {part.casefold() for name in expected for part in name.split("/")}
-    folder = open_source(source, skip)
-    unplaced: list[str] = []
-    layout, pieces = _recognise(folder)
-    while layout == "plain" and (inner := _unwrap(folder, wanted)):
-        unplaced += [folder.path + name for name in folder.files]
-        folder = inner
-        layout, pieces = _recognise(folder)
-    if layout == "plain" and _is_one_submission(folder, wanted):
+    wanted = wanted_names(expected)
+    sections = list(find_sections(open_source(source, skip), expected))
+    layouts = sorted({section.layout for section in sections} - {"plain"}) or ["plain"]
+    if len(layouts) > 1:
+        raise InputError(
+            f"{source} holds downloads of {' and '.join(map(str.title, layouts))}, whose IDs "
+            "cannot share a gradebook. Give each download by itself."
+        )
+    if layouts == ["plain"] and is_one_submission(sections[-1].folder, wanted):
         raise InputError(f"{source} is one submission, not a class. Use `grader grade` for it.")
-    if layout == "plain":
-        pieces = [_as_required(piece, expected) for piece in pieces]
-    placed = {piece.item for piece in pieces} | BOOKKEEPING.get(layout, set())
-    unplaced += [folder.path + name for name in folder.files if name not in placed]
-    unplaced += [f"{folder.path}{name}/" for name in folder.folders if name not in placed]
-    by_owner: defaultdict[tuple[str, str], list[Piece]] = defaultdict(list)
-    for piece in pieces:
-        # Moodle numbers groups and participants apart, so one number can have two names.
-        by_owner[piece.owner, piece.members[0].name if layout == "moodle" else ""].append(piece)
-    entries = [_entry(source, folder, own, wanted) for _, own in sorted(by_owner.items())]
-    if layout == "moodle":
-        entries = list(_join_moodle_groups(entries))
+    entries = [entry for section in sections for entry in _entries(source, section, wanted)]
+    unplaced = [path for section in sections for path in _unplaced(section)]
     if not entries:
         raise InputError(
             f"{source} holds no submissions. Give an LMS's bulk download, "
             "or a folder with one folder, zip or source file for each student."
         )
-    return Download(layout, _distinct(entries), tuple(sorted(unplaced)))
+    return Download(layouts[0], _distinct(entries), tuple(sorted(unplaced)))
 
 
-def _recognise(folder: Folder) -> tuple[str, list[Piece]]:
-    plain = list(_plain(folder))
-    for layout, parse in LAYOUTS.items():
-        if pieces := list(parse(folder)):
-            items = {piece.item for piece in pieces}
-            others = sum(each.item not in items for each in plain)
-            # A plain class may hold a few entries from an LMS, and Canvas's names also by chance.
-            if layout == "gradescope" or len(items) * (1 if layout == "canvas" else 2) >= others:
-                return layout, pieces
-    return "plain", plain
+def _unplaced(section: Section) -> list[str]:
+    folder = section.folder
+    placed = {piece.item for piece in section.pieces} | BOOKKEEPING.get(section.layout, set())
+    placed.update(section.opened)
+    names = [name for name in folder.files if name not in placed]
+    names += [f"{name}/" for name in folder.folders if name not in placed]
+    return [folder.path + name for name in (*names, *folder.passed_over)]
 
 
-def _plain(folder: Folder) -> Iterator[Piece]:
-    # GitHub Classroom clones `lab2-submissions/lab2-LOGIN`.
-    assignment, marker, _ = folder.name.rpartition("-submissions")
-    names = [
-        *folder.folders,
-        *(name for name in folder.files if _WORK.search(name) and name[0] != "."),
-    ]
-    owners = {name: _ENDING.sub("", name) for name in names}
-    owners |= {name: re.sub(r"(?i)\.zip$", "", name) for name in folder.folders}
-    counts = Counter(owners.values())
-    for item, owner in owners.items():
-        person = Person(username=owner.removeprefix(f"{assignment}-") if marker else owner)
-        name = "" if item in folder.folders else item
-        yield Piece(item, owner if counts[owner] == 1 else item, (person,), path=item, name=name)
-
-
-def _as_required(piece: Piece, expected: Collection[str]) -> Piece:
-    """A lone `ann.py` bears its student's name, so it is the one such file that is asked for."""
-    ending = _ENDING.search(piece.name)
-    suffix = ending and ending[2] and f".{ending[2].lower()}"
-    fitting = [name for name in expected if suffix and name.endswith(suffix)]
-    return replace(piece, name=fitting[0]) if len(fitting) == 1 else piece
-
-
-def _is_one_submission(folder: Folder, wanted: set[str]) -> bool:
-    files = {name.casefold() for name in folder.files}
-    others = {name.casefold() for name in folder.folders} - wanted - _PROJECT_FOLDERS
-    return bool(files & wanted) and not others and not any(name.endswith(".zip") for name in files)
-
-
-def _unwrap(folder: Folder, wanted: set[str]) -> Folder | None:
-    """The only folder here, if it holds a class and not one student's work."""
-    if len(folder.folders) != 1 or any(map(_WORK.search, folder.files)):
-        return None
-    inner = folder.open(next(iter(folder.folders)))
-    layout, pieces = _recognise(inner)
-    names = {piece.item.casefold() for piece in pieces}
-    is_project = 3 * len(names & _PROJECT_FOLDERS) >= len(names) > 0
-    if layout != "plain" or (not is_project and _unwrap(inner, wanted)):
-        return inner
-    has_source = any(name.endswith((".py", ".java")) for name in names)
-    if is_project or names & wanted or (has_source and not wanted and not folder.archive):
-        return None
-    return inner if len(names) > 1 else None
+def _entries(source: Path, section: Section, wanted: set[str]) -> Iterator[Entry]:
+    is_moodle = section.layout == "moodle"
+    by_owner: defaultdict[tuple[str, str], list[Piece]] = defaultdict(list)
+    for piece in section.pieces:
+        # Moodle numbers groups and participants apart, so one number can have two names.
+        by_owner[piece.owner, piece.members[0].name if is_moodle else ""].append(piece)
+    entries = [_entry(source, section.folder, own, wanted) for _, own in sorted(by_owner.items())]
+    where = Person(section=section.name)
+    for entry in _join_moodle_groups(entries) if is_moodle else entries:
+        yield replace(entry, members=tuple(each.completed_by(where) for each in entry.members))
 
 
 def _entry(source: Path, folder: Folder, pieces: list[Piece], wanted: set[str]) -> Entry:
@@ -255,9 +206,13 @@ def _fingerprint(entry: Entry) -> object:
 
 
 def _distinct(entries: list[Entry]) -> tuple[Entry, ...]:
+    counts = Counter(entry.id for entry in entries)
     seen: Counter[str] = Counter()
     renamed = []
     for entry in sorted(entries, key=lambda each: each.id):
         seen[entry.id] += 1
+        if counts[entry.id] > 1 and entry.members[0].section:
+            doubt = f"{entry.id} is in {counts[entry.id]} places. If it is one student, keep one."
+            entry = replace(entry, doubts=(*entry.doubts, doubt))
         renamed.append(replace(entry, id=f"{entry.id}~{n}") if (n := seen[entry.id]) > 1 else entry)
     return tuple(renamed)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timezone
 from itertools import takewhile
 
+from grader.classroom.canvas import read_canvas_names
 from grader.classroom.dates import parse_moment
 from grader.classroom.listing import Folder
 from grader.classroom.people import Person
@@ -36,41 +37,30 @@ class Piece:
     """Put before `feedback.html`, it makes the name under which the LMS takes feedback back."""
 
 
-# In `team_2_3107_88412_lab.py` the short number ends the name, and is no user's ID.
-_ENDS_A_NAME = r"\d\d?_[1-9]\d\d+_(?:[1-9]\d\d+_|(?:text|link)\.html)"
-_CANVAS = re.compile(
-    r"(?:(?P<early>LATE_)?anon_(?P<token>[^\W_]+)"
-    rf"|(?P<name>[\w-]*?)_(?:(?P<late>LATE_|late_)|(?!{_ENDS_A_NAME}))(?P<id>\d+))"
-    r"_(?:(?P<upload>\d+)_(?P<file>.+)|(?:text|link)\.html)"
-)
 _MOODLE = re.compile(r"(.*?)_(?:(\d+)_)?assignsubmission_(file|onlinetext|[a-z]+)(?:_(.*))?")
 _BRIGHTSPACE = re.compile(
     r"(\d+)-\d+ - (.+?) - ((?:(?! - ).)*?\d{4}(?:(?! - ).)*? \d\d?[:_]?\d\d"
     r"(?:\s?[AaPp]\.?[Mm]\.?)?)(?: ?- (.+))?"
 )
-_BLACKBOARD = re.compile(r"(.+_.+?)_attempt_(\d{4}(?:-\d\d){5})(?:_(.+)|\.txt)")
+# The first stamp is Blackboard's. A later one is part of what the student called the file.
+_BLACKBOARD = re.compile(r"(.+?_.+?)_attempt_(\d{4}(?:-\d\d){5})(?:_(.+)|\.txt)")
 _SAKAI = re.compile(r"(.+?) ?\(([^()]+)\)(?:_(.+))?")
 _LOOSE_WORK = re.compile(r"\.(py|java|zip)$", re.IGNORECASE)
 _SAKAI_FEEDBACK = re.compile(r"feedback|comm?ent|r[eé]tro|r[uü]ckmeld|återkoppl", re.IGNORECASE)
 
 
 def _canvas(folder: Folder) -> Iterator[Piece]:
-    found = [match for item in folder.files if (match := _CANVAS.fullmatch(item))]
-    users = {(match["id"], match["name"]) for match in found if match["id"]}
-    if len(users) > len(dict(users)):
-        return  # `ann_2026_03_lab.py` and `bo_2026_03_lab.py` are not one user's files.
-    for match in found:
-        person = Person(name=match["name"] or "", lms_id=match["id"] or "")
+    for item, name in read_canvas_names(folder.files).items():
         yield Piece(
-            match[0],
-            match["id"] or f"anon_{match['token']}",
-            (person,),
-            path=match[0] if match["file"] else None,
-            name=match["file"] or "",
-            upload=int(match["upload"] or 0),
-            marked_late=bool(match["late"] or match["early"]),
-            typed=not match["file"],
-            return_as=match[0].removesuffix(match["file"]) if match["file"] else "",
+            item,
+            name.user or f"anon_{name.token}",
+            (Person(name=name.person, lms_id=name.user),),
+            path=item if name.file else None,
+            name=name.file,
+            upload=int(name.upload or 0),
+            marked_late=name.late,
+            typed=not name.file,
+            return_as=item.removesuffix(name.file) if name.file else "",
         )
 
 
@@ -150,7 +140,7 @@ def _sakai(folder: Folder) -> Iterator[Piece]:
             continue
         name, username, rest = match.groups("")
         name = name.rpartition("_")[2] if rest else name  # The title may be joined on too.
-        home = f"{folder.path}{item[: match.end(2) + 1]}"
+        home = f"{folder.name}/{item[: match.end(2) + 1]}"
         blank = Piece(
             item,
             username,

@@ -18,13 +18,21 @@ from typing import IO
 
 from grader.errors import InputError
 from grader.intake.archives import archive_kind
-from grader.intake.limits import Allowance, TreeLimits
+from grader.intake.limits import MB, Allowance, TreeLimits
 from grader.intake.litter import is_environment, is_litter
 from grader.intake.text import decode_name
 from grader.intake.trees import open_archives, read_tree, read_zip
 
 _LONGEST_NOTE = 256 * 1024
 _UTF8_NAME = 0x800
+_LARGEST_INNER_ZIP = 200 * MB
+_MOST_FOLDERS_DEEP = 40
+# zipfile expands the other methods without a bound.
+_BOUNDED = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
+_NOBODYS = re.compile(
+    r"\._.*|\.DS_Store|Thumbs\.db|desktop\.ini|(__MACOSX|__pycache__|\.git|\.grader)/",
+    re.IGNORECASE | re.DOTALL,
+)
 # zipfile lets out whatever its parsing of a damaged field happens to raise.
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError)
 
@@ -55,13 +63,40 @@ class Folder:
     folders: dict[str, Path | _Node]
     archive: zipfile.ZipFile | None = None
     skip: Collection[Path] = ()
+    passed_over: list[str] = field(default_factory=list)
+    """The litter that could be a student's all the same, as `.ann/` or `ann.py.bak` could."""
 
     @property
     def is_empty(self) -> bool:
         return not self.files and not self.folders
 
     def open(self, name: str) -> "Folder":
-        return _folder(name, f"{self.path}{name}/", self.folders[name], self.archive, self.skip)
+        """A folder or a zip within this one."""
+        path = f"{self.path}{name}/"
+        if name in self.folders:
+            return _folder(name, path, self.folders[name], self.archive, self.skip)
+        try:
+            archive, root = _index(self._inner_zip(name))
+        except _DAMAGE as error:
+            raise InputError(f"{path[:-1]} is not a whole zip ({error}).") from error
+        return _folder(name.rpartition(".")[0], path, root, archive, ())
+
+    def _inner_zip(self, name: str) -> Path | IO[bytes]:
+        """It may be a student's, and zipfile builds its whole index however long that is."""
+        allowance, place = Allowance(name, TreeLimits()), self.files[name]
+        if isinstance(place, Path):
+            fits = place.is_file()
+        else:
+            fits = place[-1].file_size <= _LARGEST_INNER_ZIP and place[-1].compress_type in _BOUNDED
+        if not fits:
+            allowance.refuse("cannot be opened where it lies. Unpack it.")
+        copy = io.BytesIO()
+        with self.stream(name) as stream:
+            while block := stream.read(MB):
+                allowance.look_at(block.count(b"PK\1\2"))
+                if not isinstance(place, Path):
+                    copy.write(block)
+        return place if isinstance(place, Path) else copy
 
     def text(self, name: str) -> str:
         """A small file that the LMS wrote. Empty if it is damaged."""
@@ -87,12 +122,13 @@ class Folder:
 
 
 def open_source(source: Path, skip: Collection[Path] = ()) -> Folder:
-    """The top folder of a download."""
+    """The top folder of a download, as it is now."""
+    _parent.cache_clear()
     try:
         if source.is_dir():
             return _folder(source.name, "", source.resolve(), None, {p.resolve() for p in skip})
         status = source.stat()
-        archive, root = _index(source, status.st_mtime_ns, status.st_size)
+        archive, root = _kept_index(source, status.st_mtime_ns, status.st_size)
     except FileNotFoundError:
         raise InputError(f"{source} does not exist.") from None
     except _DAMAGE as error:
@@ -101,7 +137,11 @@ def open_source(source: Path, skip: Collection[Path] = ()) -> Folder:
 
 
 @functools.lru_cache(maxsize=1)
-def _index(source: Path, *_version: int) -> tuple[zipfile.ZipFile, _Node]:
+def _kept_index(source: Path, *_version: int) -> tuple[zipfile.ZipFile, _Node]:
+    return _index(source)
+
+
+def _index(source: Path | IO[bytes]) -> tuple[zipfile.ZipFile, _Node]:
     archive = zipfile.ZipFile(source)
     root = _Node()
     for member in archive.infolist():
@@ -109,7 +149,8 @@ def _index(source: Path, *_version: int) -> tuple[zipfile.ZipFile, _Node]:
         if not member.flag_bits & _UTF8_NAME:
             with contextlib.suppress(UnicodeError):  # macOS writes UTF-8 and does not say so.
                 name = name.encode("cp437").decode()
-        *above, base = re.split(r"[/\\]", unicodedata.normalize("NFC", name))
+        name = unicodedata.normalize("NFC", name)
+        *above, base = re.split(r"[/\\]", name, maxsplit=_MOST_FOLDERS_DEEP)
         if above[:1] == [".."]:
             above, base = [], name
         node = root
@@ -142,6 +183,7 @@ def _folder(
         except OSError as error:
             raise InputError(f"Cannot read {place}: {error.strerror}.") from error
     inside = bool(path) and is_environment(name, folder.files.keys() | folder.folders.keys())
+    listed = {*folder.files, *(f"{each}/" for each in folder.folders)}
     folder.files = {
         each: folder.files[each]
         for each in sorted(folder.files)
@@ -152,10 +194,12 @@ def _folder(
         for each in sorted(folder.folders)
         if each == ".." or not is_litter(each, folder=True, in_environment=inside)
     }
+    listed -= {*folder.files, *(f"{each}/" for each in folder.folders)}
+    folder.passed_over = [each for each in listed if not _NOBODYS.fullmatch(each)]
     return folder
 
 
-@functools.lru_cache(maxsize=8)
+@functools.lru_cache(maxsize=256)
 def _parent(source: Path, path: str, *_version: int) -> Folder:
     """Listing the class again for each student would take quadratic time."""
     if not path:
@@ -225,8 +269,7 @@ def _take(
     assert folder.archive
     for member in place:
         allowance.spend(path, member.file_size)
-        # zipfile expands the other methods without a bound.
-        if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        if member.compress_type not in _BOUNDED:
             allowance.refuse(
                 "is compressed in an unusual way. Unpack the download, and give its folder."
             )

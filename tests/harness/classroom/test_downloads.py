@@ -74,6 +74,77 @@ def test_a_file_named_after_its_student_is_the_required_file(download):
     }
 
 
+def test_what_looks_like_litter_but_may_be_a_student_is_listed(download):
+    names = ["ann/lab.py", "bo/lab.py", ".cy/lab.py", "di.py.bak", ".git/HEAD", "Thumbs.db"]
+    assert unplaced(download(dict.fromkeys(names, b""))) == [".cy/", "di.py.bak"]
+
+
+@pytest.mark.parametrize("expected", [["lab.py"], []])
+def test_a_folder_or_zip_for_each_section_holds_that_sections_students(download, expected):
+    files = {
+        "Mon/ann/lab.py": b"a",
+        "Mon/bo/src/lab.py": b"b",
+        "Mon/notes.txt": b"",
+        "Tue.zip": zipped({"ann/lab.py": b"other", "cy.zip": zipped({"lab.py": b"c"})}),
+        "zed/lab.py": b"z",
+    }
+    found = download(files, expected=expected)
+    assert [(e.id, e.members[0].section, *e.tree().values()) for e in found.entries] == [
+        ("ann", "Mon", b"a"),
+        ("ann~2", "Tue", b"other"),
+        ("bo", "Mon", b"b"),
+        ("cy", "Tue", b"c"),
+        ("zed", "", b"z"),
+    ]
+    assert [entry.id for entry in found.entries if entry.doubts] == ["ann", "ann~2"]
+    assert unplaced(found) == ["Mon/notes.txt"]
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["ann/v1/lab.py", "ann/v2/lab.py", "bo/old/lab.py", "bo/final/lab.py"],
+        ["ann/a/lab.py", "ann/b/lab.py", "bo/a/lab.py", "bo/b/lab.py"],
+        ["ann/a/lab.py", "ann/b/x.py", "bo/c/lab.py", "bo/d/y.py"],
+        ["ann/a/lab.py", "ann/b/lab.py", "ann/c/lab.py", "bo/lab.py"],
+        ["ann/hw_1_2_lab.py", "bo/hw_1_2_lab.py"],
+    ],
+)
+def test_a_students_own_folders_are_no_section(tmp_path, names):
+    write_tree(tmp_path, dict.fromkeys(names, b""))
+    assert list(trees(read_download(tmp_path, expected=["lab.py"]))) == ["ann", "bo"]
+
+
+@pytest.mark.parametrize(
+    ("names", "students"),
+    [
+        (["vossmira_3107_88412_lab.py", "okaforben_3108_88413_lab.py"], ["3107", "3108"]),
+        (["work/ann/lab.py", "work/bo/lab.py"], ["ann", "bo"]),
+        (["ann.py", "bo.py"], ["ann", "bo"]),
+    ],
+)
+def test_a_lone_zip_in_a_folder_may_be_the_download(download, names, students):
+    files = {"download.zip": zipped(dict.fromkeys(names, b"1")), "notes.txt": b""}
+    found = download(files, expected=["lab.py"])
+    assert {key: tree["lab.py"] for key, tree in trees(found).items()} == dict.fromkeys(
+        students, b"1"
+    )
+    assert unplaced(found) == ["notes.txt"]
+
+
+def test_a_download_that_was_replaced_in_its_folder_is_read_afresh(tmp_path):
+    for work in (b"first", b"second"):
+        (tmp_path / "all.zip").write_bytes(zipped({"ann/lab.py": work, "bo/lab.py": work}))
+        assert trees(read_download(tmp_path))["bo"] == {"lab.py": work}
+
+
+def test_the_downloads_of_two_systems_are_not_mixed(download):
+    canvas = {"ann_1_7_lab.py": b"", "bo_2_8_lab.py": b""}
+    moodle = {f"Cy_{number}_assignsubmission_file/lab.py": b"" for number in (1, 2)}
+    with pytest.raises(InputError, match="Canvas and Moodle"):
+        download({"a.zip": zipped(canvas), "b.zip": zipped(moodle)})
+
+
 def test_a_folder_and_a_zip_of_one_name_stay_two(download):
     found = download({"ann/lab.py": b"1", "ann.zip": zipped({"lab.py": b"2"})})
     assert trees(found) == {"ann": {"lab.py": b"1"}, "ann.zip": {"lab.py": b"2"}}
@@ -82,6 +153,8 @@ def test_a_folder_and_a_zip_of_one_name_stay_two(download):
 def test_one_student_with_two_files_is_one_student(tmp_path):
     write_tree(tmp_path, {"ann/a.py": b"1", "ann/b.py": b"2"})
     assert list(trees(read_download(tmp_path))) == ["ann"]
+    write_tree(tmp_path / "zipped", {"bo.zip": zipped({"a.py": b"1", "helper.py": b"2"})})
+    assert list(trees(read_download(tmp_path / "zipped", expected=["a.py"]))) == ["bo"]
     with pytest.raises(InputError, match="grader grade"):
         read_download(tmp_path / "ann", expected=["a.py", "b.py"])
 
@@ -126,13 +199,27 @@ def test_canvas_names_are_restored_and_namesakes_stay_apart(download):
     assert unplaced(found) == ["stray.pdf"]
 
 
-def test_a_number_in_a_canvas_name_is_not_the_user(download):
-    names = ["team_2_3107_88412_lab.py", "lab_2_3108_88413_lab.py", "kim_3109_88414_2026_lab.py"]
-    assert trees(download(dict.fromkeys(names, b""))) == {
-        "3107": {"lab.py": b""},
-        "3108": {"lab.py": b""},
-        "3109": {"2026_lab.py": b""},
-    }
+@pytest.mark.parametrize(
+    "expected",
+    [
+        {
+            "team_2_3107_88412_lab.py": "3107",
+            "lab_2_3108_88413_lab.py": "3108",
+            "kim_3109_88414_2026_lab.py": "3109",
+        },
+        {"team_2_31_88_lab.py": "31"},
+        {"team_2_7_12_lab.py": "7", "kim_8_9_lab.py": "8", "team_3_LATE_5_6_lab.py": "5"},
+        {"team_1_5_61_lab.py": "5", "team_2_6_62_lab.py": "6", "team_2_6_63_more.py": "6"},
+        {"kim_31_88_2_lab.py": "31", "bo_30_85_lab.py": "30"},
+        {"kim_31_88_2_lab.py": "31", "bo_30_85_2_lab.py": "30"},
+        {"user_123_4001_88001_lab.py": "4001", "bo_4002_88002_lab.py": "4002"},
+        {"bo_4_9_link.html": "4", "bo_4_8_lab.py": "4"},
+        {"शर्मा_3107_88412_lab.py": "3107"},
+    ],
+)
+def test_the_user_is_told_from_other_numbers_in_a_canvas_name(tmp_path, expected):
+    found = read_download(write_tree(tmp_path, dict.fromkeys(expected, b"")))
+    assert {part.path: each.id for each in found.entries for part in each.parts} == expected
 
 
 def test_anonymous_canvas_submissions_go_by_their_token(download):
@@ -216,6 +303,12 @@ def test_blackboard_receipts_give_usernames_and_original_names(download):
     assert (mira.name, mira.submitted) == ("Mira Voss", datetime(2026, 3, 4, 21, 15, 2))
 
 
+def test_a_files_own_name_cannot_backdate_a_blackboard_attempt(download):
+    name = "Lab_mvoss_attempt_2026-03-09-21-15-02_Lab_mvoss_attempt_2026-03-01-10-00-00_lab.py"
+    [mira] = download({name: b""}).entries
+    assert (mira.id, mira.submitted) == ("mvoss", datetime(2026, 3, 9, 21, 15, 2))
+
+
 @pytest.mark.parametrize("stamp", [b"2026-03-04T21:15:02Z", b"20260304211502123"])
 def test_sakai_work_is_told_from_feedback_in_any_language(download, stamp):
     found = download(
@@ -229,6 +322,7 @@ def test_sakai_work_is_told_from_feedback_in_any_language(download, stamp):
     )
     assert trees(found) == {"bokafor": {}, "mvoss": {"lab.py": b"1"}}
     assert found.entries[1].submitted == datetime(2026, 3, 4, 21, 15, 2, tzinfo=timezone.utc)
+    assert found.entries[1].return_as == ("Lab 2/Voss, Mira(mvoss)/Feedback Attachment(s)/",)
     assert not found.unplaced
 
 
