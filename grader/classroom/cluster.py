@@ -23,10 +23,14 @@ from distributed.comm.registry import get_backend
 from grader.classroom.pool import JobProcess
 from grader.classroom.tasks import REPORTS, Answer, Graded, Setup, Task, Ungraded
 from grader.errors import AssignmentError, GraderError, InputError
+from grader.grading import Grader, tests_by_id
+from grader.packaging.needs import course_files
 from grader.rubric.load import load_rubric
 from grader.rubric.model import Assignment
 from grader.rubric.paths import list_files
-from grader.running.sources import relative_path, test_sources
+from grader.rubric.suggestions import listing
+from grader.running.records import Baseline
+from grader.running.sources import relative_path
 from grader.storage import write_files
 
 _SECONDS_TO_CONNECT = 15
@@ -36,10 +40,16 @@ _SECONDS_FOR_A_WORKER = 120
 class _Course(WorkerPlugin):
     """The assignment and its tests. Dask gives them to each worker, even one that joins late."""
 
-    def __init__(self, setup: Setup, name: str) -> None:
+    def __init__(self, setup: Setup, baseline: Baseline, name: str) -> None:
         self.name = name
         self._setup = setup
-        self._sources = _other_assignments(setup.assignment) | test_sources(setup.assignment)
+        assignment = setup.assignment
+        self._sources = _other_assignments(assignment) | course_files(assignment, baseline)
+        self._tests = {
+            (suite.name, test)
+            for suite in assignment.table.suites
+            for test in tests_by_id(assignment, suite, baseline)
+        }
 
     def setup(self, worker: Any) -> None:
         self._home = Path(tempfile.mkdtemp(prefix="grader-", dir=worker.local_directory))
@@ -88,7 +98,19 @@ class _Course(WorkerPlugin):
         contents = [path.read_bytes() for path in _made(task, out) if isinstance(answer, Graded)]
         for path in _made(task, out):
             path.unlink(missing_ok=True)
+        if isinstance(answer, Graded):
+            self._check_tests(answer)
         return answer, contents
+
+    def _check_tests(self, answer: Graded) -> None:
+        """Tests that skip for want of a library would change what each of the others is worth."""
+        ran = {(suite.name, test.id) for suite in answer.results[0].suites for test in suite.tests}
+        if odd := sorted(test for _, test in ran ^ self._tests):
+            raise AssignmentError(
+                f"The worker on {socket.gethostname()} does not run the same tests as this "
+                f"machine, so its grades would differ: {listing(odd)}. Install the tests' "
+                "libraries there, and keep the files that they look for in their own folder."
+            )
 
 
 def _other_assignments(assignment: Assignment) -> dict[str, bytes]:
@@ -138,7 +160,6 @@ def run_on_cluster(
     """As `run_locally`. The reports are written on this machine."""
     # Under one name for one class folder, a new run clears away what a killed one left.
     name = "grader-" + hashlib.sha256(os.fsencode(f"{socket.gethostname()}{setup.out}")).hexdigest()
-    course = _Course(setup, name)
     # Dask's own calls carry no types.
     connect: Any = Client
     try:
@@ -149,6 +170,9 @@ def run_on_cluster(
         raise InputError(f"Cannot reach a Dask scheduler at {address}: {error}") from error
     with client:
         try:
+            # The reference run shows which of the course's files the tests use.
+            with Grader(setup.assignment, hide=setup.hide) as grader:
+                course = _Course(setup, grader.baseline(), name)
             client.wait_for_workers(1, timeout=_SECONDS_FOR_A_WORKER)
             client.register_plugin(course, name=name)
             client.submit(_prepare, name, pure=False).result()

@@ -10,7 +10,7 @@ import time
 
 import psutil
 import pytest
-from courses import STATS, run_grader, write_course, write_tree
+from courses import STATS, STATS_TESTS, run_grader, write_course, write_tree
 
 from grader.classroom.batch import batch
 from grader.errors import AssignmentError, InputError
@@ -29,6 +29,22 @@ NEXT = """
     template = "template"
     submit = ["graphs.py"]
     suites = [{name = "Graphs", tests = ["tests"], points = 1}]
+"""
+# The tests name neither file, and one of them runs only where a folder exists.
+CASES = """
+    from pathlib import Path
+
+    import pytest
+
+    COURSE = Path(__file__).parents[1]
+
+    @pytest.mark.parametrize("file", sorted(COURSE.glob("*.case")), ids=lambda file: file.stem)
+    def test_total(file):
+        assert total([int(word) for word in file.read_text().split()]) == 6
+
+    @pytest.mark.skipif(not any(COURSE.glob("*.empty")), reason="Only where the folder is.")
+    def test_nothing():
+        assert total([]) == 0
 """
 # A student whose tests take long enough for something to be killed meanwhile.
 SLOW = STATS.replace("return sum", "__import__('time').sleep(0.15)\n        return sum")
@@ -237,7 +253,9 @@ def cluster(tmp_path):
 
 def test_a_cluster_that_loses_a_worker_gives_the_local_gradebook(tmp_path, cluster):
     address, workers = cluster
-    rubric = write_course(tmp_path / "course", tables=NEXT)
+    tests = STATS_TESTS.replace("def test_total", "def unused") + CASES
+    rubric = write_course(tmp_path / "course", tests=tests, tables=NEXT)
+    write_tree(rubric.parent, {"a.case": "1 2 3", "b.case": "6"})
     folder, expected = slow_class(tmp_path / "class")
     write_tree(folder, {"torn.zip": b"PK\3\4 torn", "early/graphs.py": ""})
     batch(folder, tmp_path / "local", rubric=rubric, jobs=2)
@@ -259,3 +277,8 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_gradebook(tmp_path, clust
     assert remote == local
     again = batch(folder, out, rubric=tmp_path / "elsewhere", scheduler=address)
     assert (again.ran, again.reused) == (0, 9)
+
+    (tmp_path / "elsewhere/folder.empty").mkdir()
+    write_tree(tmp_path / "elsewhere", {"tests/changed.txt": ""})
+    with pytest.raises(AssignmentError, match=r"does not run the same tests.*test_nothing"):
+        batch(folder, out, rubric=tmp_path / "elsewhere", scheduler=address)
