@@ -7,11 +7,9 @@ from pathlib import Path
 import msgspec
 
 from grader.classroom.sheets import Sheet
-from grader.classroom.standings import STATE
+from grader.classroom.standings import FORMAT, STATE, read_state
 from grader.errors import InputError
 from grader.storage import write_files
-
-FORMAT = 1
 
 
 class _Memo(msgspec.Struct):
@@ -26,14 +24,9 @@ class Inputs:
         self.notes: list[str] = []
         self._path = out / STATE / "inputs.json"
         self._fresh: dict[Path, bytes] = {}
-        try:
-            self._memo = msgspec.json.decode(self._path.read_bytes(), type=_Memo)
-        except (FileNotFoundError, NotADirectoryError):
-            self._memo = _Memo(FORMAT, assignment, {})
-        except (OSError, msgspec.MsgspecError) as error:
-            raise InputError(f"Cannot read {self._path}: {error}. Delete it to go on.") from error
-        if self._memo.format > FORMAT:
-            raise InputError(f"{self._path} has format {self._memo.format}. Upgrade the grader.")
+        self._memo = _Memo(FORMAT, assignment, {})
+        if self._path.exists():
+            self._memo = read_state(self._path, _Memo)
         if self._memo.assignment != assignment:
             raise InputError(
                 f"{out} holds the grades of `{self._memo.assignment}`. "

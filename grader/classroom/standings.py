@@ -1,7 +1,7 @@
 """How a class stands after a run: all that the gradebook, exports and dashboard read."""
 
 from pathlib import Path
-from typing import Literal
+from typing import Literal, TypeVar
 
 import msgspec
 from msgspec import Struct
@@ -10,9 +10,15 @@ from grader.classroom.people import Person
 from grader.errors import InputError
 from grader.results import Adjustment, Sandbox
 
+_Stored = TypeVar("_Stored")
+
 FORMAT = 1
 STATE = ".grader"
 """The folder, in a class folder, for what the next run needs. None of it is for students."""
+
+
+class _Versioned(Struct):
+    format: int = FORMAT
 
 
 class Standing(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -98,11 +104,15 @@ def load_class(folder: Path | str) -> ClassResults:
     path = standings_path(Path(folder))
     if not path.is_file():
         raise InputError(f"{folder} holds no graded class. Run `grader batch` with it as --out.")
+    return read_state(path, ClassResults)
+
+
+def read_state(path: Path, kind: type[_Stored]) -> _Stored:
+    """A file under `STATE`. Its format is read first, since a later one may have another shape."""
     try:
-        data = msgspec.json.decode(path.read_bytes())
-        version = data.get("format") if isinstance(data, dict) else None
-        if isinstance(version, int) and version > FORMAT:
+        data = path.read_bytes()
+        if (version := msgspec.json.decode(data, type=_Versioned).format) > FORMAT:
             raise InputError(f"{path} has format {version}. Upgrade the grader to read it.")
-        return msgspec.convert(data, ClassResults)
-    except (OSError, msgspec.MsgspecError) as error:
+        return msgspec.json.decode(data, type=kind)
+    except (OSError, msgspec.MsgspecError, UnicodeError) as error:
         raise InputError(f"Cannot read {path}: {error}. Delete it, and grade again.") from error
