@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from datetime import datetime, timedelta
+from datetime import datetime, time, timedelta
 from pathlib import Path
 
 from grader.classroom.dates import day_comes_first, parse_moment
@@ -45,11 +45,12 @@ def read_adjustments(path: Path) -> Sheet:
 
 
 def extend(students: list[Student], sheet: Sheet, policy: Late | None) -> list[str]:
-    """Give students their own deadlines. Returns what could not be applied, in words."""
+    """Give students their own deadlines. Returns what staff should know, in words."""
     if policy is None or policy.deadline is None:
         return [f"{sheet.name} has no effect: the rubric sets no deadline."] * bool(sheet.rows)
     order = day_comes_first(sheet.get(row, "deadline") for row in sheet.rows)
     unused: list[str] = []
+    midnights: list[str] = []
     granted_in: dict[str, int] = {}
     for row, found in _addressees(students, sheet, unused):
         deadline = _deadline(sheet, row, policy, policy.deadline, order)
@@ -57,12 +58,24 @@ def extend(students: list[Student], sheet: Sheet, policy: Late | None) -> list[s
             raise sheet.fault(
                 row, f"{deadline.astimezone(policy.zone):%Y-%m-%d %H:%M} is before the deadline."
             )
+        # A spreadsheet gives a bare date this time, and so takes the last day away.
+        if (
+            deadline
+            and sheet.get(row, "deadline")
+            and deadline.astimezone(policy.zone).time() == time()
+        ):
+            midnights.append(str(row.number))
         for student in found if deadline else ():
             if student.extension not in (None, deadline):
                 raise sheet.fault(
                     row, f"{student.id} has another extension in row {granted_in[student.id]}."
                 )
             student.extension, granted_in[student.id] = deadline, row.number
+    if midnights:
+        unused.append(
+            f"{sheet.name}, row {', '.join(midnights)}: 00:00 was read as the start of that day. "
+            "For its end, leave the time out."
+        )
     return unused
 
 

@@ -14,6 +14,7 @@ from grader.classroom.people import Person
 from grader.classroom.sections import Section, find_sections, is_one_submission, wanted_names
 from grader.errors import InputError
 
+_DOCUMENT = re.compile(r"readme.*|.*\.(pdf|docx?|odt|rtf|md|pptx?|png|jpe?g|gif|mp4|mov)")
 _CANVAS_REPEAT = re.compile(r"-(\d{1,3}|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12})(?=(\.\w+)*$)")
 
 
@@ -112,11 +113,19 @@ def _entries(source: Path, section: Section, wanted: set[str]) -> Iterator[Entry
 def _entry(source: Path, folder: Folder, pieces: list[Piece], wanted: set[str]) -> Entry:
     attempts = {piece.attempt: piece.submitted for piece in pieces}
     times = {attempt: time for attempt, time in attempts.items() if time}
-    latest = max(times, key=lambda each: (times[each], each), default=max(attempts))
-    current = [piece for piece in pieces if piece.attempt == latest]
+    order = sorted(times, key=lambda each: (times[each], each)) or [max(attempts)]
+    sent = {each: [piece for piece in pieces if piece.attempt == each] for each in order}
+    # To Brightspace, a report that is uploaded a minute after the program is a new attempt.
+    programs = (each for each in reversed(order) if not _is_supplement(folder, sent[each], wanted))
+    latest = next(programs, order[-1]) if len(order) > 1 else order[0]
+    current = sent[latest]
     notes, doubts, refusal = [], [], None
     if len(attempts) > 1:
-        notes.append(f"This is the latest of {len(attempts)} attempts.")
+        if latest != order[-1]:
+            notes.append(f"Of {len(attempts)} attempts, this is the latest that holds a program.")
+            doubts.append("The last attempt holds no program, so an earlier one was graded.")
+        else:
+            notes.append(f"This is the latest of {len(attempts)} attempts.")
         if len(times) < len(attempts):
             refusal = f"It is unclear which attempt is the latest: {'; '.join(sorted(attempts))}."
         if lost := (_names(folder, pieces) - _names(folder, current)) & wanted:
@@ -139,6 +148,14 @@ def _entry(source: Path, folder: Folder, pieces: list[Piece], wanted: set[str]) 
         doubts=tuple(doubts),
         return_as=(last.return_as,) * len(last.members),
     )
+
+
+def _is_supplement(folder: Folder, pieces: list[Piece], wanted: set[str]) -> bool:
+    """Whether an attempt has only documents and pictures, none of which is asked for."""
+    if any(piece.item in folder.folders and folder.open(piece.item).folders for piece in pieces):
+        return False
+    names = _names(folder, pieces) - {""}
+    return bool(names) and not names & wanted and all(map(_DOCUMENT.fullmatch, names))
 
 
 def _names(folder: Folder, pieces: list[Piece]) -> set[str]:

@@ -189,9 +189,9 @@ def _gradescope(folder: Folder) -> Iterator[Piece]:
         for item, record in (records or {}).items():
             members = tuple(
                 Person(
-                    name=each.get(":name", ""),
-                    student_id=each.get(":sid", ""),
-                    email=each.get(":email", ""),
+                    name=_scalar(each, ":name"),
+                    student_id=_scalar(each, ":sid"),
+                    email=_scalar(each, ":email"),
                 )
                 for each in record.get(":submitters") or ()
             )
@@ -205,6 +205,11 @@ def _gradescope(folder: Folder) -> Iterator[Piece]:
             )
     except (yaml.YAMLError, AttributeError) as error:
         raise InputError(f"Cannot read Gradescope's submission_metadata.yml: {error}") from error
+
+
+def _scalar(record: dict[str, str], key: str) -> str:
+    value = record.get(key, "").strip()
+    return "" if value in ("~", "null") else value
 
 
 def _essentials(lines: Iterator[str]) -> Iterator[str]:

@@ -15,6 +15,7 @@ from grader.classroom.roster import person_in, read_roster
 from grader.classroom.sheets import Row, Sheet, squash, tidy
 from grader.classroom.standings import ClassResults, Standing
 from grader.errors import InputError
+from grader.reports.text import clip
 from grader.results import show_points
 
 LMS = Literal["canvas", "moodle", "brightspace", "blackboard"]
@@ -28,6 +29,7 @@ _DECORATION = {
     "blackboard": re.compile(r" \[.*\] ?\|\d+$"),
 }
 _WORKSHEET_GRADE = {"grade", "bewertung", "note", "calificacion", "nota", "valutazione", "cijfer"}
+_EXCUSED = {"ex", "excused", "exempt"}
 _MAXIMUM = re.compile(r"(?:MaxPoints:|\[[^\]]*: (?:up to )?)(\d+(?:[.,]\d+)?)")
 _NO_ID = "Neither the download nor a roster gives an ID that {} knows."
 
@@ -109,7 +111,7 @@ def blank_sheet(results: ClassResults, lms: LMS, column: str | None) -> Table:
     table.left_out = {
         each.student: _NO_ID.format(lms.title()) for each in scores if each not in rows
     }
-    for student in _rivals({each: people[each] for each in rows}, table):
+    for student in _rivals({each: replace(people[each], section="") for each in rows}, table):
         del rows[student]
     table.data = csv_text([header, *lead, *rows.values()], quote_all=lms == "blackboard").encode()
     _note_excess(results, table)
@@ -133,8 +135,13 @@ def filled_template(
     rows: dict[Standing, Row] = {}
     for student in _with_members(results, [who for _, who in listed]):
         if student.score is not None:
-            found = directory.find(_as_known_to(lms, student.person, results.layout))
-            if len(found) == 1:
+            person = _as_known_to(lms, student.person, results.layout)
+            if lms == "moodle":
+                person = directory.without_group_number(person)
+            found = directory.find(person)
+            if len(found) == 1 and squash(listed[found[0]][0].cells[place]) in _EXCUSED:
+                table.left_out[student.student] = f"Excused in {path.name}, which stands."
+            elif len(found) == 1:
                 rows[student] = listed[found[0]][0]
             else:
                 table.left_out[student.student] = (
@@ -146,8 +153,11 @@ def filled_template(
         raise InputError(f"No row of {path} is clearly that of a graded student.")
     factor = _factor(sheet, place, results, table, scale=scale)
     uses_commas = any(re.fullmatch(r"\d+,\d+", cell) for row in sheet.rows for cell in row.cells)
+    replaced = []
     for student, row in rows.items():
         points = show_points((student.score or 0) * factor)
+        if (old := _number(row.cells[place])) is not None and show_points(old) != points:
+            replaced.append(f"{student.student} ({show_points(old)} -> {points})")
         row.cells[place] = points.replace(".", ",") if uses_commas else points
     # To Canvas, an empty cell is a grade to erase.
     unfilled = {row.number for row, _ in listed} - {row.number for row in rows.values()}
@@ -156,15 +166,14 @@ def filled_template(
     keeps_encoding = lms != "canvas" and sheet.encoding in ("utf-16", "utf-8-sig")
     table.data = text.encode(sheet.encoding if keeps_encoding else "utf-8")
     table.notes.insert(0, f'The grades are in the column "{sheet.header[place]}".')
+    if replaced:
+        table.notes.append(f"They replace other grades there: {clip(', '.join(replaced), 400)}")
     _note_excess(results, table)
     return table
 
 
 def _with_members(results: ClassResults, listed: list[Person]) -> Iterator[Standing]:
-    """A group that no roster split up stands for the template's members, and not for its number.
-
-    Moodle numbers groups and participants apart, so group 31 is not participant 31.
-    """
+    """A group that no roster split up stands for the template's members."""
     groups: defaultdict[str, list[Person]] = defaultdict(list)
     for person in listed:
         if squash(person.group):
@@ -239,8 +248,7 @@ def _factor(sheet: Sheet, place: int, results: ClassResults, table: Table, *, sc
         for row in sheet.rows[:1]
         if squash(heading) in ("maximumgrade", "bestwertung", "notemaximale")
     ]
-    numbers = [cell for cell in map(tidy, cells) if re.fullmatch(r"\d+([.,]\d+)?", cell)]
-    theirs = float(numbers[0].replace(",", ".")) if numbers else None
+    theirs = next((number for number in map(_number, cells) if number is not None), None)
     if scale:
         if not theirs or not results.max_score:
             raise InputError(f"{sheet.name} gives no maximum to scale to.")
@@ -251,6 +259,11 @@ def _factor(sheet: Sheet, place: int, results: ClassResults, table: Table, *, sc
             f"{show_points(results.max_score)}. To convert them, add --scale."
         )
     return 1
+
+
+def _number(cell: str) -> float | None:
+    text = tidy(cell).replace(",", ".")
+    return float(text) if re.fullmatch(r"\d{1,9}(\.\d+)?", text) else None
 
 
 def _note_excess(results: ClassResults, table: Table) -> None:

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from grader.classroom.sheets import squash
 
@@ -49,6 +50,12 @@ class Directory:
                 if mark[1]:
                     self._places[mark].append(place)
 
+    def without_group_number(self, person: Person) -> Person:
+        """Moodle numbers groups and participants apart, so group 31 is not participant 31."""
+        holders = (self._people[at] for at in self._under([("lms_id", person.lms_id)]))
+        is_taken = any(_are_strangers(person, holder) for holder in holders)
+        return replace(person, lms_id="") if is_taken else person
+
     def find(self, wanted: Person) -> list[int]:
         """The places of all whom `wanted` may be, on the strongest evidence that fits anyone."""
         same_id = self._under([(key, getattr(wanted, key).casefold()) for key in _KEYS])
@@ -61,11 +68,27 @@ class Directory:
         ]
         named = self._under([("name", each) for each in _name_marks(wanted)])
         named = [place for place in named if _may_be_one(wanted, self._people[place])]
-        found = same_id or other_id or named
+        found = same_id or other_id or named or self._find_by_first_word(wanted)
         return [place for place in found if place in named] or found
+
+    def _find_by_first_word(self, wanted: Person) -> list[int]:
+        """Some Brightspace sites put the username before the name."""
+        word, _, rest = wanted.name.partition(" ")
+        named = self._under([("name", each) for each in _spellings(rest)])
+        return [
+            place
+            for place in self._under([("any", alias) for alias in _aliases(Person(username=word))])
+            if place in named and _may_be_one(wanted, self._people[place])
+        ]
 
     def _under(self, marks: list[tuple[str, str]]) -> list[int]:
         return sorted({place for mark in marks for place in self._places.get(mark, ())})
+
+
+def _are_strangers(one: Person, other: Person) -> bool:
+    """Whether both have names, and these have no word in common."""
+    ours, theirs = ({*_words(each.name), *_spellings(each.name)} for each in (one, other))
+    return bool(ours and theirs) and not ours & theirs
 
 
 def _aliases(person: Person) -> set[str]:

@@ -55,7 +55,8 @@ class Sheet:
         """A cell as a number, with a decimal point or a decimal comma."""
         cell = self.get(row, meaning)
         text = re.sub("[\u2212\u2013\u2014]", "-", unicodedata.normalize("NFKC", cell))
-        text = re.sub(r"(points?|pts?|marks?|days?|hours?)$", "", text.replace(" ", "").casefold())
+        units = "points?|pts?|marks?" if meaning == "points" else f"{meaning}?"
+        text = re.sub(f"({units})$", "", text.replace(" ", "").casefold())
         text = re.sub(r"^\((.+)\)$|^(.+)-$", r"-\1\2", text)
         if not re.fullmatch(r"[-+]?(\d{1,9}[.,]?\d{0,20}|[.,]\d{1,20})(e[-+]?\d\d?)?", text):
             raise self.fault(

@@ -47,6 +47,12 @@ class Standing(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """The submission's ID in the download, which a group shares."""
     return_as: str = ""
 
+    @property
+    def caption(self) -> str:
+        """The ID, and the name where that adds something."""
+        name = self.person.name
+        return self.student if name in ("", self.student) else f"{self.student} {name}"
+
 
 class TestHeading(Struct, frozen=True):
     """A test function, with all its cases."""

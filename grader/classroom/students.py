@@ -41,7 +41,7 @@ def enrol(download: Download, roster: Sheet | None, policy: Late | None) -> list
     rows = people_in(roster) if roster else []
     listed = [person for _, person in rows]
     times = _times(roster, [row for row, _ in rows], policy) if roster and policy else {}
-    students, places = _match(download, listed)
+    students, places, open_to = _match(download, listed)
     claims = Counter(places.values())
     for index, place in places.items():
         student = students[index]
@@ -53,7 +53,7 @@ def enrol(download: Download, roster: Sheet | None, policy: Late | None) -> list
         student.person = _merge(listed[place], student.person)
         student.submitted = student.submitted or times.get(place)
     students += [
-        Student(_id_for(person, download.layout), person, None)
+        Student(_id_for(person, download.layout), person, None, doubts=_may_be(open_to[place]))
         for place, person in enumerate(listed)
         if place not in claims
     ]
@@ -61,8 +61,14 @@ def enrol(download: Download, roster: Sheet | None, policy: Late | None) -> list
     return sorted(students, key=lambda student: (student.id.casefold(), student.id))
 
 
-def _match(download: Download, listed: list[Person]) -> tuple[list[Student], dict[int, int]]:
-    """The download's students, and the place on the roster of each that has one."""
+def _may_be(ids: list[str]) -> list[str]:
+    return [f"The work of {' or '.join(ids)} may be theirs."] if ids else []
+
+
+def _match(
+    download: Download, listed: list[Person]
+) -> tuple[list[Student], dict[int, int], defaultdict[int, list[str]]]:
+    """The download's students, their places on the roster, and who else may hold each place."""
     directory = Directory(listed)
     groups: defaultdict[str, list[int]] = defaultdict(list)
     for place, person in enumerate(listed):
@@ -70,6 +76,7 @@ def _match(download: Download, listed: list[Person]) -> tuple[list[Student], dic
             groups[squash(person.group)].append(place)
     students: list[Student] = []
     places: dict[int, int] = {}
+    open_to: defaultdict[int, list[str]] = defaultdict(list)
     for entry in download.entries:
         work = entry if entry.parts or entry.refusal else None
         first = entry.members[0]
@@ -89,11 +96,15 @@ def _match(download: Download, listed: list[Person]) -> tuple[list[Student], dic
         for member, return_as in () if team else zip(entry.members, entry.return_as, strict=True):
             if len(entry.members) > 1:
                 member = member.completed_by(Person(group=entry.id))
+            if download.layout == "moodle":
+                member = directory.without_group_number(member)
             student_id = entry.id if len(entry.members) == 1 else member.label or entry.id
             student = Student(
                 student_id, member, work, submitted=entry.submitted, return_as=return_as
             )
             found = directory.find(member)
+            for place in found:
+                open_to[place].append(student_id)
             if len(found) == 1:
                 places[len(students)] = found[0]
             elif found:
@@ -103,7 +114,7 @@ def _match(download: Download, listed: list[Person]) -> tuple[list[Student], dic
                 student.doubts.append("Not on the roster.")
             students.append(student)
     _refuse_shared_names(students, places, listed)
-    return students, places
+    return students, places, open_to
 
 
 def _refuse_shared_names(

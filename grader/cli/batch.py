@@ -108,9 +108,7 @@ def _summary(results: ClassResults, out: Path) -> Iterator[str]:
         yield f"Of {show_points(results.max_score)} points: {listed}."
     ran, reused = counted(results.ran, "submission"), counted(results.reused, "stored run")
     yield f"Ran {ran}, and reused {reused}."
-    names = {
-        each.student: f"{each.student} {each.person.name}".strip() for each in results.students
-    }
+    names = {each.student: each.caption for each in results.students}
     yield from _listed(
         "Grades that moved",
         [

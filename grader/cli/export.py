@@ -28,6 +28,7 @@ def command(folder: Path, to: Any, feedback: Path | None, **options: Any) -> Non
     A student without a score is left out, and never becomes a zero.
     """
     from grader.classroom.export import export, export_feedback
+    from grader.classroom.standings import load_class
 
     if not to and (not feedback or any(options.values())):
         raise click.UsageError("Name the LMS with --to, or give only --feedback.")
@@ -38,6 +39,7 @@ def command(folder: Path, to: Any, feedback: Path | None, **options: Any) -> Non
         lines.append(f"Wrote {each.path}, with {counted(each.exported, 'student')}.")
         lines += [f"  {note}" for note in each.notes]
     if left_out := written[0].left_out:
+        names = {each.student: each.caption for each in load_class(folder).students}
         lines.append(f"Left out ({len(left_out)}):")
-        lines += [f"  {student}: {reason}" for student, reason in left_out.items()]
+        lines += [f"  {names[student]}: {reason}" for student, reason in left_out.items()]
     click.echo(printable("\n".join(lines)))

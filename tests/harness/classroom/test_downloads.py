@@ -284,6 +284,17 @@ def test_brightspace_gives_the_latest_attempt_by_the_clock(download, joint):
     assert not found.unplaced
 
 
+@pytest.mark.parametrize("joint", ["/", " - "])
+def test_a_report_that_follows_the_program_does_not_replace_it(download, joint):
+    files = {
+        f"5120-7734 - Mira Voss - Mar 4, 2026 900 PM{joint}work.zip": zipped({"lab.py": b"1"}),
+        f"5120-7734 - Mira Voss - Mar 5, 2026 901 PM{joint}Report.PDF": b"",
+    }
+    [mira] = download(files, expected=["lab.py"]).entries
+    assert (list(mira.tree().values()), mira.submitted.day) == ([b"1"], 4)
+    assert "an earlier one was graded" in mira.doubts[0]
+
+
 def test_blackboard_receipts_give_usernames_and_original_names(download):
     head = "Lab_2_m_voss_attempt_2026-03-04-21-15-02"
     receipt = (
@@ -361,6 +372,7 @@ def test_gradescope_keeps_groups_together_and_zeros_in_ids(download):
         submission_502:
           :submitters:
           - :name: Ben Okafor
+            :sid: null
             :email: bokafor@example.edu
           - :name: Ana Roux
             :sid: '7'
@@ -377,6 +389,7 @@ def test_gradescope_keeps_groups_together_and_zeros_in_ids(download):
     assert trees(found) == {"0042": {"lab.py": b"1"}, "submission_502": {"lab.py": b"2"}}
     assert found.entries[0].submitted == datetime(2026, 3, 5, 5, 15, 2, tzinfo=timezone.utc)
     assert found.entries[1].name == "Ben Okafor, Ana Roux"
+    assert [each.student_id for each in found.entries[1].members] == ["", "7"]
     assert unplaced(found) == ["export/submission_503/"]
 
 

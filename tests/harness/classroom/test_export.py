@@ -106,6 +106,13 @@ def test_canvas_keeps_its_other_columns_and_loses_the_rows_without_a_grade(fill)
     assert "out of 20" in done.notes[1]
 
 
+def test_an_excuse_stands_and_a_replaced_grade_is_pointed_out(fill):
+    done = fill("canvas", CANVAS.replace("9,,90", "9,8.00,90") + "Ben,3108,,,A,7,EX,\n")
+    assert [row[1] for row in rows(done.path)[3:]] == ["3107"]
+    assert "Excused" in done.left_out["3108"]
+    assert "3107 (8 -> 10)" in done.notes[-1]
+
+
 def test_scores_are_scaled_only_on_request(fill):
     assert rows(fill("canvas", CANVAS, scale=True).path)[-1][6] == "20"
 
@@ -147,6 +154,10 @@ def test_a_moodle_group_goes_to_its_members_and_not_to_its_number(tmp_path):
     table = filled_template(results, "moodle", tmp_path / "theirs.csv", None, scale=False)
     assert [line.split(b",")[-1] for line in table.data.splitlines()[1:]] == [b"", b"7", b"7"]
 
+    (tmp_path / "theirs.csv").write_text("Identifier,Full name,Grade\nParticipant 31,Ida Lund,\n")
+    with pytest.raises(InputError, match="No row"):
+        filled_template(results, "moodle", tmp_path / "theirs.csv", None, scale=False)
+
 
 def test_brightspace_rows_are_found_behind_their_marks(fill):
     template = (
@@ -168,7 +179,7 @@ def test_blackboard_gets_its_utf16_back(fill):
 def test_the_command_zips_feedback_under_the_names_of_the_download(graded, tmp_path):
     done = run_grader("export", graded, "--to", "Canvas", "--feedback", tmp_path / "back.zip")
     assert done.returncode == 0, done.stderr
-    assert "3110: Nothing was handed in." in done.stdout
+    assert "3110 Lund, Ida: Nothing was handed in." in done.stdout
     assert (graded / "canvas.csv").is_file()
     with zipfile.ZipFile(tmp_path / "back.zip") as archive:
         assert archive.namelist() == [

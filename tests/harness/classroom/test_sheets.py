@@ -82,6 +82,7 @@ def test_every_spelling_of_a_sheet_gives_the_clean_result(school, sheet):
         ("extensions", "student,deadline\nzroux,2026-02-30", "row 2: .* not a day"),
         ("extensions", "student,deadline\nzroux,2025-03-08", "row 2: .* before the deadline"),
         ("extensions", "student,days\nzroux,1\n0042,2", "row 3: .* in row 2"),
+        ("extensions", "student,days\nzroux,48 hours", '"48 hours" is not a number of days'),
         ("roster", "name,id\nZoë,1.2E+11", "row 2: the spreadsheet rounded"),
         ("roster", "name,id\nZoë,1\nBen,1", "row 3: 1 is also the ID of row 2"),
         ("roster", b"PK\3\4", "Save it as CSV"),
@@ -156,6 +157,28 @@ def test_namesakes_without_ids_are_matched_to_nobody(school, rows):
     for key in ("11", "12"):
         assert not students[key].person.student_id
         assert "Add the LMS's IDs" in students[key].doubts[0]
+    assert students["700"].doubts == ["The work of 11 or 12 may be theirs."]
+
+
+def test_a_moodle_group_is_not_the_participant_with_its_number(school):
+    files = {f"{who}_assignsubmission_file/lab.py": "" for who in ("Team Oak_31", "Bob Lund_32")}
+    roster = "Identifier,Full name\nParticipant 31,Ana Roux\nParticipant 32,Robert Lund"
+    students, _ = school(files, roster)
+    assert [(e.person.name, e.person.lms_id, bool(e.entry)) for e in students.values()] == [
+        ("Team Oak", "", True),
+        ("Ana Roux", "31", False),
+        ("Robert Lund", "32", True),
+    ]
+
+
+def test_a_username_before_a_brightspace_name_finds_the_student(school):
+    students, _ = school({"5122-7 - zroux Zoë Roux - Mar 4, 2026 900 PM/lab.py": ""})
+    assert students["5122"].person.student_id == "0042"
+
+
+def test_an_extension_to_midnight_is_pointed_out(school):
+    _, notes = school(extensions="student,deadline\nzroux,2026-03-06 00:00:00")
+    assert "row 2: 00:00 was read as the start" in notes[0]
 
 
 def test_a_participant_number_is_not_taken_for_a_student_number(school):
