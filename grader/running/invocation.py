@@ -1,6 +1,7 @@
 """One call of pytest, with nothing of the user's configuration, and no time spent on reports."""
 
 import functools
+import io
 import os
 import sys
 import tempfile
@@ -11,10 +12,12 @@ from typing import Any
 
 import pytest
 import pytest_timeout
+from _pytest._io import TerminalWriter
 from _pytest.assertion import rewrite, util
 from _pytest.runner import runtestprotocol
 
 from grader.running.items import MARKERS
+from grader.running.limits import spare_a_busy_test
 from grader.running.records import Setup
 
 _UNUSED = (
@@ -128,6 +131,8 @@ class Invocation:
         for marker in MARKERS:
             config.addinivalue_line("markers", marker)
         config._tmp_path_factory.getbasetemp = self._temporary_folder
+        # pytest-timeout writes to the terminal before it stops a test, and there is none.
+        config.get_terminal_writer = lambda: TerminalWriter(io.StringIO())
 
     def _temporary_folder(self) -> Path:
         folder = self._scratch / ".tmp"
@@ -181,8 +186,10 @@ class Invocation:
         return report
 
     @pytest.hookimpl(tryfirst=True)
-    def pytest_timeout_set_timer(self, item: pytest.Item, settings: Any) -> Any:
+    def pytest_timeout_set_timer(self, item: pytest.Item, settings: Any) -> bool:
         # Wall time is only a backstop. A marker's figure is the submission's CPU limit.
-        return pytest_timeout.pytest_timeout_set_timer(
+        pytest_timeout.pytest_timeout_set_timer(
             item, settings._replace(timeout=self._backstop, method=pytest_timeout.DEFAULT_METHOD)
         )
+        spare_a_busy_test()
+        return True

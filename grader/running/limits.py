@@ -5,6 +5,8 @@ import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from time import process_time
+from typing import Any
 from weakref import WeakSet
 
 from grader.boundary.supervisor import Allowance
@@ -17,6 +19,8 @@ SHRINKING = ((10, 0.1), (3, 0.5))
 """After this many timeouts of one submission, the limit in seconds."""
 REFERENCE_FACTOR = 10
 """A shortened limit is never less than this many times what the reference took."""
+_BUSIEST = 20
+"""The wall-clock backstop spares a test that gets one part in this many of a core."""
 
 
 def allowance_for(test: Expected, seconds: float, timeouts: int) -> Allowance:
@@ -66,10 +70,29 @@ def wall_alarm(seconds: float, ring: Callable[[], None]) -> Iterator[None]:
         return
     signal.signal(signal.SIGALRM, lambda *_: ring())
     signal.setitimer(signal.ITIMER_REAL, seconds, 1)
+    spare_a_busy_test()
     try:
         yield
     finally:
         signal.setitimer(signal.ITIMER_REAL, 0)
+
+
+def spare_a_busy_test() -> None:
+    """Make the backstop that was just set wait for code that computes, which `cpu_alarm` bounds."""
+    if sys.platform == "win32":
+        return
+    ring: Any = signal.getsignal(signal.SIGALRM)
+    credited = process_time()
+
+    def ring_if_idle(*arguments: Any) -> None:
+        nonlocal credited
+        before, credited = credited, process_time()
+        if (extra := _BUSIEST * (credited - before)) > 0.5:
+            signal.setitimer(signal.ITIMER_REAL, extra, 1)
+        else:
+            ring(*arguments)
+
+    signal.signal(signal.SIGALRM, ring_if_idle)
 
 
 def postpone_backstop(seconds: float) -> None:

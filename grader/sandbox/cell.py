@@ -23,6 +23,7 @@ class Cell:
         self.memory_mb = memory_mb
         self.uid: int | None = None
         """The uid of its children, if they have their own."""
+        self.live_children = 0
         self._scratch = str(self.scratch)
         self._stamps: dict[str, int] = {}
         self.code.mkdir()
@@ -39,7 +40,8 @@ class Cell:
             with contextlib.suppress(OSError):
                 self.scratch.mkdir(parents=True)
         elif mode & stat.S_IRWXU != stat.S_IRWXU or os.listdir(self._scratch):
-            empty_folder(self._scratch, _CLEARING_SECONDS)
+            # What a child that has ended left must never reach the next submission.
+            empty_folder(self._scratch, _CLEARING_SECONDS if self.live_children else float("inf"))
 
     def excess(self) -> str | None:
         """Why the contents of `scratch` are too much, if they are."""

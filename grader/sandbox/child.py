@@ -44,6 +44,7 @@ class Child(abc.ABC):
         self.killed = False
         self._code: int | None = None
         self._cpu = 0.0
+        cell.live_children += 1
 
     @abc.abstractmethod
     def write(self, data: bytes, timeout: float) -> int:
@@ -90,6 +91,7 @@ class Child(abc.ABC):
         if not self.killed:
             self.cpu_seconds()
             self.killed = True
+            self.cell.live_children -= 1
             self._code = self._destroy()
 
     @abc.abstractmethod

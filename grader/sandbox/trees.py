@@ -58,8 +58,8 @@ def remove_tree(path: os.PathLike[str] | str) -> None:
 
 
 def empty_folder(path: str, seconds: float) -> None:
-    """Remove all in `path`, giving up after `seconds`: a live child may keep adding to it."""
-    deadline = time.monotonic() + seconds
+    """Remove all in `path`, giving up after `seconds` of CPU: a live child may keep adding."""
+    deadline = time.process_time() + seconds
     with contextlib.suppress(OSError):
         if not _BY_DESCRIPTOR:
             _empty_by_name(path)
@@ -68,7 +68,7 @@ def empty_folder(path: str, seconds: float) -> None:
         try:
             # Folders are moved up to the top, so that no path, stack or descriptor count grows.
             pending = _unlink_files(top)
-            while pending and time.monotonic() < deadline:
+            while pending and time.process_time() < deadline:
                 with contextlib.suppress(OSError):
                     _dissolve(pending.pop(), top, pending)
         finally:

@@ -189,6 +189,39 @@ def test_a_value_that_sends_the_test_into_a_loop_costs_only_that_test(tmp_path):
     assert lost(results) == {"test_in_python": "timeout", "test_in_c": "timeout"}
 
 
+def test_a_value_that_makes_the_test_sleep_is_a_timeout_that_it_cannot_swallow(tmp_path):
+    tests = """
+        import contextlib, time
+        from stats import delay
+        def test_waits():
+            seconds = delay()
+            with contextlib.suppress(Exception):
+                time.sleep(seconds)
+    """
+    rubric = write_course(tmp_path, {"stats.py": "def delay(): return 0"}, tests, keys=LIMITS)
+    with grading(rubric) as grade:
+        (test,) = grade("def delay(): return 60").suites[0].tests
+    assert (test.outcome, test.failure.message) == (
+        "timeout",
+        "The test waited too long, and was stopped.",
+    )
+
+
+def test_the_backstop_stops_code_that_sleeps_but_not_code_that_lacks_a_core():
+    script = """
+        import sys, time
+        from grader.running.limits import wall_alarm
+        with wall_alarm(1, lambda: sys.exit("stopped")):
+            end = time.process_time() + 1.2
+            while time.process_time() < end: pass
+        print("spared")
+        with wall_alarm(0.01, lambda: sys.exit("stopped")):
+            time.sleep(30)
+    """
+    done = subprocess.run([sys.executable, "-c", dedent(script)], capture_output=True, text=True)
+    assert (done.stdout, done.stderr) == ("spared\n", "stopped\n")
+
+
 def test_after_several_timeouts_the_limit_shrinks_and_every_test_still_runs(tmp_path):
     tests = """
         import pytest
