@@ -48,9 +48,9 @@ def read_canvas_names(items: Iterable[str]) -> dict[str, CanvasName]:
         doubts = [
             (
                 (name.person, name.user) not in known,
+                _misfit(name.user, usual_user) + _misfit(name.upload, usual_upload),
                 # No two files have one number, and no user has two names.
                 uploads[place, name.upload] > 1 or len(people[place, name.user]) > 1,
-                _misfit(name.user, usual_user) + _misfit(name.upload, usual_upload),
                 place > 0 and len(found[0].user) > 2,  # A number that ends a name is short.
                 bool(re.match(r"\d+_|(text|link)\.html", name.file)),
             )

@@ -12,7 +12,7 @@ import unicodedata
 import zipfile
 import zlib
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import IO
 
@@ -81,14 +81,24 @@ class Folder:
             raise InputError(f"{path[:-1]} is not a whole zip ({error}).") from error
         return _folder(name.rpartition(".")[0], path, root, archive, ())
 
+    def without_links(self) -> "Folder":
+        """For a look around what may be a student's: links can lead anywhere, and in circles."""
+
+        def stays(place: object) -> bool:
+            return not (isinstance(place, Path) and place.is_symlink())
+
+        return replace(
+            self,
+            files={name: place for name, place in self.files.items() if stays(place)},
+            folders={name: place for name, place in self.folders.items() if stays(place)},
+        )
+
     def _inner_zip(self, name: str) -> Path | IO[bytes]:
         """It may be a student's, and zipfile builds its whole index however long that is."""
         allowance, place = Allowance(name, TreeLimits()), self.files[name]
-        if isinstance(place, Path):
-            fits = place.is_file()
-        else:
-            fits = place[-1].file_size <= _LARGEST_INNER_ZIP and place[-1].compress_type in _BOUNDED
-        if not fits:
+        if not isinstance(place, Path) and (
+            place[-1].file_size > _LARGEST_INNER_ZIP or place[-1].compress_type not in _BOUNDED
+        ):
             allowance.refuse("cannot be opened where it lies. Unpack it.")
         copy = io.BytesIO()
         with self.stream(name) as stream:
@@ -116,6 +126,8 @@ class Folder:
     def stream(self, name: str) -> IO[bytes]:
         place = self.files[name]
         if isinstance(place, Path):
+            if not place.is_file():  # A pipe would never end.
+                raise OSError("it is no ordinary file")
             return place.open("rb")
         assert self.archive
         return self.archive.open(place[-1])

@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 
-from grader.classroom.layouts import LAYOUTS, Piece
+from grader.classroom.layouts import BOOKKEEPING, LAYOUTS, Piece
 from grader.classroom.listing import Folder
 from grader.classroom.people import Person
 from grader.errors import InputError
@@ -146,6 +146,9 @@ def _students(
     folder: Folder, expected: Collection[str], *, alone: bool, depth: int = 0
 ) -> tuple[str, set[str]]:
     """The layout, and who would have work here if this were a section. `alone`: it has no peer."""
+    folder = folder.without_links()
+    if folder.files.keys() & BOOKKEEPING["gradescope"]:  # No student's YAML is to be parsed.
+        return "gradescope", {name for name in folder.folders if name.startswith("submission_")}
     layout, pieces = _recognise(folder)
     loose = set(filter(_SOURCE.search, folder.files))
     if match_files(loose, expected):
@@ -157,6 +160,8 @@ def _students(
         if len(deeper[1]) > 1:
             return deeper
     sources = sum(bool(_SOURCE.search(name)) for name in expected)
+    if alone and len(pieces) > 1 and _divided(folder, expected):
+        return layout, {piece.item for piece in pieces}
     if loose and not expected and not (alone and folder.archive):
         return layout, set()
     names = {
@@ -183,6 +188,6 @@ def _sources(folder: Folder, expected: Collection[str], depth: int = 0) -> set[s
     files = {name for name in folder.files if _SOURCE.search(name) and name != "__init__.py"}
     found = set(match_files(files, expected)) if expected else files
     found |= {".zip" for name in folder.files if _ZIP.search(name)}
-    for name in folder.folders if depth < _DEEPEST and not found else ():
+    for name in folder.without_links().folders if depth < _DEEPEST and not found else ():
         found |= _sources(folder.open(name), expected, depth + 1)
     return found

@@ -115,12 +115,21 @@ def test_a_students_own_folders_are_no_section(tmp_path, names):
     assert list(trees(read_download(tmp_path, expected=["lab.py"]))) == ["ann", "bo"]
 
 
+def test_links_in_students_folders_make_no_sections(tmp_path):
+    write_tree(tmp_path, {"elsewhere/lab.py": b"", "class/ann/x.txt": b"", "class/bo/x.txt": b""})
+    for link in ("ann/a", "ann/b", "bo/c", "bo/d"):
+        (tmp_path / "class" / link).symlink_to(tmp_path / "elsewhere")
+    found = read_download(tmp_path / "class", expected=["lab.py"])
+    assert [entry.id for entry in found.entries] == ["ann", "bo"]
+
+
 @pytest.mark.parametrize(
     ("names", "students"),
     [
         (["vossmira_3107_88412_lab.py", "okaforben_3108_88413_lab.py"], ["3107", "3108"]),
         (["work/ann/lab.py", "work/bo/lab.py"], ["ann", "bo"]),
         (["ann.py", "bo.py"], ["ann", "bo"]),
+        (["A/a/lab.py", "A/b/lab.py", "B/c/lab.py", "B/d/lab.py"], "abcd"),
     ],
 )
 def test_a_lone_zip_in_a_folder_may_be_the_download(download, names, students):
