@@ -71,8 +71,16 @@ class Candidates:
         return bool(self._matches)
 
     @property
-    def hold_work(self) -> bool:
-        return any(self._is_work(match) for matches in self._matches.values() for match in matches)
+    def are_enough(self) -> bool:
+        """Whether no required file is absent, and some are the student's work."""
+        return len(self._matches) == len(self._assignment.table.submit) and bool(self._written())
+
+    def add_to(self, fewer: "Candidates") -> bool:
+        """Whether these have work for a file that `fewer` lack, or the only work there is."""
+        return bool(self._written() - (fewer._matches.keys() if fewer._written() else set()))
+
+    def _written(self) -> set[str]:
+        return {wanted for wanted, each in self._matches.items() if any(map(self._is_work, each))}
 
     def pick(self, name: str) -> Picks:
         """Raise `InputError` if, for some file, two versions are both the student's work."""

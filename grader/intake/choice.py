@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from grader.errors import InputError
 from grader.intake.layouts import LAYOUTS
 from grader.intake.names import match_files
-from grader.intake.trees import open_archives
+from grader.intake.trees import widenings
 from grader.rubric.model import AssignmentTable, Rubric
 from grader.rubric.paths import list_files
 from grader.rubric.suggestions import listing, suggestion
@@ -25,8 +25,9 @@ def choose_assignment(rubric: Rubric, name: str | None, tree: Mapping[str, bytes
     if len(assignments) == 1:
         return next(iter(assignments))
     fits = _fits(rubric, tree)
-    if not any(fit.work for fit in fits.values()):
-        tree = {**tree, **open_archives(tree, "The submission")}
+    wider_trees = widenings(tree, "The submission")
+    while not any(fit.work for fit in fits.values()) and (wider := next(wider_trees, None)):
+        tree = wider
         fits = _fits(rubric, tree)
     if found := _best(fits):
         return found

@@ -14,7 +14,7 @@ from grader.intake.extras import FreeFiles
 from grader.intake.layouts import LAYOUTS, Layout
 from grader.intake.litter import without_litter
 from grader.intake.text import decode_name, decode_text
-from grader.intake.trees import open_archives, read_tree
+from grader.intake.trees import read_tree, widenings
 from grader.results import Finding
 from grader.rubric.load import load_rubric
 from grader.rubric.model import Assignment
@@ -57,18 +57,21 @@ def take_submission(name: str, tree: Mapping[str, bytes], assignment: Assignment
 def _find_required(
     name: str, tree: Mapping[str, bytes], assignment: Assignment
 ) -> tuple[Mapping[str, bytes], Picks]:
-    """Zips are opened only if no work lies loose: a kit's own hand-in zip may be out of date."""
+    """Zips are opened only for work that is not loose: a kit's hand-in zip may be out of date."""
     candidates = Candidates(tree, assignment)
-    if not candidates.hold_work:
+    wider_trees = widenings(tree, name)
+    while not candidates.are_enough:
         try:
-            wider = {**tree, **open_archives(tree, name)}
+            wider = next(wider_trees)
+        except StopIteration:
+            break
         except InputError:
             if not candidates:
                 raise
-        else:
-            unpacked = Candidates(wider, assignment)
-            if unpacked.hold_work or not candidates:
-                return wider, unpacked.pick(name)
+            break
+        unpacked = Candidates(wider, assignment)
+        if not candidates or unpacked.add_to(candidates):
+            tree, candidates = wider, unpacked
     return tree, candidates.pick(name)
 
 

@@ -1,11 +1,12 @@
 """Read a folder, a zip or a lone file as a tree: contents by relative POSIX path."""
 
 import io
+import itertools
 import os
 import stat
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import IO
+from typing import IO, NoReturn
 
 from grader.errors import InputError
 from grader.intake.archives import archive_kind, unpack
@@ -13,7 +14,7 @@ from grader.intake.limits import Allowance, TreeLimits
 from grader.intake.litter import is_environment, is_litter
 from grader.intake.text import decode_name
 
-__all__ = ["TreeLimits", "open_archives", "read_tree", "read_zip"]
+__all__ = ["TreeLimits", "open_archives", "read_tree", "read_zip", "widenings"]
 
 _DEFAULT = TreeLimits()
 
@@ -54,6 +55,27 @@ def open_archives(
     return found
 
 
+def widenings(
+    tree: Mapping[str, bytes], name: str, limits: TreeLimits = _DEFAULT
+) -> Iterator[Mapping[str, bytes]]:
+    """The tree with the files of its zips, then with those of the zips among them, and so on."""
+    fresh = tree
+    for opened in itertools.count():
+        if not (fresh := open_archives(fresh, name, limits)):
+            return
+        if opened == limits.nesting:
+            _refuse_nesting(Allowance(name, limits))
+        tree = {**tree, **fresh}
+        yield tree
+
+
+def _refuse_nesting(allowance: Allowance) -> NoReturn:
+    allowance.refuse(
+        f"is nested too deeply: it passes the depth limit of {allowance.limits.nesting} zips "
+        "within one another. Hand in one zip of the files."
+    )
+
+
 def _open_lone_archive(
     tree: dict[str, bytes], allowance: Allowance, opened: int = 0
 ) -> dict[str, bytes]:
@@ -62,10 +84,7 @@ def _open_lone_archive(
         if not archive_kind(path, data):
             break
         if opened == allowance.limits.nesting:
-            allowance.refuse(
-                f"is nested too deeply: it passes the depth limit of {opened} zips within one "
-                "another. Hand in one zip of the files."
-            )
+            _refuse_nesting(allowance)
         tree = unpack(io.BytesIO(data), allowance, path)
         opened += 1
     return dict(sorted(tree.items()))

@@ -306,6 +306,23 @@ def test_an_old_hand_in_zip_beside_the_work_is_not_a_second_version(take):
     assert take(WORK | {"bags.zip": zipped({"bag.py": OTHER_BAG})}).files == WORK
 
 
+def test_a_zip_supplies_the_files_that_do_not_lie_beside_it(take):
+    assert take({"bag.py": BAG, "rest.zip": zipped({"big_bag.py": BIG_BAG})}).files == WORK
+    assert take({"bag.py": OTHER_BAG, "kit.zip": zipped(STUBS)}).files == {"bag.py": OTHER_BAG}
+    with pytest.raises(InputError, match=r"`lab\.zip/bag\.py` and `bag\.py`"):
+        take({"bag.py": OTHER_BAG, "lab.zip": zipped(WORK)})
+
+
+def test_zips_within_zips_are_opened_beside_other_files_up_to_the_limit(take, rubric):
+    tree = WORK
+    for _ in range(3):
+        tree = {"lab.zip": zipped(tree), "README.txt": b""}
+        assert take(tree).files == WORK
+        assert choose_assignment(rubric, None, tree) == "bags"
+    with pytest.raises(InputError, match="nested too deeply"):
+        take({"lab.zip": zipped(tree), "README.txt": b""})
+
+
 def test_a_rar_that_may_hold_the_work_is_refused(take):
     with pytest.raises(InputError, match="RAR"):
         take({"README.txt": b"", "lab.rar": b"Rar!\x1a\x07\0"})
