@@ -1,15 +1,18 @@
 """Write `download.zip` and `roster.csv`: a synthetic Canvas download of the cribbage assignment.
 
-Every name is invented, and every submission is the reference with a few edits.
+Every name is invented. Most submissions are the reference with a few edits, and three are
+the tests' own samples, one of them a disguised copy of another.
 """
 
 import csv
 import io
+import re
 import zipfile
 from pathlib import Path
 
 HERE = Path(__file__).parent
 REFERENCE = HERE.parents[1] / "reference" / "cribbage"
+SAMPLES = HERE.parents[1] / "tests" / "harness" / "assignments" / "samples" / "cribbage"
 FILES = ("set.py", "power_set.py", "counter.py")
 
 MISTAKES = {
@@ -23,6 +26,8 @@ MISTAKES = {
     "method": ("set.py", "_elements(", "elements("),
     "syntax": ("counter.py", "def count_points(self) -> int:", "def count_points(self) -> int"),
 }
+OTHER_SOLUTIONS = {"Abara, Noor": "itertools", "Dufresne, Zoë": "loops", "Grewal, Amrit": "loops"}
+NEW_NAMES = {"Grewal, Amrit": {"cards": "group", "points": "score", "longest": "best"}}
 # Each student's name, mistakes and way of handing in.
 CLASS = [
     ("Abara, Noor", "", "files"),
@@ -54,7 +59,10 @@ def zipped(files: dict[str, bytes]) -> bytes:
 
 
 def uploads(name: str, mistakes: str, way: str) -> dict[str, bytes]:
-    sources = {file: (REFERENCE / file).read_text(encoding="utf-8") for file in FILES}
+    folder = SAMPLES / OTHER_SOLUTIONS[name] if name in OTHER_SOLUTIONS else REFERENCE
+    sources = {file: (folder / file).read_text(encoding="utf-8") for file in FILES}
+    for old, new in NEW_NAMES.get(name, {}).items():
+        sources["counter.py"] = re.sub(rf"\b{old}\b", new, sources["counter.py"])
     for file, right, wrong in (MISTAKES[mistake] for mistake in mistakes.split()):
         assert right in sources[file], f"The reference's {file} no longer has {right!r}."
         sources[file] = sources[file].replace(right, wrong)

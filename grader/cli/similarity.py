@@ -46,11 +46,12 @@ def command(source: Path, out: Path, **options: Any) -> None:
     from grader.likeness.compare import similarity
 
     found = similarity(source, out, **options)
+    who = {key: f"{key} ({name})" if name else key for key, name in found.names.items()}
     compared = counted(len(found.compared), "submission")
     lines = [f"Compared {compared}. The median pair scores {found.median:.2f}."]
     if highest := [pair for pair in found.pairs[:_LISTED] if pair.score]:
         lines.append("\nMost alike. A score is a reason to read the code, and proves nothing:")
-        lines += [f"  {pair.score:.2f}  {pair.a} and {pair.b}" for pair in highest]
+        lines += [f"  {pair.score:.2f}  {who[pair.a]} and {who[pair.b]}" for pair in highest]
     if found.left_out:
         lines.append(f"\nNot compared ({len(found.left_out)}):")
         lines += [f"  {student}: {reason}" for student, reason in found.left_out.items()]

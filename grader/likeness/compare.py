@@ -1,6 +1,6 @@
 """Rank the pairs of a class by how alike their code is."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,7 +13,7 @@ from grader.likeness.fitting import fit_assignment
 from grader.likeness.page import similarity_page
 from grader.likeness.ranking import Pair, Ranking
 from grader.likeness.scores import MAJORITY_CEILING, score_class
-from grader.likeness.works import Work, drop_handed_out_files, read_starter, read_works
+from grader.likeness.works import drop_handed_out_files, read_starter, read_works
 from grader.reports.text import counted
 from grader.rubric.suggestions import listing
 from grader.storage import write_files
@@ -29,6 +29,8 @@ class Similarity:
     left_out: dict[str, str]
     """Why each submission that could not be compared could not, by student ID."""
     notes: tuple[str, ...]
+    names: dict[str, str]
+    """Of those who were compared, by student ID. Empty where none is known."""
 
 
 def similarity(
@@ -79,7 +81,8 @@ def similarity(
     ]
     notes += _cautions(ids, slight)
     ranking = Ranking(ids, scores.rows)
-    found = Similarity(ranking.pairs(), ids, ranking.median, left_out, tuple(notes))
+    names = {work.id: work.name for work in works}
+    found = Similarity(ranking.pairs(), ids, ranking.median, left_out, tuple(notes), names)
     if folder:
         page = similarity_page(
             works,
@@ -94,7 +97,7 @@ def similarity(
             has_starter=bool(opened or given),
             has_dashboard=standings_path(folder).is_file(),
         )
-        table = csv_text(_rows(found.pairs, works))
+        table = csv_text(_rows(found.pairs, names))
         write_files({folder / "similarity.csv": table, folder / "similarity.html": page})
         refresh_dashboard(folder)
     return found
@@ -111,8 +114,7 @@ def _cautions(ids: Sequence[str], slight: Sequence[str]) -> Iterator[str]:
         )
 
 
-def _rows(pairs: Sequence[Pair], works: Sequence[Work]) -> Iterator[Sequence[str]]:
-    names = {work.id: work.name for work in works}
+def _rows(pairs: Sequence[Pair], names: Mapping[str, str]) -> Iterator[Sequence[str]]:
     yield "a", "b", "score", "percentile", "a_name", "b_name"
     for pair in pairs:
         figures = f"{pair.score:.6f}", f"{pair.percentile:.4f}"

@@ -205,7 +205,7 @@ def test_the_command_uses_the_gradebooks_ids_and_links_the_dashboard(tmp_path):
     run_grader("batch", "canvas.zip", "--out", "out", "--roster", "roster.csv", "--jobs", 1)
     grades = (tmp_path / "out" / "gradebook.csv").read_bytes()
     done = run_grader("similarity", "canvas.zip", "--out", "out")
-    assert done.returncode == 0 and "11 and 13" in done.stdout, done.stderr
+    assert done.returncode == 0 and "11 (=1+1) and 13 (Zoë Roux)" in done.stdout, done.stderr
     table = rows(tmp_path / "out" / "similarity.csv")
     students = {row["student"] for row in rows(tmp_path / "out" / "gradebook.csv")}
     assert {row[side] for row in table for side in "ab"} == students
