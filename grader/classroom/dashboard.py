@@ -12,6 +12,7 @@ from grader.storage import write_file
 
 def dashboard(results: ClassResults, out: Path) -> str:
     """The page for the class folder `out`."""
+    names = Counter(each.person.name for each in results.students if each.person.name)
     return render(
         "dashboard.html",
         results=results,
@@ -24,6 +25,7 @@ def dashboard(results: ClassResults, out: Path) -> str:
         findings=insights.commonest_findings(results),
         same_failures=insights.same_failures(results),
         by_id={each.student: each for each in results.students},
+        namesakes={name for name, count in names.items() if count > 1},
         has_similarity=(out / "similarity.html").is_file(),
         home=_home,
     )

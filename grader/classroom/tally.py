@@ -77,7 +77,9 @@ def _concerns(results: Results) -> list[str]:
     """Signs that the score says more about the hand-in than about what the student knows."""
     if results.problems:
         return list(results.problems)
-    outcomes = [test.outcome for suite in results.suites for test in suite.tests]
+    # As on the dashboard, a test's cases count as one.
+    tests = {(s.name, test.function, test.outcome) for s in results.suites for test in s.tests}
+    outcomes = [outcome for *_, outcome in tests]
     concerns = [
         f"{counted(outcomes.count(outcome), 'test')} {words}."
         for outcome, words in _STOPPED.items()

@@ -110,6 +110,8 @@ def test_names_stay_text_and_links_are_quoted(page):
 def test_the_page_fits_a_phone(page):
     page.set_viewport_size({"width": 360, "height": 700})
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    score = page.locator("#class tbody tr").first.locator("td").nth(3).bounding_box()
+    assert score["x"] + score["width"] <= 360
 
 
 def test_similarity_is_linked_once_it_is_there(tmp_path):
