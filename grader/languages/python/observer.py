@@ -11,6 +11,7 @@ A report is a list of facts, each a list of strings that starts with a kind and 
     ["constant", key, name]           the class has this other attribute
     ["type", key, field, found]       the field held something else than the template declares
     ["unlinked", key, *holders]       what was added lay in these fields, not in nodes
+    ["listed", key]                   and side by side in a builtin container
 """
 
 import sys
@@ -23,7 +24,7 @@ from types import (
     MemberDescriptorType,
     ModuleType,
 )
-from typing import Any
+from typing import Any, cast
 
 from grader.unpatched import OWN_BUILTINS
 
@@ -133,6 +134,10 @@ class Observer:
             # A test may have assigned to a public field since the object was made.
             if fresh or name.startswith("_"):
                 self._check_type(spec, name, value, spec["fields"])
+            # No test calls an object that only another one holds.
+            if inner := self._spec(type(value)):
+                for held in self._fields(value):
+                    self._note("field", inner["key"], held)
 
     def _check_type(
         self, spec: dict[str, Any], name: str, value: object, declared: dict[str, Declared]
@@ -194,6 +199,16 @@ class Observer:
         holders = [name for name, value in places.items() if pair <= self._reach([value], set())]
         if holders or pair <= self._reach([target], set()):
             self._note("unlinked", spec["key"], *sorted(holders))
+            if any(self._lists(places[name], pair) for name in holders):
+                self._note("listed", spec["key"])
+
+    def _lists(self, holder: object, pair: set[int]) -> bool:
+        """Whether a container holds the two apart. A pair of head and tail does not."""
+        items = [*islice(_items(holder), _WIDTH)]
+        if issubclass(type(holder), dict):
+            items += islice(dict.values(cast(Any, holder)), _WIDTH)
+        reached = [pair & self._reach([item], {id(holder)}) for item in items]
+        return pair not in reached and pair == set().union(*reached)
 
     def _nodes(self, heads: list[object], declared: Declared) -> dict[int, list[object]]:
         """What each node holds, for the nodes that hang from `heads`."""

@@ -93,7 +93,7 @@ def test_a_name_made_from_a_hidden_input_is_charged_but_not_shown(leak):
     assert not any(item in hidden.message for item in ("pen", "cup", "key"))
 
 
-KINDS = st.sampled_from(["seen", "field", "method", "constant", "type", "unlinked"])
+KINDS = st.sampled_from(["seen", "field", "method", "constant", "type", "unlinked", "listed"])
 NAMES = st.sampled_from(["_head", "_tags", "secret", "_Bag__secret", "secret\n", ""])
 FACTS = st.tuples(KINDS, st.lists(NAMES, max_size=3)).map(lambda f: [f[0], "bag.Bag", *f[1]])
 JUNK = st.recursive(st.none() | st.integers() | KINDS, lambda inner: st.lists(inner, max_size=3))

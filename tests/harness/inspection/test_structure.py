@@ -150,10 +150,71 @@ MISTAKES = {
     "no field": ("missing-field", CLASS, edited("        self._tags = {}\n", "", TAG, "")),
     "lists for sets": ("field-type", "_tags = {}", edited("set()).add", "[]).append")),
     "a list for the nodes": (
-        "field-type",
-        "_head = []",
+        "not-linked",
+        "def add",
         edited(*IN_A_LIST, "_items", "_head", "_head = None", "_head = []"),
     ),
+    "a list and no head": (
+        "not-linked",
+        "def add",
+        edited(*IN_A_LIST, "_head = None", "_items = []"),
+    ),
+    "a list of loose nodes": (
+        "not-linked",
+        "def add",
+        edited(*IN_A_LIST, "append(item)", "append(Node(item))", "_head = None", "_items = []"),
+    ),
+    "a head and a tail in one field": (
+        "field-type",
+        "_head = [None",
+        edited(
+            *("_head = None", "_head = [None, None]", "0, self._head", "0, self._head[0]"),
+            *("self._head = Node(item, self._head)", "self._head[0] = Node(item, self._head[0])"),
+        ),
+    ),
+    "a field named as Python's are": (
+        "extra-field",
+        "self.__n__",
+        edited(INIT, INIT + "        self.__n__ = 0\n"),
+    ),
+    "a count kept by a class method": (
+        "extra-field",
+        "_made = 0",
+        with_members("    _made = 0\n    @classmethod\n    def _note(cls): cls._made += 1\n"),
+    ),
+    "a field read only by helpers that call each other": (
+        "unused-field",
+        "_tags = {}",
+        with_members(
+            "    def _old(self): return self._older()\n"
+            "    def _older(self): return self._tags or self._old()\n",
+            *(TAG, ""),
+        ),
+    ),
+    "a constant of the module read in the class's place": (
+        "unused-field",
+        "    _LIMIT = 9",
+        before_class("_LIMIT = 9", "Bag._LIMIT", "_LIMIT"),
+    ),
+    "a shared field that is changed in place": (
+        "static",
+        "_tags = {}",
+        edited(
+            *("        self._tags = {}\n", "", LIMIT, LIMIT + "    _tags = {}\n"),
+            *(TAG, "        self._tags |= {tag: {1}}\n"),
+        ),
+    ),
+    "a property with a setter": (
+        "extra-method",
+        "def n(self):",
+        with_members(
+            "    @property\n    def n(self): pass\n    @n.setter\n    def n(self, value): pass\n"
+        ),
+    ),
+    **{
+        f"{name} for __init__": ("missing-method", f"def {name}", edited("__init__", name))
+        for name in ("_init_", "__int__", "init")
+    },
     "nodes of one's own": (
         "field-type",
         "_head = None",
@@ -240,9 +301,27 @@ def test_a_finding_says_what_to_do():
     )
 
 
+def test_a_field_given_to_an_object_that_no_test_calls_is_found():
+    template = "class Bag:\n    _inner: object\n\nclass Pocket:\n    pass\n"
+    work = template.replace(
+        "_inner: object",
+        "def __init__(self):\n        self._inner = Pocket()\n        self._inner.owner = self",
+    )
+    task = assignment(template, structure={"mode": "strict"})
+    assert [(f.rule, f.line) for f in graded(work, task=task)] == [("extra-field", 4)]
+
+
 def test_a_renamed_class_is_one_finding():
     found = findings(assignment(structure=STRICT), edited("Bag", "bag_"))
     assert [each.message for each in found] == ["The class `bag_` must be named `Bag`. Rename it."]
+
+
+def test_a_class_under_another_word_is_known_by_its_methods():
+    (finding,) = findings(assignment(structure=STRICT), edited("Bag", "Pouch"))
+    assert (finding.line, finding.message) == (
+        8,
+        "The class `Pouch` must be named `Bag`. Rename it.",
+    )
 
 
 @pytest.mark.parametrize("work", [{}, "class Bag(:", "x = 1\0"])

@@ -1,11 +1,17 @@
 """Hold the fields of one class against the template's, in the source and on live objects."""
 
 import ast
+from types import FunctionType
 
 from grader.languages.python.inspection.annotations import admits, literal_type
 from grader.languages.python.inspection.breaches import Case, Place, namesake, plain
 from grader.languages.python.inspection.outline import Site
 from grader.languages.python.inspection.spec import Field, is_special
+
+_PYTHONS_OWN = {
+    *(*dir(type), *dir(FunctionType), *dir(BaseException)),
+    *("__notes__", "__orig_class__", "__weakref__", "__wrapped__"),
+}
 
 
 class FieldCheck:
@@ -22,6 +28,9 @@ class FieldCheck:
     def run(self) -> None:
         spec = self._case.spec
         fields = [f for f in spec.fields.values() if not self._case.is_inherited(f.name)]
+        # A list in place of the nodes is that one mistake, whatever its field's name and type.
+        if self._sighting.listed:
+            fields = [field for field in fields if not self._check_links(field)]
         absent = [field for field in fields if not self._has(field)]
         present = [field for field in fields if field not in absent]
         # First the names that are only spelled wrongly, so that a guess does not take their match.
@@ -78,7 +87,8 @@ class FieldCheck:
         backs = public in spec.fields or (
             public in spec.methods and spec.methods[public].kind == "property"
         )
-        return is_special(name) or name in spec.outline.members or backs or self._case.allows(name)
+        is_pythons = is_special(name) and (self._outline.is_enum or name in _PYTHONS_OWN)
+        return is_pythons or name in spec.outline.members or backs or self._case.allows(name)
 
     def _has(self, field: Field) -> bool:
         name, outline = field.name, self._outline
@@ -135,12 +145,13 @@ class FieldCheck:
         name, outline = field.name, self._outline
         of_objects = name in outline.instance or name in self._sighting.fields
         of_class = name in outline.static or name in self._sighting.constants
+        is_shared = (name in outline.changed and not of_objects) or outline.shares(name)
         if field.home == "class" and of_objects and not of_class:
             message = (
                 f"`{name}` must belong to the class {self._name}, not to each object. "
                 "Set it in the class's body."
             )
-        elif field.home == "object" and name in outline.changed and not of_objects:
+        elif field.home == "object" and is_shared:
             message = (
                 f"All objects of {self._name} share one `{name}`. "
                 f"Give each its own: set `self.{name}` in `__init__`."

@@ -4,7 +4,7 @@ import ast
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from grader.languages.python.inspection.source import Definition, Function, Source
 
@@ -18,8 +18,7 @@ def undocumented(source: Source, template: Source | None) -> list[Definition]:
     excused = {n.name for n in _public(template) if not _explained(template, n)} if template else ()
     owed = [node for node in _public(source) if node.name not in excused]
     bare = [node for node in owed if not _explained(source, node)]
-    docstrings = (node for node in source.scopes if isinstance(node, Definition | ast.Module))
-    if not any(map(_COMMENT.search, source.lines)) and not any(map(ast.get_docstring, docstrings)):
+    if not any(map(_COMMENT.search, source.lines)) and not source.prose:
         return bare
     weighty = {node for node in owed if isinstance(node, ast.ClassDef) or _size(node) > _SHORT}
     bare = [node for node in bare if node in weighty]
@@ -39,12 +38,25 @@ def _size(function: Definition) -> int:
 
 
 def _explained(source: Source, node: Definition) -> bool:
-    is_class = isinstance(node, ast.ClassDef)
-    if ast.get_docstring(node) or (is_class and ast.get_docstring(source.tree)):
-        return True
-    end = _start(node.body[0]) if is_class else node.end_lineno or node.lineno
-    lines = source.lines[max(0, _start(node) - 3) : end]
-    return any(map(_COMMENT.search, [*lines, *source.lines[:is_class]]))
+    """By words in it or right above it. The words that open a file explain its classes too."""
+    prose = source.prose
+
+    def is_code(number: int) -> bool:
+        return number not in prose and source.line(number).lstrip()[:1] not in ("", "#")
+
+    def above(number: int) -> Iterator[int]:
+        return takewhile(lambda each: not is_code(each), range(number - 1, 0, -1))
+
+    start = _start(node)
+    if isinstance(node, ast.ClassDef):
+        opening = takewhile(lambda each: not is_code(each), range(1, start))
+        lines = [*opening, *range(start, _start(node.body[0]) + 1)]
+    else:
+        lines = [*range(start, (node.end_lineno or start) + 1)]
+    return any(
+        number in prose or _COMMENT.search(source.line(number))
+        for number in (*lines, *above(start))
+    )
 
 
 def _start(node: ast.stmt) -> int:

@@ -16,7 +16,7 @@ from grader.languages.python.inspection.source import Source
 # Whole codes, never a prefix: a rule that a later Ruff adds must not change a grade.
 RULES = {
     **dict.fromkeys(("N801", "N802", "N803", "N806", "N815", "N816"), "naming-convention"),
-    **dict.fromkeys(("E201", "E202", "E211", "E225", "E231", "E702", "W291"), "white-space"),
+    **dict.fromkeys(("E201", "E202", "E225", "E231", "E702", "W291"), "white-space"),
     "E501": "long-line",
 }
 

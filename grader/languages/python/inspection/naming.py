@@ -42,16 +42,21 @@ def unclear_names(source: Source, free: Collection[str]) -> Iterator[tuple[int, 
                     local.append((line, name))
                     if name in ("l", "O", "I") or last_use[scope.node, name] - line > _NEAR:
                         yield line, name
-        if len(local) > _FEW:
+        if len(_initials(local)) > _FEW:
             yield from local
         letters += local
     distinct = {name for _, name in letters}
-    if len(distinct) > _FEW + 1 and 2 * len(distinct) > len(variables):
+    if len(_initials(letters)) > _FEW + 1 and 2 * len(distinct) > len(variables):
         yield from letters
     for line, name in _fields(source, free):
         is_letter = _LETTER.fullmatch(name) and name.lstrip("_") not in _CUSTOMARY | _COORDINATES
         if is_letter or _PLACEHOLDER.fullmatch(name):
             yield line, name
+
+
+def _initials(names: list[tuple[int, str]]) -> set[str]:
+    """A numbered series, such as `c1` to `c4`, is one letter to remember."""
+    return {name.rstrip("0123456789") for _, name in names}
 
 
 def mixed_case_fields(source: Source, free: Collection[str]) -> Iterator[tuple[int, str]]:

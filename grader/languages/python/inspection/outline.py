@@ -73,6 +73,12 @@ class Outline:
     def is_enum(self) -> bool:
         return any(base.__module__ == "enum" for base in self.library_bases)
 
+    def shares(self, name: str) -> bool:
+        """`self.items += more` changes the class's own list, unless each object was given one."""
+        own, given = self.instance.get(name, ()), self.static.get(name, ())
+        is_mutable = any(isinstance(site.value, ast.List | ast.Dict | ast.Set) for site in given)
+        return bool(own) and is_mutable and all(_is_augmented(s.source, s.node) for s in own)
+
     def _find_bases(self) -> None:
         for home, cls in self.lineage:
             self.open |= any(
@@ -122,7 +128,12 @@ class Outline:
                             self.slots[slot] = Site(home, each)
             elif not isinstance(last.value, ast.ClassDef) and name not in self.instance:
                 value = last.value if isinstance(last.value, ast.AST) else None
-                self._add_to_class(name, Site(home, last.node, value))
+                # A property is where its getter is, not its setter.
+                is_property = isinstance(value, Function) and "builtins.property" in decorators(
+                    self.program, home, value
+                )
+                named = bindings[0] if is_property else last
+                self._add_to_class(name, Site(home, named.node, value))
         self.open |= bool({"__getattr__", "__getattribute__"} & self.methods.keys())
 
     def _read_decorators(self, home: Source, cls: ast.ClassDef) -> bool:
@@ -169,7 +180,8 @@ class Outline:
     def _runs_repeatedly(self, home: Source, node: ast.AST) -> bool:
         """A constant may be filled in by the module, or by a static method, but not by objects."""
         owner = home.owner[node]
-        return isinstance(owner, Function) and _first_parameter(owner) == "self"
+        counts = _is_augmented(home, node) and not getattr(node, "attr", "").isupper()
+        return isinstance(owner, Function) and (counts or _first_parameter(owner) == "self")
 
     def _receiver(self, home: Source, cls: ast.ClassDef, holder: ast.AST) -> str | None:
         """Whether an expression is this `class`, an `object` of it, or neither."""
@@ -205,6 +217,10 @@ class Outline:
 
 def _first_parameter(function: Function) -> str | None:
     return next((each.arg for each in (*function.args.posonlyargs, *function.args.args)), None)
+
+
+def _is_augmented(source: Source, target: ast.AST) -> bool:
+    return isinstance(source.parent[target], ast.AugAssign)
 
 
 def _is_mutated(source: Source, use: ast.Attribute) -> bool:

@@ -25,6 +25,8 @@ class Sighting:
     types: defaultdict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
     """What a field wrongly held, in words that are safe to show. There may be none."""
     unlinked: bool = False
+    listed: bool = False
+    """The elements lay in a builtin container, and so in no chain of any kind."""
     holders: set[str] = field(default_factory=set)
     showable: set[str] = field(default_factory=set)
     """The names above that cannot carry a hidden test's input."""
@@ -61,6 +63,8 @@ def _add(
         case "type", [name, found]:
             fit = len(found) <= 100 and all(map(safe, found.split(" ")))
             sighting.types[name].update([found] if fit else [])
+        case "listed", []:
+            sighting.listed = True
         case "unlinked", holders:
             sighting.unlinked = True
             sighting.holders.update(_unmangled(name, words) for name in holders)

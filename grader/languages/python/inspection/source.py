@@ -62,6 +62,17 @@ class Source:
         return re.split(r"\r\n?|\n", self.data.decode("utf-8-sig", "replace"))
 
     @cached_property
+    def prose(self) -> frozenset[int]:
+        """The lines of docstrings, and of other strings that stand alone as comments."""
+        return frozenset(
+            number
+            for node in self.scope_of
+            if isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
+            if isinstance(node.value.value, str) and node.value.value.strip()
+            for number in range(node.lineno, (node.end_lineno or node.lineno) + 1)
+        )
+
+    @cached_property
     def words(self) -> frozenset[str]:
         return frozenset(re.findall(r"\w+", self.data.decode(errors="replace")))
 

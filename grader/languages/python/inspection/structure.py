@@ -1,7 +1,7 @@
 """Hold a submission's classes, methods and functions against the template's."""
 
 import ast
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from grader.languages.interface import Observation
 from grader.languages.python.inspection.breaches import Breaches, Case, namesake
@@ -66,19 +66,28 @@ def _find(
         return found
     is_class = name not in file.functions
     others = {
-        other: bindings[-1].node
+        other: value
         for other, bindings in source.top.bindings.items()
-        if isinstance(bindings[-1].value, ast.ClassDef if is_class else Function)
+        if isinstance(value := bindings[-1].value, ast.ClassDef if is_class else Function)
         and other not in file.source.top.bindings
     }
     rule, noun = ("missing-class", "class") if is_class else ("missing-method", "function")
-    if other := namesake(name, others):
+    if other := namesake(name, others) or _same_methods(file, source, name, others):
         message = f"The {noun} `{other}` must be named `{name}`. Rename it."
         breaches.add(rule, (source.file, line_of(others[other])), other, message)
     else:
         message = f"There is no {noun} `{name}`. Add it, as in the template."
         breaches.add(rule, (source.file, 1), name, message)
     return []
+
+
+def _same_methods(
+    file: FileSpec, source: Source, name: str, others: Mapping[str, ast.AST]
+) -> str | None:
+    """The class that has all the methods of the template's, under another name."""
+    wanted = {each for spec in file.classes if spec.name == name for each in spec.methods}
+    alike = (other for other in others if wanted <= source.scopes[others[other]].bindings.keys())
+    return next(alike, None) if wanted - {"__init__"} else None
 
 
 def _check_methods(case: Case) -> set[str]:
@@ -100,6 +109,9 @@ def _check_methods(case: Case) -> set[str]:
             missing.append(name)
     # First the names that are only spelled wrongly, so that a guess does not take their match.
     renamed = {}
+    if misspelt := _misspelt_init(case, spare):
+        renamed["__init__"] = misspelt, spare.pop(misspelt)
+        missing = list(dict.fromkeys(["__init__", *missing]))
     for guess in (False, True):
         for name in missing:
             if name not in renamed and (other := _stands_for(case, name, spare, guess=guess)):
@@ -135,6 +147,16 @@ def _is_supplied(case: Case, name: str, wanted: Method) -> bool:
     if name == "__init__" and (outline.is_enum or not wanted.parameters):
         return True
     return outline.open or not offered.isdisjoint((name, *_STAND_INS.get(name, ())))
+
+
+def _misspelt_init(case: Case, spare: dict[str, Method]) -> str | None:
+    """A method such as `_init_` or `__int__` that sets the fields, and that nothing calls."""
+    outline = case.outline
+    if "__init__" not in case.spec.methods or "__init__" in {*outline.methods, *outline.generated}:
+        return None
+    setters = {site.source.owner[site.node] for each in outline.instance.values() for site in each}
+    names = (name for name, method in spare.items() if method.node and method.node in setters)
+    return namesake("__init__", (name for name in names if not case.usage.mentions(name)))
 
 
 def _stands_for(case: Case, name: str, spare: dict[str, Method], *, guess: bool) -> str | None:

@@ -26,9 +26,8 @@ _ADVICE = {
     **dict.fromkeys(("N802", "N803", "N806", "N815", "N816"), _LOWER),
     "E201": "Remove the space after the opening bracket.",
     "E202": "Remove the space before the closing bracket.",
-    "E211": "Remove the space before the opening bracket.",
     "E225": "Put a space on each side of the operator, as in `total = 0`.",
-    "E231": "Put a space after each comma and colon.",
+    "E231": "Put a space after each comma.",
     "E702": "Put each statement on a line of its own.",
     "W291": "Remove the spaces at the end of the line.",
     "E501": "Break this line: it is longer than {limit} characters.",
@@ -73,6 +72,7 @@ def check_style(
 def _lint_faults(
     source: Source, lints: list[Lint], free: Collection[str], policy: Style
 ) -> Iterator[Fault]:
+    lints = [each for each in lints if not _is_excused(source, each)]
     trailing = sum(each.code == "W291" for each in lints)
     for each in lints:
         name = ""
@@ -85,6 +85,17 @@ def _lint_faults(
         if each.code != "W291" or trailing >= _TRAILING:
             advice = _ADVICE[each.code].format(name=clip(name, 60), limit=policy.line_length)
             yield RULES[each.code], each.line, advice
+
+
+def _is_excused(source: Source, lint: Lint) -> bool:
+    """Ruff's rules are wider than the ones that students are told."""
+    text = source.line(lint.line)[lint.column - 1 :]
+    return (
+        (lint.code == "E231" and not text.startswith(","))
+        or (lint.code == "E225" and text.startswith("->"))
+        # Editors end the `:param name: ` lines that they write with a space.
+        or (lint.code == "W291" and lint.line in source.prose)
+    )
 
 
 def _own_faults(source: Source, original: Source | None, free: Collection[str]) -> Iterator[Fault]:

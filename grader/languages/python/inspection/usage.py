@@ -7,7 +7,7 @@ from functools import cached_property
 
 from grader.languages.python.inspection.outline import Outline, Site, stores
 from grader.languages.python.inspection.program import Program
-from grader.languages.python.inspection.source import Function, Source
+from grader.languages.python.inspection.source import Definition, Function, Source
 from grader.languages.python.inspection.spec import is_special
 
 _SETTERS = {"setattr", "__setattr__", "__dict__", "vars", "exec"}
@@ -59,6 +59,10 @@ class Usage:
                         found.update(node.value.split("."))
         return found
 
+    def mentions(self, name: str) -> bool:
+        """Whether code that may run calls or passes on something of this name."""
+        return name in self._live_names
+
     def reads(self, outline: Outline, name: str) -> bool:
         """Whether anything may read this field. When in doubt, it does."""
         homes = dict.fromkeys([*self.sources, *(home for home, _ in outline.lineage)])
@@ -70,10 +74,12 @@ class Usage:
                 for home in homes
                 for use in home.attributes.get(name, ())
             )
+            # Only the class's own body sees a field by its bare name.
             or any(
                 isinstance(node, ast.Name) and node.id == name and isinstance(node.ctx, ast.Load)
-                for home, _ in outline.lineage
-                for node in home.scope_of
+                for home, cls in outline.lineage
+                for node, scope in home.scope_of.items()
+                if scope.node is cls
             )
         )
 
@@ -102,17 +108,29 @@ class Usage:
             )
             if not related:
                 return False
-        return self._may_be_called(owner)
-
-    def _may_be_called(self, function: Function) -> bool:
-        name = function.name
-        if not name.startswith("_") or is_special(name) or function.decorator_list:
-            return True
-        return name in self._strings or name in self._mentions
+        return not _is_helper(owner) or self.mentions(owner.name)
 
     @cached_property
-    def _mentions(self) -> set[str | None]:
-        return {_word(node) for source in self.sources for node in source.scope_of}
+    def _live_names(self) -> set[str]:
+        """The names that code which may run mentions. A helper runs only if it is one of them."""
+        mentions: defaultdict[str, set[str]] = defaultdict(set)
+        for source in self.sources:
+            for node, owner in source.owner.items():
+                if word := _word(node):
+                    mentions[owner.name if owner and _is_helper(owner) else ""].add(word)
+        live: set[str] = set()
+        found = {"", *self._strings}
+        while found:
+            # `_Stack__walk` is `__walk`, seen from outside its class.
+            found |= {name[name.find("__") :] for name in found if "__" in name}
+            live |= found
+            found = {word for name in found for word in mentions.get(name, ())} - live
+        return live
+
+
+def _is_helper(node: Definition) -> bool:
+    is_private = node.name.startswith("_") and not is_special(node.name)
+    return isinstance(node, Function) and is_private and not node.decorator_list
 
 
 def _is_self(node: ast.AST) -> bool:
