@@ -95,7 +95,7 @@ class Grader:
             else:
                 found, faults = self.run_reference()
                 baselines.refuse(assignment, faults)
-                baselines.remember(found, self._key)
+                baselines.remember(assignment, found, self._key)
             baselines.refuse(assignment, list(baselines.point_faults(assignment, found)))
             self._baseline = found
         return self._baseline

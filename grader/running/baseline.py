@@ -77,18 +77,31 @@ def _cache_file(key: str) -> Path:
     return cache_folder() / "reference-runs" / f"{key}.json"
 
 
+def _neighbours(assignment: Assignment, baseline: Baseline) -> str:
+    """A hash of the names beside the data that was read: a `glob` would find a new one too."""
+    read = (assignment.root / name for name in baseline.digests if not name.endswith(".py"))
+    names = []
+    for folder, suffix in sorted({(path.parent, path.suffix) for path in read}):
+        with contextlib.suppress(OSError):
+            names += sorted(os.fsencode(x.name) for x in folder.iterdir() if x.suffix == suffix)
+    return digest(names)
+
+
 def cached(assignment: Assignment, key: str) -> Baseline | None:
     try:
-        baseline = msgspec.json.decode(_cache_file(key).read_bytes(), type=Baseline)
+        data = _cache_file(key).read_bytes()
+        baseline, neighbours = msgspec.json.decode(data, type=tuple[Baseline, str])
     except (OSError, msgspec.MsgspecError):
         return None
-    return baseline if baseline.digests == _file_digests(assignment, baseline.groups) else None
+    now = _file_digests(assignment, baseline.groups), _neighbours(assignment, baseline)
+    return baseline if now == (baseline.digests, neighbours) else None
 
 
-def remember(baseline: Baseline, key: str) -> None:
+def remember(assignment: Assignment, baseline: Baseline, key: str) -> None:
     with contextlib.suppress(GraderError, OSError):  # without a cache, grading is only slower
         _cache_file(key).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        write_file(_cache_file(key), msgspec.json.encode(baseline))
+        entry = baseline, _neighbours(assignment, baseline)
+        write_file(_cache_file(key), msgspec.json.encode(entry))
 
 
 def from_manifest(path: Path) -> Baseline:

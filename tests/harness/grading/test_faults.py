@@ -209,6 +209,21 @@ def test_an_edit_to_a_test_or_its_data_is_noticed_despite_the_cache(tmp_path):
     assert len(outcomes(grader.grade(tmp_path / "template", rubric=rubric))) == 3
 
 
+def test_a_new_file_that_the_tests_find_by_pattern_is_noticed_despite_the_cache(tmp_path):
+    tests = """
+        import pathlib, pytest
+        from stats import total
+        FILES = sorted(pathlib.Path(__file__).parents[1].glob("*.case"))
+        @pytest.mark.parametrize("number", [int(file.read_text()) for file in FILES])
+        def test_total(number):
+            assert total([number]) == number
+    """
+    rubric = write_course(tmp_path, tests=tests)
+    for count in (1, 2):
+        (tmp_path / f"{count}.case").write_text(str(count))
+        assert len(outcomes(grader.grade(tmp_path / "template", rubric=rubric))) == count
+
+
 def test_two_test_files_may_share_a_name(tmp_path):
     rubric = write_course(tmp_path)
     write_tree(tmp_path, {"tests/more/test_visible.py": STATS_TESTS})
