@@ -4,6 +4,7 @@ Files are compared line by line, without spaces or comment signs, so it works in
 on a copy that was renamed, commented out or pasted into the handout.
 """
 
+import ast
 import itertools
 import re
 from collections.abc import Iterator, Mapping
@@ -15,7 +16,13 @@ from grader.authoring.reading import tests_in
 from grader.authoring.toolkit import Toolkit
 from grader.errors import AssignmentError
 from grader.intake.text import decode_text
-from grader.languages.python.authoring.syntax import parse_or_empty
+from grader.languages.python.authoring.syntax import (
+    Function,
+    last_name,
+    names_bound,
+    parse_or_empty,
+    shape,
+)
 from grader.packaging.kit import kit_files
 from grader.rubric.model import Assignment
 from grader.running.records import Baseline
@@ -116,21 +123,63 @@ def check_kit(
 def _hidden_tests(assignment: Assignment, kit: _Kit) -> Iterator[Problem]:
     said = set()
     hidden = [suite for suite in assignment.table.suites if suite.visibility == "hidden"]
+    visible = {
+        path: parse_or_empty(path.read_bytes())
+        for suite in assignment.table.suites
+        if suite not in hidden
+        for path in assignment.test_files[suite.name]
+    }
     for source in (path for suite in hidden for path in assignment.test_files[suite.name]):
         data = source.read_bytes()
         lines = _lines(data)
-        for name, test in tests_in(parse_or_empty(data)):
+        tree = parse_or_empty(data)
+        for name, test in tests_in(tree):
             # With its decorators: the same function over other cases is another test.
             first = min(each.lineno for each in (test, *test.decorator_list))
             passage = [line for line in lines if first <= line.number <= (test.end_lineno or 0)]
             for path, line in kit.find(passage):
-                if (path, source) not in said:
+                # So is one that its own file gives other data.
+                differs = path in visible and not _has_twin(visible[path], tree, test)
+                if (path, source) not in said and not differs:
                     said.add((path, source))
                     words = (
                         f"This goes into the student kit, and has the hidden test {name} of "
                         f"{source.name}. Remove the copy."
                     )
                     yield Problem("hidden-in-kit", path, line.number, words)
+
+
+def _has_twin(visible: ast.Module, hidden: ast.Module, test: Function) -> bool:
+    """Whether a visible file has all that the hidden test rests on in its own."""
+    return _footing(hidden, test) <= {shape(node) for node in _definitions(visible)}
+
+
+def _definitions(scope: ast.Module | ast.ClassDef) -> Iterator[ast.stmt]:
+    for node in scope.body:
+        if isinstance(node, ast.ImportFrom):
+            yield from (ast.ImportFrom(node.module, [alias], node.level) for alias in node.names)
+        elif isinstance(node, ast.ClassDef):
+            yield from _definitions(node)
+        else:
+            yield node
+
+
+def _footing(tree: ast.Module, test: Function) -> set[str]:
+    """The test, and the constants, helpers, fixtures and set-up of its file that it leads to."""
+    words, reached = {"setUp", "setUpClass", "setup_method", "setup_class"}, set()
+    found: list[ast.AST] = [test]
+    while found:
+        reached |= {shape(node) for node in found}
+        parts = (part for node in found for part in ast.walk(node))
+        words |= {part.arg if isinstance(part, ast.arg) else last_name(part) for part in parts}
+        found = [n for n in _definitions(tree) if _bound(n) & words and shape(n) not in reached]
+    return reached
+
+
+def _bound(node: ast.AST) -> set[str]:
+    if isinstance(node, ast.ImportFrom):
+        return {alias.asname or alias.name for alias in node.names}
+    return {node.name} if isinstance(node, Function) else names_bound(node)
 
 
 def _answers(assignment: Assignment, name: str, kit: _Kit) -> Iterator[Problem]:

@@ -105,7 +105,11 @@ def _around(given: list[Path], target: Path) -> tuple[str, dict[str, bytes], lis
         table, notes = _tried(trial, name, table)
     provided = sorted(stubs.keys() - set(table.submit))
     notes.insert(0, f"Students hand in {listing(table.submit)}.")
-    notes[1:1] = [f"They are given {listing(provided)}."] if provided else []
+    if provided:
+        words = f"They are given {listing(provided, most=50)}, whole."
+        if any(b"def " in stubs[file] for file in provided):
+            words += " If one is part of the answer, add it to `submit` and run `grader template`."
+        notes.insert(1, words)
     files[FILE_NAME] = _rubric(name, table)
     return name, files | (contents if project.base != target else {}), notes
 

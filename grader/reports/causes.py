@@ -50,7 +50,9 @@ class Cause(Struct, frozen=True):
         if self.outcome == "failed":
             return f"Failed: {clip(self.tests[0].title or self.tests[0].id, 200)}"
         if self.outcome == "unwritten" and self.failure.traceback:
-            return f"`{clip(self.failure.traceback[-1].function, 100)}` is not written yet"
+            frame = self.failure.traceback[-1]
+            stub = frame.file if frame.function == "<module>" else frame.function
+            return f"`{clip(stub, 100)}` is not written yet"
         return clip(self.failure.message.strip().partition("\n")[0], 200) or OUTCOMES[self.outcome]
 
     @property

@@ -177,10 +177,37 @@ def made_out(tmp_path, files, *given):
             [],
             (".", ["hello.py"], ["test_it.py"]),
         ),
+        (
+            {
+                **FLAT,
+                "stats.py": "import maths\ndef total(numbers):\n    return maths.add(numbers)\n",
+                "maths.py": "import unittest\ndef add(numbers):\n    return sum(numbers)\n",
+                "checks.py": "import pytest\ndef near(x):\n    return pytest.approx(x)\n",
+                "text_utils.py": "def shout(text):\n    return text.upper()\n",
+                "test_text_utils.py": "import checks, text_utils\ndef test(): 1",
+            },
+            [],
+            (
+                ".",
+                ["maths.py", "stats.py", "text_utils.py"],
+                ["test_stats.py", "test_text_utils.py"],
+            ),
+        ),
+        (
+            {
+                "lab/stats.py": STATS,
+                "lab/utils.py": "def shout(text):\n    return text.upper()\n",
+                "helpers.py": "def cases():\n    return [1]\n",
+                "test_it.py": "import helpers, stats, utils\ndef test(): 1",
+            },
+            [],
+            ("lab", ["stats.py", "utils.py"], ["test_it.py"]),
+        ),
     ],
     ids=[
         *("only the solution named", "only the tests named", "two folders", "tests next door"),
         *("src as a package", "a starter too", "helpers of both", "a script"),
+        *("answers that look like helpers", "a helper's name among the solution"),
     ],
 )
 def test_the_solution_is_told_from_the_rest(tmp_path, files, given, expected):

@@ -287,6 +287,22 @@ def test_a_warning_fails_only_a_strict_validation(tmp_path):
     assert re.search(r"test_\\x1b\[2J.py:3: warning: no-suite", lenient.stdout)
 
 
+@pytest.mark.parametrize(("cases", "rules"), [("[4, 5]", []), ("[1, 2]", ["hidden-in-kit"])])
+def test_a_visible_tests_twin_is_hidden_only_if_its_data_differ(tmp_path, cases, rules):
+    tests = (
+        "from stats import total\nNUMBERS = {}\nCASES = NUMBERS * 2\n"
+        "def test_total():\n    assert total(CASES) == sum(CASES)\n"
+    )
+    rubric = write_course(
+        tmp_path,
+        None,
+        tests.format("[1, 2]"),
+        hidden=tests.format(cases),
+        template={"stats.py": STUBS},
+    )
+    assert [each.rule for each in grader.validate(rubric=rubric, repeat=1)[0].problems] == rules
+
+
 def test_a_range_that_runs_backwards_is_refused(tmp_path):
     known = '[[assignments.stats.known]]\npath = "a"\nscore = [9, 2]'
     with pytest.raises(grader.AssignmentError, match=r"known\[0\].*lowest score first"):

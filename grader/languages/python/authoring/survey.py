@@ -52,14 +52,14 @@ def survey(files: Mapping[str, bytes], tests: list[str], named: Collection[str])
     """`named` holds the files that the instructor called the solution, if any."""
     sources = {path: data for path, data in files.items() if path.endswith(".py")}
     trees = {path: syntax.parse_or_empty(data) for path, data in sources.items()}
-    testing = {path for path in sources if path in tests or _serves_tests(path, trees[path], tests)}
+    testing = {path for path in sources if path in tests or _serves_tests(path, tests)}
     testing -= {*named}
     pool = sources.keys() - testing
-    helpers = {path for path in pool if _HELPER.fullmatch(PurePosixPath(path).stem)} - {*named}
+    helpers = {path for path in pool if _may_help_tests(path, trees[path], tests)} - {*named}
     wanted = {name for path in testing | helpers for name in _modules_used(trees[path])}
-    home = _home(wanted, pool, sources, named)
+    home = _home(wanted, pool, helpers, sources, named)
     inside = {posixpath.relpath(p, home): p for p in pool if PurePosixPath(p).is_relative_to(home)}
-    # A module with a helper's name is part of the solution if the solution uses it, or is it.
+    # A module that looks like a helper is part of the solution if the solution uses it, or is it.
     core = {name: path for name, path in inside.items() if path not in helpers}
     roots = _files_of(wanted, core) or _files_of(wanted, inside)
     roots |= {name for name, path in inside.items() if path in named}
@@ -88,13 +88,22 @@ def survey(files: Mapping[str, bytes], tests: list[str], named: Collection[str])
     )
 
 
-def _serves_tests(path: str, tree: ast.Module, tests: list[str]) -> bool:
+def _may_help_tests(path: str, tree: ast.Module, tests: list[str]) -> bool:
+    """Students get a helper whole, so a module that has a test file of its own is none."""
     place = PurePosixPath(path)
+    stems = [PurePosixPath(test).stem.lower() for test in tests]
+    if any(f"_{place.stem.lower()}_" in f"_{stem}_" for stem in stems):
+        return False
     libraries = {name.partition(".")[0] for name in syntax.modules_imported(tree)}
+    is_near = any(PurePosixPath(test).is_relative_to(place.parent) for test in tests)
+    return is_near and bool(_HELPER.fullmatch(place.stem) or libraries & {"pytest", "unittest"})
+
+
+def _serves_tests(path: str, tests: list[str]) -> bool:
+    place = PurePosixPath(path)
     return (
         place.name == "conftest.py"
         or is_test_name(place.name)
-        or bool(libraries & {"pytest", "unittest"})
         or any(
             _TEST_FOLDER.fullmatch(folder.name) and any(t.startswith(f"{folder}/") for t in tests)
             for folder in place.parents
@@ -131,7 +140,11 @@ def _files_of(modules: Iterable[str], files: Collection[str]) -> set[str]:
 
 
 def _home(
-    wanted: set[str], pool: set[str], sources: Mapping[str, bytes], named: Collection[str]
+    wanted: set[str],
+    pool: set[str],
+    helpers: set[str],
+    sources: Mapping[str, bytes],
+    named: Collection[str],
 ) -> str:
     ranks = {}
     for folder in {parent for path in pool for parent in PurePosixPath(path).parents}:
@@ -141,6 +154,7 @@ def _home(
         if found := [inside[name] for name in _files_of(wanted, inside)]:
             ranks[str(folder)] = (
                 any(path in named for path in found),
+                len({*found} - helpers),
                 len(found),
                 -sum(sources[path].count(b"NotImplementedError") for path in found),
                 any(map(_SOLVED.fullmatch, folder.parts)),
