@@ -5,51 +5,23 @@ from __future__ import annotations
 import functools
 import json
 import posixpath
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from grader.languages.java.compiler import COMPILER
 from grader.languages.java.jdk import JAR, find_jdk, runtime_jar
+from grader.languages.java.runtime import BUILD, Jvms
 from grader.languages.java.wording import reword, snake_case
 
 if TYPE_CHECKING:
     from grader.languages.interface import Observation
     from grader.results import Finding, TestResult
     from grader.rubric.model import Assignment
-    from grader.sandbox.launcher import Cell, Child, Launcher
+    from grader.sandbox.launcher import Launcher
     from grader.submission import Submission
 
-_BUILD = ".grader-build.json"
 _SOURCE_BYTES = 4_000_000
-_BESIDE_THE_HEAP_MB = 96
-_OPTIONS = [
-    "-Xms16m",
-    "-Xmn8m",
-    "-Xss4m",
-    "-XX:-OmitStackTraceInFastThrow",
-    # Each test loads the classes anew, so code generated to call them faster never pays.
-    "-Dsun.reflect.inflationThreshold=2147483647",
-    "-Djdk.reflect.useNativeAccessorOnly=true",
-]
-
-
-class _Runtime:
-    grace = 0.15
-
-    def __init__(self, launcher: Launcher) -> None:
-        self._launcher = launcher
-        self._jdk = find_jdk()
-
-    def start(self, cell: Cell) -> Child:
-        heap = max(cell.memory_mb - _BESIDE_THE_HEAP_MB, cell.memory_mb // 2)
-        options = [*_OPTIONS, f"-Xmx{heap}m"]
-        # `Channel` needs this to move off the standard descriptors, and it slows the start.
-        if b"java/io/FileDescriptor" in (cell.code / _BUILD).read_bytes():
-            options.append("--add-opens=java.base/java.io=ALL-UNNAMED")
-        return self._jdk.start(self._launcher, cell, "grader.child.Server", options)
-
-    def close(self) -> None:
-        pass  # a JVM that has run one program never runs another
 
 
 class _Java:
@@ -61,7 +33,7 @@ class _Java:
         return {snake_case(name.removesuffix(self.suffix)) for name in names}
 
     def build(self, assignment: Assignment, program: Mapping[str, bytes]) -> dict[str, bytes]:
-        ours = (JAR, _BUILD)
+        ours = (JAR, BUILD)
         kept = {
             name: data
             for name, data in program.items()
@@ -69,12 +41,13 @@ class _Java:
         }
         # Of two files that declare one class the compiler blames the later, so ours come first.
         first = [*assignment.provided, *assignment.support, *assignment.table.submit]
-        names = [name for name in dict.fromkeys([*first, *sorted(kept)]) if name[-5:] == ".java"]
+        rest = sorted(kept, key=lambda name: (not _declares_its_class(name, kept[name]), name))
+        names = [name for name in dict.fromkeys([*first, *rest]) if name[-5:] == ".java"]
         built = _build(tuple((name, kept.get(name)) for name in names))
-        return kept | {JAR: runtime_jar(find_jdk()), _BUILD: built}
+        return kept | {JAR: runtime_jar(find_jdk()), BUILD: built}
 
-    def runtime(self, launcher: Launcher) -> _Runtime:
-        return _Runtime(launcher)
+    def runtime(self, launcher: Launcher) -> Jvms:
+        return Jvms(launcher)
 
     def watch(self, assignment: Assignment) -> Any:
         structure = assignment.table.structure
@@ -95,6 +68,12 @@ class _Java:
 
     def close(self) -> None:
         COMPILER.close()
+
+
+def _declares_its_class(file: str, data: bytes) -> bool:
+    """`Node.java` does, and `Node (1).java` does not."""
+    stem = re.escape(posixpath.basename(file).removesuffix(".java").encode())
+    return bool(re.search(rb"(class|interface|enum|record)\s+%b\b" % stem, data))
 
 
 @functools.lru_cache(maxsize=4)

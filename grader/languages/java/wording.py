@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
+from grader.languages.java.calls import as_java
+
 if TYPE_CHECKING:
     from grader.results import TestResult
     from grader.rubric.model import Assignment
@@ -27,8 +29,10 @@ _WORDS = {
     "ZeroDivisionError": "ArithmeticException",
 }
 _PROSE = {"dict": "map", "Raise": "Throw", "raise": "throw", "`__init__`": "the constructor"}
-_WORD_OR_STRING = re.compile(r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|\w+(?:\()?""")
-_EXPECTED_ERROR = re.compile(r"(?<=^The test expects `)\w+")
+_QUOTED_WORD = re.compile(r"(?<=`)\w+(?=`)")
+_PYTHONS_ERROR = re.compile(
+    r"^(?:The module `\w+` could not be loaded\. ImportError|AttributeError|TypeError): "
+)
 
 
 def snake_case(name: str) -> str:
@@ -47,19 +51,13 @@ def reword(assignment: Assignment, test: TestResult) -> TestResult:
     def prose(text: str) -> str:
         return re.sub(r"`__init__`|\w+", lambda found: _PROSE.get(found[0]) or word(found), text)
 
-    def code(text: str) -> str:
-        return _WORD_OR_STRING.sub(token, text)
-
-    def token(found: re.Match[str]) -> str:
-        name, bracket = found[0].removesuffix("("), "(" * found[0].endswith("(")
-        return ("String.valueOf" if found[0] == "str(" else names.get(name, name)) + bracket
-
     failure = test.failure
     if failure is not None:
+        message = _PYTHONS_ERROR.sub("", failure.message)
         failure = replace(
             failure,
-            message=_EXPECTED_ERROR.sub(word, failure.message),
-            calls=tuple(map(code, failure.calls)),
+            message=_QUOTED_WORD.sub(word, message).replace("` to be raised", "` to be thrown"),
+            calls=tuple(as_java(call, names) for call in failure.calls),
             expected=failure.expected and names.get(failure.expected, failure.expected),
             actual=failure.actual and names.get(failure.actual, failure.actual),
         )

@@ -133,6 +133,13 @@ def test_a_broken_helper_costs_only_the_methods_that_use_it(grader):
     assert "cannot find symbol; symbol: variable missing" in failure.message
 
 
+def test_an_old_copy_of_a_helper_does_not_displace_it(grader):
+    source = program(dict.fromkeys(BODIES, "") | {"exits": "new Helper();"})
+    files = dict.fromkeys(["Helper.java", "AnOldHelper.java"], "public class Helper {}")
+    results = grader.grade(handed_in(grader.assignment, {"Stats.java": source, **files}))
+    assert results.score == results.max_score
+
+
 def test_source_that_overflows_the_compiler_is_the_students_fault(grader):
     failure = with_helper(grader, f"class Helper {{ int one = {'(' * 90_000}1{')' * 90_000}; }}")
     assert failure.file == "Helper.java"

@@ -93,10 +93,12 @@ STRICT, LENIENT, STYLE = 'structure.mode = "strict"', "structure = {}", "style =
         ("public-field", 6, [("private List", "protected List")]),
         ("field-type", 6, [("private List", "private ArrayList")]),
         ("field-type", 7, [("Map<String, Integer> counts", "Map<String, Long> counts")]),
+        ("field-type", 5, [("static final", "static")]),
         ("static", 7, [("private Map", "private static Map")]),
         ("static", 5, [("static final", "final")]),
         ("signature", 10, [("(Collection<T>", "(List<T>")]),
         ("signature", 25, [("public List<T> getItems", "public Object getItems")]),
+        ("signature", 10, [("public Shelf(", "public void Shelf(")]),
         ("signature", 17, [("public void put", "void put")]),
         ("signature", 4, [("Shelf<T>", "Shelf"), ("<T>", ""), ("(T ", "(Object ")]),
         ("unused-field", 5, [("int room = LIMIT", "int LIMIT = 9, room = LIMIT")]),
@@ -117,6 +119,7 @@ def test_one_breach_of_structure_is_one_finding(inspect, rule, line, edits):
         [plus('private static final String[] WORDS = {"a"};'), plus("public static int ONE = 1;")],
         [plus("private class Inner { int size; public void grow() {} }")],
         [plus("private Object maker() { return new Object() { public int size; }; }")],
+        [("import java.util.*;", "")],
         [("/** Returns a copy. */", '/* package a; public int size; */ // "')],
     ],
 )
@@ -130,6 +133,69 @@ def test_lenient_structure_allows_more_members_and_narrower_types(inspect):
     assert [each.rule for each in inspect(LENIENT, ("private List", "private Set"))] == [
         "field-type"
     ]
+
+
+@pytest.mark.parametrize(
+    ("tables", "declared", "rules"),
+    [
+        (LENIENT, "HashMap<String, HashSet<int[]>>", []),
+        (LENIENT, "Map<String, List<int[]>>", ["field-type"]),
+        (LENIENT, "Map<String, Set<long[]>>", ["field-type"]),
+        (STRICT, "Map<String, HashSet<int[]>>", ["field-type"]),
+        (STRICT, "Map<String, Set>", []),
+    ],
+)
+def test_type_arguments_are_held_as_the_type_itself_is(tmp_path, tables, declared, rules):
+    source = "import java.util.*; class Shelf {{ private {} all; }}".format
+    given = {"Shelf.java": source("Map<String, Set<int[]>>")}
+    assignment = java_course(tmp_path, given, keys=tables, template=given)
+    work = handed_in(assignment, {"Shelf.java": source(declared)})
+    assert [each.rule for each in LANGUAGE.inspect(assignment, work, [])] == rules
+
+
+def test_final_may_be_dropped_in_lenient_mode(inspect):
+    assert inspect(LENIENT, ("static final", "static")) == []
+
+
+def test_a_misnamed_class_is_not_charged_again_where_it_is_used(tmp_path):
+    given = {"Box.java": "class Box {}", "Van.java": "class Van { Box box; Box get() {} }"}
+    assignment = java_course(tmp_path, given, keys=STRICT, template=given)
+    work = handed_in(assignment, {name: text.replace("Box", "BOX") for name, text in given.items()})
+    assert [each.rule for each in LANGUAGE.inspect(assignment, work, [])] == ["missing-class"]
+
+
+def test_an_old_copy_of_a_class_is_not_inspected(inspect):
+    old = SHELF.replace("private List", "public List").replace("room", "Foo")
+    assert inspect(f"{STRICT}\n{STYLE}", others={"ShelfOld.java": old}) == []
+
+
+@pytest.mark.parametrize(
+    ("statement", "rules"),
+    [
+        ("", []),
+        ("Tester.run();", ["forbidden-import", "naming-convention"]),
+        ("main(null);", ["forbidden-import", "naming-convention"]),
+    ],
+)
+def test_a_tester_is_inspected_only_if_the_work_uses_it(inspect, statement, rules):
+    tester = "class Tester { static void run() { var All = new java.util.LinkedList<>(); } }"
+    findings = inspect(
+        f"{STYLE}\n{FORBIDDEN}",
+        plus("public static void main(String[] args) { Tester.run(); }"),
+        ("items.add(item);", statement),
+        others={"Tester.java": tester},
+    )
+    assert [each.rule for each in findings] == rules
+
+
+def test_short_names_in_main_and_a_bare_interface_are_free(inspect):
+    findings = inspect(
+        STYLE,
+        plus("public static void main(String[] args) { int c1 = 1, c2 = 2, c3 = 3; }"),
+        ("class Shelf<T>", "class Shelf<T> implements Comparable<T>"),
+        others={"Comparable.java": "public interface Comparable<T> { int compareTo(T o); }"},
+    )
+    assert findings == []
 
 
 def test_a_class_of_the_students_is_not_the_librarys_of_that_name(inspect):

@@ -111,7 +111,7 @@ def test_a_getter_that_gives_no_modifiable_copy_fails(shipped, getter, outcomes_
     assert (failure.file, failure.line) == ("BlackjackHand.java", 38)
 
 
-def test_a_project_in_a_package_pays_only_for_its_package_lines(shipped):
+def test_a_project_in_a_package_pays_for_that_once(shipped):
     grader = shipped("cards")
     files = edited(
         grader.assignment,
@@ -128,7 +128,8 @@ def test_a_project_in_a_package_pays_only_for_its_package_lines(shipped):
     tree |= {"src/game/cards/CardTest.java": b"import org.junit.Test; class CardTest { @Test"}
     results = graded_in_part(grader, tree, "test_blackjack.py")
     assert set(outcomes(results).values()) == {"passed"}
-    assert [(each.rule, each.line) for each in results.findings] == [("package-line", 1)] * 6
+    assert [(each.rule, each.line) for each in results.findings] == [("package-line", 1)]
+    assert "here and in `Suit.java`, `Card.java`" in results.findings[0].message
 
 
 def test_a_file_that_does_not_compile_costs_only_its_own_tests(shipped):
@@ -149,6 +150,40 @@ def test_feedback_speaks_java(shipped):
     assert empty.hint.startswith("Throw IllegalArgumentException in the constructor")
     assert empty.failure.expected == "IllegalArgumentException"
     assert (size.failure.file, size.failure.line) == ("GoFishHand.java", 75)
+
+
+@pytest.mark.parametrize(
+    ("name", "edit", "word", "message"),
+    [
+        (
+            "PowerSet",
+            ("new Set[1 <<", "(Set<T>[]) new Object[1 <<"),
+            "test_no_elements",
+            "ClassCastException: class java.lang.Object[] cannot be cast to class Set[]",
+        ),
+        (
+            "Counter",
+            ("import java.util.Arrays;", ""),
+            "test_one_pair",
+            "variable Arrays; location: class Counter. Is `import java.util.Arrays;` missing?",
+        ),
+    ],
+)
+def test_a_beginners_usual_error_is_put_in_plain_words(shipped, name, edit, word, message):
+    grader = shipped("cribbage")
+    results = graded_in_part(grader, edited(grader.assignment, name, edit), word)
+    assert tests_by_name(results)[word].failure.message.endswith(message)
+
+
+def test_no_message_names_an_error_of_pythons(shipped):
+    grader = shipped("cribbage")
+    files = edited(grader.assignment, "Set", ("contains(", "has("))
+    del files["Counter.java"]
+    results = graded_in_part(grader, files, "test_contains_denies", "::test_one_pair")
+    assert {test.failure.message for test in tests_by_name(results).values()} == {
+        "Set has no method or field `contains`",
+        "`Counter.java` is missing.",
+    }
 
 
 @pytest.mark.parametrize("file", ["Card.java", "LinearNode.java"])

@@ -27,6 +27,8 @@ def uncommented(source: Source, template: Source | None) -> Advice:
     excused = {each.name for each in _bare(template)} if template else set()
     owed = [each for each in _public(source) if each.name not in excused]
     bare = [each for each in _bare(source) if each.name not in excused]
+    if template is None and all(_size(each) <= _SHORT for each in _methods(source)):
+        return  # a helper as small as a home-made `Comparable` explains itself
     if source.comments:
         weighty = {each for each in owed if each.kind != "METHOD" or _size(each) > _SHORT}
         bare = [each for each in bare if each in weighty]
@@ -48,6 +50,10 @@ def _public(source: Source) -> Iterator[Node]:
                 and "@Override" not in each.modifiers
             ):
                 yield each
+
+
+def _methods(source: Source) -> Iterator[Node]:
+    return (node for node in source.nodes if node.kind == "METHOD")
 
 
 def _size(method: Node) -> int:

@@ -39,7 +39,7 @@ def unconventional(source: Source, free: Collection[str]) -> Advice:
             if name[0].islower() or "_" in name:
                 yield source.line_of(node), f"Write `{clip(name, 60)}` as a `ClassName`."
         elif name[0].isupper() or "_" in name:
-            lasting = node.kind == "VARIABLE" and (node.is_static or "final" in node.modifiers)
+            lasting = node.kind == "VARIABLE" and (node.is_static or node.is_final)
             if lasting and (name.isupper() or source.is_constant(node)):
                 continue
             style = "a `CONSTANT_NAME` or a " * lasting + "`camelCaseName`"
@@ -50,7 +50,8 @@ def unconventional(source: Source, free: Collection[str]) -> Advice:
 
 
 def unclear(source: Source, free: Collection[str]) -> Advice:
-    for node in _unclear(source, [each for each in declarations(source) if each.name not in free]):
+    chosen = [each for each in declarations(source) if each.name not in free]
+    for node in _unclear(source, [each for each in chosen if not each.is_in_main]):
         yield source.line_of(node), f"Give `{clip(node.name, 60)}` a name that says what it is for."
 
 

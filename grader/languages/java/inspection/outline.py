@@ -42,11 +42,10 @@ class Member:
         return any(use.role != "target" for use in self.source.mentions.get(self.name, ()))
 
     def __str__(self) -> str:
-        """The declaration, without `final` and the parameters' names."""
+        """The declaration, without the parameters' names."""
         node = self.node
-        text = " ".join(
-            filter(None, [node.access, "static" * node.is_static, node.type, self.name])
-        )
+        words = [node.access, "static" * node.is_static, "final" * node.is_final, node.type]
+        text = " ".join(filter(None, [*words, self.name]))
         if node.kind == "METHOD":
             text += f"({', '.join(each.type for each in node.of_kind('VARIABLE'))})"
         return text

@@ -1,6 +1,7 @@
 """Run the checks that the rubric asks for, on one parse of the submission."""
 
 import functools
+import posixpath
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
@@ -18,6 +19,7 @@ MAX_BYTES = 400_000
 """For a whole submission. A thousand lines of ordinary code have a tenth of it."""
 _PER_RULE = 50  # findings; generated code could have thousands
 _SHOWN = 8  # further lines that a message lists
+_REACH_ANYTHING = {"main", "forName", "loadClass", "findClass"}
 _UNREADABLE = (
     "This file is too large or too deeply nested to be checked against the assignment's rules. "
     "Make it shorter and simpler."
@@ -33,6 +35,7 @@ def review(
     names = dict.fromkeys([*table.submit, *sorted(submission.files)])
     own = {name: submission.files[name] for name in names if name in submission.files}
     sources, excessive = _read(own, assignment.provided, resolving)
+    sources = _in_use(sources, assignment)
     findings: list[Finding] = []
     charged: set[str] = set()
     if table.structure:
@@ -70,6 +73,30 @@ def _read(
     answer = COMPILER.ask("resolve" if resolving else "outline", files, {}, room)
     parsed = [name for name in own if name in answer.result]
     return {name: Source(name, own[name], answer.result[name]) for name in parsed}, answer.excessive
+
+
+def _in_use(sources: Mapping[str, Source], assignment: Assignment) -> dict[str, Source]:
+    """Not a tester that only `main` names, nor an old copy of a class under another file name."""
+    homes = {_stem(file): file for file in assignment.provided if file.endswith(".java")}
+    used = [file for file in sources if file in assignment.table.submit]
+    # As in the build, which keeps the first of two classes with one name.
+    for file in used + sorted(sources, key=lambda file: _stem(file) not in sources[file].classes):
+        for name in sources[file].classes:
+            homes.setdefault(name, file)
+    for file in used:
+        names = {
+            node.name
+            for node in sources[file].nodes
+            if node.name in homes or node.name in _REACH_ANYTHING
+            if node.kind not in ("METHOD", "VARIABLE") and not node.is_in_main
+        }
+        reached = homes.values() if names & _REACH_ANYTHING else [homes[name] for name in names]
+        used += {each for each in reached if each in sources and each not in used}
+    return {file: source for file, source in sources.items() if file in used}
+
+
+def _stem(file: str) -> str:
+    return posixpath.basename(file).removesuffix(".java")
 
 
 @functools.lru_cache(maxsize=4)

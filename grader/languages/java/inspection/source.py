@@ -66,6 +66,15 @@ class Node:
         return "static" in self.modifiers or in_interface
 
     @property
+    def is_final(self) -> bool:
+        return "final" in self.modifiers or (self.kind == "VARIABLE" and self.is_under("INTERFACE"))
+
+    @property
+    def is_in_main(self) -> bool:
+        """Students try out their work in `main`."""
+        return any(each.kind == "METHOD" and each.name == "main" for each in self.around())
+
+    @property
     def access(self) -> str:
         """`public`, `protected`, `private`, or nothing."""
         written = [word for word in self.modifiers if word in ("public", "protected", "private")]

@@ -1,5 +1,6 @@
 """Hold a submission's classes against the template's. One cause is one finding."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from difflib import get_close_matches
 from typing import Any
@@ -11,6 +12,7 @@ from grader.languages.java.inspection.types import Type
 from grader.reports.text import clip, legible
 from grader.results import Finding
 from grader.rubric.policies import Structure
+from grader.rubric.suggestions import listing
 
 
 class StructureCheck:
@@ -25,6 +27,8 @@ class StructureCheck:
         self.seen: list[dict[str, Any]] = [each.data for each in seen if type(each.data) is dict]
         self.charged: set[str] = set()
         """The student's names with a finding, so that style does not charge them again."""
+        self.misnamed: set[str] = set()
+        """The student's names for classes of the template."""
         self._findings: dict[tuple[tuple[str, int], str], Finding] = {}
 
     def add(self, rule: str, place: tuple[str, int], name: str, message: str) -> None:
@@ -36,26 +40,40 @@ class StructureCheck:
 
     def run(self, submit: Sequence[str]) -> list[Finding]:
         ours, theirs = _classes(self.template), _classes(self.sources)
+        self._check_packages()
+        present = []
         for source in self.sources.values():
             given = self.template.get(source.file)
-            for node in source.nodes[0].of_kind("PACKAGE"):
-                if given is None or not given.nodes[0].of_kind("PACKAGE"):
-                    message = "Remove the `package` line. The work was graded as if it were absent."
-                    self.add("package-line", (source.file, source.line_of(node)), "", message)
             # An untouched file already costs its tests.
             if source.file not in submit or given is None or given.lines == source.lines:
                 continue
             for name in given.classes:
                 if name in theirs:
-                    wanted = Outline(ours[name], ours)
-                    _ClassCheck(self, wanted, Outline(theirs[name], ours | theirs)).run()
+                    present.append(name)
                 elif other := _namesake(name, (e for e in theirs.values() if e.name not in ours)):
+                    self.misnamed.add(other.name)
                     message = f"The class `{other.name}` must be named `{name}`. Rename it."
                     self.add("missing-class", other.place, other.name, message)
                 else:
                     message = f"There is no class `{name}`. Add it, as in the template."
                     self.add("missing-class", (source.file, 1), name, message)
+        for name in present:
+            _ClassCheck(self, Outline(ours[name], ours), Outline(theirs[name], ours | theirs)).run()
         return list(self._findings.values())
+
+    def _check_packages(self) -> None:
+        """An editor puts the line in every file of a project, which is one mistake."""
+        places = [
+            (source.file, source.line_of(node))
+            for source in self.sources.values()
+            for node in source.nodes[0].of_kind("PACKAGE")
+            if not ((given := self.template.get(source.file)) and given.nodes[0].of_kind("PACKAGE"))
+        ]
+        if places:
+            others = [file for file, _ in places[1:]]
+            also = f", here and in {listing(others)}" if others else ""
+            message = f"Remove the `package` line{also}. The work was graded as if it were absent."
+            self.add("package-line", places[0], "", message)
 
 
 def _classes(sources: Mapping[str, Source]) -> dict[str, Member]:
@@ -110,6 +128,9 @@ class _ClassCheck:
         spellings = {member.name, f"{self._name}.{member.name}"}
         return not spellings.isdisjoint(("main", *self._check.policy.allow))
 
+    def _names_a_misnamed_class(self, member: Member) -> bool:
+        return not self._check.misnamed.isdisjoint(re.findall(r"\w+", str(member)))
+
     # Methods.
 
     def _check_methods(self) -> None:
@@ -143,8 +164,12 @@ class _ClassCheck:
     def _compare_methods(self, wanted: Member, found: Member) -> None:
         if found.name != wanted.name:
             rule, fault = "missing-method", f"must be named `{wanted.name}`"
+        elif found.is_constructor != wanted.is_constructor:
+            rule, fault = "signature", f"is no constructor, because of the word `{found.node.type}`"
         elif found.node.is_static != wanted.node.is_static:
             rule, fault = "static", f"must {'not ' * found.node.is_static}be static"
+        elif self._names_a_misnamed_class(found):
+            return
         elif not _takes_its_calls(wanted, [found]):
             rule, fault = "signature", "takes other parameters than the template's"
         elif wanted.type.erasure[0] != "void" and not found.type.is_a(wanted.type):
@@ -198,8 +223,10 @@ class _ClassCheck:
             rule, fault = "static", f"must {'not ' * found.node.is_static}be static"
         elif found.node.access != wanted.node.access:
             rule, fault = "public-field", f"must be {wanted.node.access or 'package-private'}"
-        elif not fits(found.type, wanted.type):
+        elif not fits(found.type, wanted.type) and not self._names_a_misnamed_class(found):
             rule, fault = "field-type", f"has the type `{found.node.type}`"
+        elif self._strict and wanted.node.is_final and not found.node.is_final:
+            rule, fault = "field-type", "must be final"
         else:
             if self._is_unused(wanted, found):
                 message = (
@@ -293,4 +320,5 @@ def _same_name(wanted: Member, others: list[Member]) -> Member | None:
 
 def _like_name(wanted: Member, others: list[Member]) -> Member | None:
     offered = (each for each in others if not each.is_constructor and _is_offered(each))
-    return None if wanted.is_constructor else _namesake(wanted.name, offered)
+    # Of a constructor, the only near miss is `void Deck()`.
+    return _namesake(wanted.name, offered, cutoff=1 if wanted.is_constructor else 0.7)

@@ -56,10 +56,26 @@ final class Errors {
         } catch (RuntimeException | StackOverflowError broken) {
             return null;
         }
+        if (message == null && error.getClass() == NoSuchElementException.class) {
+            StackTraceElement[] trace = error.getStackTrace();
+            boolean reading = trace.length > 0 && trace[0].getClassName().equals("java.util.Scanner");
+            return reading ? "the Scanner has no input left" : null;
+        }
         // The JVM adds each class's module and loader, with an address.
         boolean wordy = error instanceof ClassCastException && message != null
                 && message.contains(" loader ") && message.contains(" (");
-        return wordy ? message.substring(0, message.indexOf(" (")) : message;
+        return wordy ? asDeclared(message.substring(0, message.indexOf(" ("))) : message;
+    }
+
+    /** The JVM's {@code [LSet;} is {@code Set[]}. */
+    private static String asDeclared(String message) {
+        List<String> words = new ArrayList<>();
+        for (String word : message.split(" ")) {
+            int depth = word.lastIndexOf('[') + 1;
+            boolean array = word.startsWith("L", depth) && depth > 0 && word.endsWith(";");
+            words.add(array ? word.substring(depth + 1, word.length() - 1) + "[]".repeat(depth) : word);
+        }
+        return String.join(" ", words);
     }
 
     /** The submission's own frames, outermost first. */

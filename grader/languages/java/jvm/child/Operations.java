@@ -128,10 +128,11 @@ final class Operations {
                 if (target instanceof Throwable error) {
                     return Errors.message(error) == null ? "" : Errors.message(error);
                 }
-                return text(target, kind);
+                return text(target, Members.nameOf(kind) + "@0");
             case "show":
                 return target instanceof Enum<?> constant
-                        ? kind.getSimpleName() + "." + constant.name() : text(target, kind);
+                        ? kind.getSimpleName() + "." + constant.name()
+                        : text(target, "<" + Members.nameOf(kind) + " object at 0x0>");
             case "equals":
                 return target.equals(operands[0]);
             case "hash":
@@ -155,10 +156,9 @@ final class Operations {
     }
 
     /** Object's own text holds a hash, which would differ from run to run. */
-    private static String text(Object target, Class<?> kind) {
+    private static String text(Object target, String otherwise) {
         return overrides(target.getClass(), "toString")
-                ? String.valueOf(target.toString())
-                : "<" + Members.nameOf(kind) + " object at 0x0>";
+                ? String.valueOf(target.toString()) : otherwise;
     }
 
     private Object byMethod(String operation, Object target, Object[] operands) throws Throwable {

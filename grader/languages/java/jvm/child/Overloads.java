@@ -98,6 +98,7 @@ final class Overloads {
         for (Object value : values) {
             given.add(value == null ? "null"
                     : Link.suits(value) ? "a " + Link.tagOf(value).replace("dict", "map")
+                            .replace("list", "list or array")
                     : Members.nameOf(Members.classOf(value)));
         }
         List<String> offered = new ArrayList<>();
@@ -111,7 +112,7 @@ final class Overloads {
             offered.add("`" + name + "(" + String.join(", ", types) + ")`");
         }
         offered.sort(null);
-        return "the test passes (" + String.join(", ", given) + "), which does not fit "
+        return "The test passes (" + String.join(", ", given) + "), which does not fit "
                 + String.join(" or ", offered);
     }
 

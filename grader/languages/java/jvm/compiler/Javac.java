@@ -19,6 +19,8 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Consumer;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import javax.tools.Diagnostic;
 import javax.tools.FileObject;
 import javax.tools.ForwardingJavaFileManager;
@@ -38,6 +40,8 @@ final class Javac {
             "-XDstringConcat=inline");
     private static final int SHOWN_ERRORS = 3;
     private static final int LONGEST_MESSAGE = 400;
+    private static final Pattern UNKNOWN_CLASS =
+            Pattern.compile("^cannot find symbol; symbol: (?:class|variable) ([A-Z]\\w*)");
 
     private final JavaCompiler compiler = ToolProvider.getSystemJavaCompiler();
     private final StandardJavaFileManager library;
@@ -101,6 +105,11 @@ final class Javac {
             String words = String.join("; ", diagnostic.getMessage(Locale.ROOT).lines()
                     .map(line -> line.strip().replaceAll(" +", " ")).toList());
             words = words.substring(0, Math.min(words.length(), LONGEST_MESSAGE));
+            Matcher unknown = UNKNOWN_CLASS.matcher(words);
+            if (unknown.find()) {
+                words += Library.usualHome(unknown.group(1))
+                        .map(name -> ". Is `import " + name + ";` missing?").orElse("");
+            }
             int line = (int) Math.max(1, diagnostic.getLineNumber());
             List<Object> first = errors.get(file);
             errors.put(file, first == null

@@ -71,19 +71,13 @@ final class Outline {
             }
             if (!sources.own.contains(name)) {
                 meanings.add("java.lang." + name);
+                // A forgotten import fails to compile, and must not also count as another type.
+                Library.usualHome(name).ifPresent(meanings::add);
             }
-            meanings.stream().map(Outline::libraryClass).filter(Objects::nonNull).findFirst()
+            meanings.stream().map(Library::classNamed).filter(Objects::nonNull).findFirst()
                     .ifPresent(kind -> lineages.put(name, lineage(kind, new ArrayList<>())));
         }
         return lineages;
-    }
-
-    private static Class<?> libraryClass(String name) {
-        try {
-            return Class.forName(name, false, ClassLoader.getPlatformClassLoader());
-        } catch (ClassNotFoundException | LinkageError absent) {
-            return null;
-        }
     }
 
     private static List<String> lineage(Class<?> kind, List<String> names) {
