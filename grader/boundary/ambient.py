@@ -1,22 +1,24 @@
 """What a test does to its own interpreter, and the child must see too.
 
-That is: patches of library functions, `random`, the environment, `sys.argv`, the working folder
-and the recursion limit.
+That is: patches of library functions, `random` and NumPy's, the environment, `sys.argv`, the
+working folder, the recursion limit and the precision of `decimal`.
 """
 
 import os
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from decimal import Context, getcontext, setcontext
 from io import StringIO
 from os import chdir, getcwd
 from random import getstate, seed, setstate
-from sys import _getframe, getrecursionlimit, setrecursionlimit
+from sys import _getframe, getrecursionlimit, modules, setrecursionlimit
 from types import ModuleType
 from typing import Any
 
 from grader.boundary.course import Course
 from grader.unpatched import OWN_BUILTINS
+from grader.wire.arrays import SharedGenerator
 from grader.wire.chance import Chance
 from grader.wire.mirrors import Mirror
 
@@ -39,6 +41,9 @@ class State:
     arguments: list[str] = field(default_factory=lambda: ["program"])
     environment: dict[str, str] = field(default_factory=dict)
     patches: _Patches = field(default_factory=dict)
+    decimal: tuple[int, str] = (Context().prec, Context().rounding)
+    has_numpy: bool = False
+    numpy_random: Any = None
 
 
 class Ambient:
@@ -52,6 +57,7 @@ class Ambient:
         self._streams = sys.stdout, sys.stderr
         self._stirred = True
         self.chance = Chance()
+        self.numpy_random = SharedGenerator()
         self.shares_random = False
         ambient = self
 
@@ -112,7 +118,7 @@ class Ambient:
 
     def told(self) -> State:
         """What the child knows now."""
-        return replace(self._told, random=getstate())
+        return replace(self._told, random=getstate(), numpy_random=self.numpy_random.known)
 
     def restore(self, state: State) -> None:
         """Make `state` true here. The child is about to be in it too."""
@@ -127,6 +133,12 @@ class Ambient:
         chdir(state.folder)
         setstate(state.random)
         self.chance.settle()
+        self.numpy_random.known = None
+        if state.numpy_random:
+            self.numpy_random.follow(state.numpy_random)
+        elif "numpy.random" in modules:
+            modules["numpy.random"].seed(state.random[1][1])
+        setcontext(Context(*state.decimal))
         setrecursionlimit(state.depth)
         sys.argv = list(state.arguments)
         sys.stdin = StringIO()  # unscripted input ends at once
@@ -161,6 +173,13 @@ class Ambient:
             news["arguments"] = list(map(str, sys.argv))
         if self.shares_random and (state := self.chance.news()):
             news["random"] = state
+        if ((context := getcontext()).prec, context.rounding) != told.decimal:
+            news["decimal"] = told.decimal = context.prec, context.rounding
+        if "numpy" in modules:
+            if not told.has_numpy:
+                news["numpy"] = told.has_numpy = True
+            if "numpy.random" in modules and (state := self.numpy_random.news()):
+                news["numpy-random"] = state
         if self._environment_changed():
             before, now = told.environment, dict(_ENVIRON)
             changed = {

@@ -9,7 +9,6 @@ from __future__ import annotations
 import inspect
 import pickle
 import sys
-import types
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -24,23 +23,24 @@ from typing import Any, NoReturn
 from grader.boundary.ambient import Ambient, State
 from grader.boundary.calls import CallLog, Step
 from grader.boundary.course import Course
-from grader.boundary.definitions import describe_function, flatten_class
+from grader.boundary.definitions import Definitions, decorated_class, flatten_class
 from grader.boundary.evaluation import vet
 from grader.boundary.events import Events
 from grader.boundary.faults import Fault, uncrossable
 from grader.boundary.files import Files
-from grader.boundary.grants import ROUTINES, Grants
+from grader.boundary.grants import Grants
 from grader.boundary.guard import Guard
+from grader.boundary.habits import Habits, blind_measure
 from grader.boundary.modules import ModuleProxy, Placeholder
 from grader.boundary.overlap import Overlap
 from grader.boundary.supervisor import GARBLED, Allowance, Supervisor
 from grader.results import Frame
 from grader.unpatched import OWN_BUILTINS
-from grader.wire import links, names
+from grader.wire import arrays, links, names
 from grader.wire.atoms import LocalPath
-from grader.wire.encoding import Encoder
+from grader.wire.encoding import Encoder, IdentityEncoder
 from grader.wire.frames import Message, WireError, pack, unpack
-from grader.wire.mirrors import IterableMirror, Method, Mirror, Proxy
+from grader.wire.mirrors import IterableMirror, Method, Mirror, Proxy, is_subclass
 from grader.wire.peer import Peer
 from grader.wire.table import Table
 
@@ -65,7 +65,7 @@ class Bridge(Peer):
         super().__init__(1)
         self.supervisor = supervisor
         self.files = files
-        self.grants = Grants(course, self.refuse)
+        self.grants = Grants(course)
         self.guard = Guard(self._operate, self._refuse_comparison)
         self.ambient = Ambient(course, str(supervisor.cell.scratch), self.grants.library_name)
         files.on_stir = self.ambient.stir
@@ -77,13 +77,13 @@ class Bridge(Peer):
         """The first of this test. It fails the test, whatever became of the exception."""
         self.requests = 0
         self.callbacks = 0
-        self.collecting = False
+        self.collecting = self._offers_identity = False
         self._course = course
         self._dead: Fault | None = None
         self.transcript: list[tuple[bytes, bytes]] = []
         self._checkpoint: _Checkpoint | None = None
         self._tracebacks: dict[int, tuple[BaseException, tuple[Frame, ...]]] = {}
-        self._methods: dict[Any, Any] = {}
+        self._definitions = Definitions(self)
         self._stragglers: set[Thread] = set()
 
     # Collections and tests.
@@ -100,11 +100,21 @@ class Bridge(Peer):
         reply = unpack(self.exchange(pack({"op": "reset", "args": [seed]})))
         self.ambient.shares_random = reply["args"] == [True]
         self._overlap.offered = "lanes" in reply
+        self._offers_identity, self.eager = "identity" in reply, "eager" in reply
+        self.encoder = Encoder
 
     def end_collection(self) -> None:
+        with self.files.unguarded():
+            habits = Habits(self._course)
+        self.files.show_program(habits.look_for(self.files.program))
+        for name in self._course.modules():
+            vars(sys.modules[name]).setdefault("issubclass", is_subclass)
         try:
             for cls in list(self.table.objects.values()):
                 self._learn_members(cls)
+            if self._offers_identity and habits.ask_identity():
+                self.encoder = IdentityEncoder
+                self.request("identity")
             self.request("sync")
             self.supervisor.check()  # what it wrote is about to be read
         except Fault as fault:
@@ -149,6 +159,7 @@ class Bridge(Peer):
         return False
 
     def _refill(self) -> None:
+        arrays.restore(self.table)
         with self.quietly():
             for number, (base, seen) in list(self.table.links.items()):
                 links.refill(self.table.objects[number], base, seen)
@@ -169,9 +180,9 @@ class Bridge(Peer):
         self.requests = self.callbacks = self.borrowed_frames = self.quiet = 0
         self._tracebacks.clear()
         self.texts.clear()
-        kept = self._checkpoint.table.numbers if self._checkpoint else {}
-        self._methods = {key: each for key, each in self._methods.items() if id(each) in kept}
+        self._definitions.keep_only(self._checkpoint.table.numbers if self._checkpoint else {})
         self.events.restart()
+        self.grants.tasks.forget()
         self.grants.denied.clear()
         self.grants.set_by_child.clear()
 
@@ -261,7 +272,7 @@ class Bridge(Peer):
                 sys.stdin.readline(*[size + 0] * (size >= 0)) if by_line else sys.stdin.read(size)
             )
         if op == "await":
-            arguments = [self.table.objects[arguments[0]]]
+            arguments[0] = self.table.objects[arguments[0]]
         elif op == "operate":
             arguments[:2] = arguments[1::-1]
         target, *rest = arguments
@@ -293,6 +304,8 @@ class Bridge(Peer):
     def receive_extras(self, message: Message) -> None:
         if "random" in message:
             self.ambient.chance.follow(message["random"])
+        if "numpy-random" in message:
+            self.ambient.numpy_random.follow(message["numpy-random"])
         if "events" in message:
             self.events.deliver(message["events"], self.decoder.value)
 
@@ -311,6 +324,12 @@ class Bridge(Peer):
     def call(
         self, target: Any, name: str | None, arguments: Sequence[Any], keys: dict[str, Any]
     ) -> Any:
+        if self.guard.learning and (fault := blind_measure(self._course)):
+            self.refuse(fault)
+        if len(arguments) == 1 and type(arguments[0]) is type:
+            with self.files.unguarded():
+                parts = decorated_class(self._course, arguments[0])
+            arguments = [self.subclass(*parts, {})] if parts else arguments
         keywords = tuple(keys)
         if keywords:
             arguments = (*arguments, *keys.values())
@@ -341,6 +360,10 @@ class Bridge(Peer):
     def compared_by_identity(self, other: Any) -> Any:
         self.guard.note_unequal(other)
         return NotImplemented
+
+    def size_of(self, target: Any) -> int:
+        size: int = self.request("call", sys.getsizeof, None, None, target)
+        return size
 
     def reduce(self, target: Any) -> Any:
         """Only the child ever unpickles what the child has pickled."""
@@ -382,25 +405,7 @@ class Bridge(Peer):
         if kind is Placeholder or kind is ModuleProxy:
             value.__grader_use__()
             self.stale(value)
-        if place := self.grants.library_name(value):
-            return encoder.define("name", value, *place)
-        if kind in ROUTINES:
-            return self._function(encoder, value)
-        if kind is property:
-            return ["property", *encoder.values([value.fget, value.fset, value.fdel])]
-        if kind is staticmethod or kind is classmethod:
-            return [kind.__name__, encoder.value(value.__func__)]
-        return None
-
-    def _function(self, encoder: Encoder, value: Any) -> Any:
-        owner = getattr(value, "__self__", None)
-        if owner is not None and not issubclass(type(owner), types.ModuleType):
-            # `listener.notify` is a new object each time, yet the child must find it in a list.
-            key = (id(owner), id(getattr(value, "__func__", None)), value.__name__)
-            value = self._methods.setdefault(key, value)
-            if id(value) in self.table.numbers:
-                return [self.table.numbers[id(value)]]
-        return encoder.define("function", value, describe_function(value))
+        return self._definitions.encode(encoder, value)
 
     def decode_own(self, tag: str, parts: list[Any]) -> Any:
         target, name = self.decoder.values(parts)

@@ -12,6 +12,7 @@ from itertools import islice
 from types import ModuleType
 from typing import Any, NamedTuple
 
+from grader.reports.text import clip
 from grader.unpatched import OWN_BUILTINS
 from grader.wire.mirrors import Mirror, Proxy
 from grader.wire.peer import Peer
@@ -196,11 +197,7 @@ class CallLog:
         for step in writer.needed[:3]:
             if id(step) not in writer.written:
                 lines.append(writer.statement(step))
-        return tuple(without_addresses(_clip(line)) for line in reversed(lines))
-
-
-def _clip(text: str) -> str:
-    return text if len(text) <= _WIDTH else text[: _WIDTH - 4] + " ..."
+        return tuple(without_addresses(clip(line, _WIDTH)) for line in reversed(lines))
 
 
 class _Writer:
@@ -218,7 +215,7 @@ class _Writer:
             return (
                 f"{self._named[result.number]} = {text}" if result.number in self._named else text
             )
-        return text if result is None else f"{_clip(text)}  # gave {self.value(result)}"
+        return text if result is None else f"{clip(text, _WIDTH)}  # gave {self.value(result)}"
 
     def value(self, noted: Any, depth: int = 0) -> str:
         self._room += 1

@@ -1,19 +1,69 @@
-"""A test's own functions and subclasses, taken apart so that the child can rebuild them."""
+"""A test's own functions and classes, taken apart so that the child can rebuild them."""
 
+from __future__ import annotations
+
+import ast
 import inspect
+import linecache
+import sys
 import types
-from typing import Any
+from collections.abc import Container
+from functools import lru_cache
+from traceback import walk_stack
+from typing import TYPE_CHECKING, Any
 
 from grader.boundary.course import Course
+from grader.boundary.grants import ROUTINES
 from grader.unpatched import OWN_BUILTINS
 from grader.wire.mirrors import Mirror
 
+if TYPE_CHECKING:
+    from grader.boundary.bridge import Bridge
+    from grader.wire.encoding import Encoder
+
 __builtins__ = OWN_BUILTINS
 
+_parse = lru_cache(maxsize=8)(ast.parse)
 _MACHINERY = ("__classcell__", "__classdictcell__", "__dict__", "__weakref__", "__orig_bases__")
 
 
-def describe_function(function: Any) -> dict[str, Any]:
+class Definitions:
+    def __init__(self, bridge: Bridge) -> None:
+        self._bridge = bridge
+        self._methods: dict[Any, Any] = {}
+
+    def keep_only(self, ids: Container[int]) -> None:
+        self._methods = {key: each for key, each in self._methods.items() if id(each) in ids}
+
+    def encode(self, encoder: Encoder, value: Any) -> Any:
+        """The form of a value of which the child makes its own, or None."""
+        kind = type(value)
+        if place := self._bridge.grants.library_name(value):
+            return encoder.define("name", value, *place)
+        if kind in ROUTINES:
+            return self._function(encoder, value)
+        if kind is property:
+            return ["property", *encoder.values([value.fget, value.fset, value.fdel])]
+        if kind is staticmethod or kind is classmethod:
+            return [kind.__name__, encoder.value(value.__func__)]
+        if kind.__module__ == "sqlite3" and hasattr(kind, "__grader_move__"):
+            return value.__grader_move__(encoder)
+        if kind.__module__ == "logging" and kind.__name__ in ("Logger", "RootLogger"):
+            return encoder.define("logger", value, value.name if value.parent else None)
+        return None
+
+    def _function(self, encoder: Encoder, value: Any) -> Any:
+        owner = getattr(value, "__self__", None)
+        if owner is not None and not issubclass(type(owner), types.ModuleType):
+            # `listener.notify` is a new object each time, yet the child must find it in a list.
+            key = (id(owner), id(getattr(value, "__func__", None)), value.__name__)
+            value = self._methods.setdefault(key, value)
+            if number := self._bridge.table.numbers.get(id(value)):
+                return [number]
+        return encoder.define("function", value, _describe_function(value))
+
+
+def _describe_function(function: Any) -> dict[str, Any]:
     """Its names and parameters. Default values stay here: they may be expected answers."""
     about: dict[str, Any] = {
         "__name__": function.__name__,
@@ -26,6 +76,32 @@ def describe_function(function: Any) -> dict[str, Any]:
         listed = inspect.signature(function, follow_wrapped=False).parameters.values()
         about["parameters"] = [[p.name, p.kind + 0, p.default is not p.empty] for p in listed]
     return about
+
+
+def decorated_class(course: Course, cls: type) -> tuple[str, tuple[()], dict[str, Any]] | None:
+    """The name, bases and body of a class that is being passed to its one decorator.
+
+    Nothing else holds it yet. So it can be made in the child, where a decorator may change it.
+    """
+    frames = (frame for frame, _ in walk_stack(sys._getframe()))
+    frame = next((each for each in frames if course.has_file(each.f_code.co_filename)), None)
+    if frame is None or cls.__bases__ != (object,) or not course.has_module(cls.__module__):
+        return None
+    if not any(
+        isinstance(node, ast.ClassDef)
+        and (node.name, len(node.decorator_list)) == (cls.__name__, 1)
+        and node.decorator_list[0].lineno <= frame.f_lineno <= node.lineno
+        for node in ast.walk(_parse("".join(linecache.getlines(frame.f_code.co_filename))))
+    ):
+        return None
+    slot = types.MemberDescriptorType
+    body = {name: each for name, each in vars(cls).items() if type(each) is not slot}
+    body["__qualname__"] = cls.__qualname__
+    for function in [each for each in body.values() if type(each) is types.FunctionType]:
+        cells = dict(zip(function.__code__.co_freevars, function.__closure__ or (), strict=True))
+        if "__class__" in cells and cells["__class__"].cell_contents is cls:
+            body["__classcell__"] = cells["__class__"]
+    return cls.__name__, (), body
 
 
 def flatten_class(

@@ -40,7 +40,7 @@ class Events:
                 if issubclass(category, Warning):
                     _warn(category, text)
             elif kind == "log":
-                _log(*parts)
+                _log(*parts[:4], *map(decode, parts[4:]))
 
     def _write(self, stream: Any, text: str) -> None:
         self._kept += text[: KEPT - len(self._kept)]
@@ -54,9 +54,13 @@ def _warn(category: Any, text: str) -> None:
         warnings.warn_explicit(text, category, "<submission>", 1)
 
 
-def _log(name: str, level: int, text: str, level_was_chosen: bool) -> None:
+def _log(name: str, level: int, text: str, level_was_chosen: bool, *details: Any) -> None:
+    """`details` are the function's name, the line, and the exception that was being handled."""
     import logging
 
     logger = logging.getLogger(name[:200] + "")
     if level_was_chosen is True or logger.isEnabledFor(level + 0):
-        logger.handle(logger.makeRecord(logger.name, level + 0, "", 0, text + "", (), None))
+        function, line, error = details or ("", 0, None)
+        info: Any = (type(error), error, None) if issubclass(type(error), BaseException) else None
+        place = logger.name, level + 0, "", line + 0
+        logger.handle(logger.makeRecord(*place, text + "", (), info, function + ""))

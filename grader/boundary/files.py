@@ -6,8 +6,8 @@ a course file that the reference run did not open: the path may have come from t
 """
 
 import sys
-from collections.abc import Callable, Iterable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from grader.boundary.course import Course
@@ -82,6 +82,21 @@ class Files:
         for name, data in self.always.items():
             self._put(name, data)
 
+    def show_program(self, names: Iterable[str]) -> None:
+        """Put these files of the program in the working folder."""
+        for name in names:
+            self._put(name, self.program[name])
+            self.read_program = True
+
+    @contextmanager
+    def unguarded(self) -> Iterator[None]:
+        """For the grader's own reading and writing."""
+        refuse, self.refuse = self.refuse, None
+        try:
+            yield
+        finally:
+            self.refuse = refuse
+
     def contents(self) -> dict[str, bytes | None]:
         """What is in the working folder now. A folder has None."""
         found: dict[str, bytes | None] = {}
@@ -101,18 +116,15 @@ class Files:
 
     def _put(self, name: str, data: bytes | None) -> None:
         path = self._scratch + name
-        refuse, self.refuse = self.refuse, None
         try:
             os.makedirs(path if data is None else os.path.dirname(path), exist_ok=True)
             if data is not None:
-                with open(path, "wb") as file:
+                with self.unguarded(), open(path, "wb") as file:
                     file.write(data)
         except (FileExistsError, NotADirectoryError, IsADirectoryError):
             pass  # the submission has put something else there
         except OSError as error:
             raise GraderError(f"Cannot write in the sandbox: {error}") from error
-        finally:
-            self.refuse = refuse
 
     def lend(self, text: str) -> str:
         """If `text` names test data, copy that within the child's reach, and name the copy."""
@@ -134,12 +146,8 @@ class Files:
         if self.learning:  # a student kit must carry it
             self.opened.add(f"lends {os.path.relpath(path, self._root).replace(os.sep, '/')}")
         if not os.path.lexists(self._scratch + name):
-            refuse, self.refuse = self.refuse, None
-            try:
-                with open(path, "rb") as file:
-                    self._put(name, file.read())
-            finally:
-                self.refuse = refuse
+            with self.unguarded(), open(path, "rb") as file:
+                self._put(name, file.read())
 
     def _audit(self, event: str, details: tuple[Any, ...]) -> None:
         if event in _STIRRING:

@@ -9,16 +9,15 @@ import inspect
 import io
 import sys
 import types
-from collections.abc import Callable
 from typing import Any
 
 from grader.boundary.course import Course
-from grader.boundary.faults import Fault, uncrossable
 from grader.unpatched import OWN_BUILTINS
 from grader.wire import names
 from grader.wire.atoms import write_atom
 from grader.wire.mirrors import Mirror, Proxy
 from grader.wire.peer import apply_operation, split_arguments
+from grader.wire.waiting import Tasks
 
 __builtins__ = OWN_BUILTINS
 
@@ -42,9 +41,9 @@ _HARMLESS_NAMES = frozenset(
 
 
 class Grants:
-    def __init__(self, course: Course, refuse: Callable[[Fault], Any]) -> None:
+    def __init__(self, course: Course) -> None:
         self._course = course
-        self._refuse = refuse
+        self.tasks = Tasks()
         self.set_by_child: set[str] = set()
         self.learning = False
         self.private: set[str] = set()
@@ -56,6 +55,8 @@ class Grants:
         """Where the child finds its own copy of a library's module or function."""
         if issubclass(type(value), types.ModuleType):
             home, path = value.__name__, ""
+        elif type(value).__module__.startswith("numpy") and callable(value):
+            home, path = getattr(value, "__module__", "numpy"), getattr(value, "__name__", "?")
         elif type(value) in ROUTINES:
             owner = getattr(value, "__objclass__", value)
             home, path = getattr(owner, "__module__", None), getattr(value, "__qualname__", "")
@@ -93,7 +94,7 @@ class Grants:
         if op == "copy":
             return copy.deepcopy(target) if arguments[0] else copy.copy(target)
         if op == "await" and inspect.isawaitable(target):
-            return self._await(target)
+            return self.tasks.poll(target, *arguments)
         if op in ("set", "delete"):
             return self._change(role, target, *arguments)
         return self._deny(target, op)
@@ -181,20 +182,6 @@ class Grants:
             setattr(target, name, *value)
         else:
             delattr(target, name)
-
-    def _await(self, awaitable: Any) -> Any:
-        steps = awaitable.__await__()
-        try:
-            while next(steps) is None:  # as `asyncio.sleep(0)` yields
-                pass
-        except StopIteration as done:
-            return done.value
-        return self._refuse(
-            uncrossable(
-                "passes the submission a coroutine that waits on the test's event loop",
-                "Define it in a module that the rubric lists under `support`.",
-            )
-        )
 
     def _deny(self, target: Any, name: str) -> None:
         what = f"`{name}` of " if name else ""

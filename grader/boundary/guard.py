@@ -51,6 +51,8 @@ class Guard:
             return self._forward(operation, target, *arguments)
         if family == "equals" and type(other).__module__.partition(".")[0] in names.FRAMEWORKS:
             return NotImplemented  # `approx` and `mock.ANY` do the comparing
+        if type(other) in names.VIEWS[::2] and (view := _real_view(target)) is not None:
+            return getattr(view, METHODS[operation], lambda _: NotImplemented)(other)
         permit = f"{family}:{_kind(other)}"
         if permit in self.permits:
             return self._forward(operation, target, *arguments)
@@ -110,6 +112,15 @@ class Guard:
 
 def _is_remote(value: Any) -> bool:
     return type(value) is Method or issubclass(type(value), Proxy | Mirror)
+
+
+def _real_view(target: Any) -> Any:
+    """A dictionary's keys or items know only their own kind, and the test's stay here."""
+    keys, _, items = names.VIEWS
+    library = shape_of(target).library if issubclass(type(target), Proxy) else None
+    if library is keys:
+        return dict.fromkeys(target).keys()
+    return dict(iter(target)).items() if library is items else None
 
 
 def _says_unequal(operation: str, answer: Any) -> bool:

@@ -78,6 +78,8 @@ class Importer:
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
         if not self.serves(name):
+            if name == "sqlite3":
+                import_module("grader.boundary.databases").install(self.bridge)
             return None
         return ModuleSpec(name, self, loader_state=target)  # type: ignore[arg-type]
 
@@ -199,12 +201,8 @@ def _inside_try(frame: FrameType | None) -> bool:
         frame = frame.f_back
     if frame is None or frame.f_code.co_name == "importorskip":
         return True
-    files = Importer.current.bridge.files
-    refuse, files.refuse = files.refuse, None
-    try:
+    with Importer.current.bridge.files.unguarded():
         tree = ast.parse("".join(linecache.getlines(frame.f_code.co_filename)))
-    finally:
-        files.refuse = refuse
     return any(
         node.body[0].lineno <= frame.f_lineno <= (node.body[-1].end_lineno or 0)
         for node in ast.walk(tree)

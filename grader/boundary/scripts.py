@@ -1,10 +1,16 @@
-"""`runpy` and `subprocess` on a file of the submission run it in the child."""
+"""`runpy`, `subprocess` and loading by path run a file of the submission in the child."""
 
+import importlib.util
 import io
 import os
+import re
 import runpy
+import shlex
 import subprocess
 import sys
+from functools import cached_property
+from importlib.machinery import ModuleSpec
+from types import SimpleNamespace
 from typing import Any
 
 from grader.boundary.modules import Importer
@@ -14,6 +20,7 @@ def redirect_scripts(importer: Importer, homes: list[str]) -> None:
     """`homes` are the folders where a test may believe the submission to lie."""
     bridge = importer.bridge
     real_module, real_path, real_popen = runpy.run_module, runpy.run_path, subprocess.Popen
+    real_spec = importlib.util.spec_from_file_location
     cell = bridge.supervisor.cell
     places = [os.path.realpath(each) for each in (str(cell.code), str(cell.scratch), *homes)]
 
@@ -36,11 +43,14 @@ def redirect_scripts(importer: Importer, homes: list[str]) -> None:
             return bridge.request("run", name, init_globals, run_name or "<run_path>")
         return real_path(path, init_globals, run_name)
 
-    def script_in(command: Any, folder: Any) -> tuple[str, list[str]] | None:
-        words = command.split() if isinstance(command, str) else [*map(os.fspath, command)]
-        if not words or not os.path.basename(words[0]).startswith("python"):
-            return None
-        words = words[1:]
+    def spec_from_file_location(name: str, location: Any = None, **keys: Any) -> Any:
+        if location and (module := module_at(location)):
+            return ModuleSpec(module, _ByPath(importer, module, name))  # type: ignore[arg-type]
+        return real_spec(name, location, **keys)
+
+    def script_in(words: list[str], folder: Any) -> tuple[str, list[str]] | None:
+        if words and os.path.basename(words[0]).startswith("python"):
+            words = words[1:]
         while words and words[0] in ("-u", "-B", "-I", "-s"):
             del words[0]
         if words[:1] == ["-m"] and words[1:] and importer.serves(words[1]):
@@ -50,11 +60,44 @@ def redirect_scripts(importer: Importer, homes: list[str]) -> None:
 
     class Popen(real_popen):  # type: ignore[valid-type,misc]
         def __new__(cls, args: Any, *more: Any, **keys: Any) -> Any:
-            script = script_in(args, keys.get("cwd"))
+            words = _words(args, keys) if isinstance(args, str) else [*map(os.fspath, args)]
+            script = script_in(words, keys.get("cwd"))
             return _Script(importer, args, *script, keys) if script else super().__new__(cls)
 
     vars(runpy).update(run_module=run_module, run_path=run_path)
     vars(subprocess).update(Popen=Popen)
+    vars(importlib.util).update(spec_from_file_location=spec_from_file_location)
+
+
+def _words(command: str, keys: dict[str, Any]) -> list[str]:
+    """A shell's words, or none if it has more to do than `< file`, which goes into `keys`."""
+    reader = shlex.shlex(command, posix=True, punctuation_chars=True)
+    reader.whitespace_split, reader.commenters = True, ""
+    if os.name == "nt":
+        reader.escape = ""
+    words = list(reader)
+    if words[-2:-1] == ["<"]:
+        with open(os.path.join(keys.get("cwd") or "", words[-1]), "rb") as file:
+            keys["stdin"] = io.BytesIO(file.read())
+        del words[-2:]
+    bare = re.sub(r"\\.|'[^']*'|\"[^\"]*\"", "", command)
+    return [] if re.search(r"[|&;>`]|<.*<", bare) else words
+
+
+class _ByPath:
+    """The loader of a module that a test makes with `module_from_spec`."""
+
+    def __init__(self, importer: Importer, module: str, alias: str) -> None:
+        self._bridge, self._module, self._alias = importer.bridge, module, alias
+
+    def create_module(self, spec: ModuleSpec) -> Any:
+        return self._bridge.request("import", self._module, "empty")
+
+    def exec_module(self, module: Any) -> None:
+        if self._alias == "__main__":
+            self._bridge.request("run", self._module, None, self._alias)
+        else:
+            self._bridge.request("import", self._module, "reload")
 
 
 class _Script:
@@ -69,13 +112,25 @@ class _Script:
         self._module, self._arguments, self._keys = module, arguments, keys
         self._text = any(map(keys.get, ("text", "universal_newlines", "encoding", "errors")))
         self._results: list[Any] = []
+        self._buffer: Any = io.StringIO if self._text else io.BytesIO
+        self._given = self._buffer()
+        self.stdin = SimpleNamespace(write=self._given.write, flush=self.kill, close=self.kill)
+
+    @cached_property
+    def stdout(self) -> Any:
+        return self._buffer(self.communicate()[0])
+
+    @cached_property
+    def stderr(self) -> Any:
+        return self._buffer(self.communicate()[1])
 
     def communicate(self, input: Any = None, timeout: float | None = None) -> tuple[Any, ...]:
         if self.returncode is None:
             keys = self._keys
             if input is None and isinstance(keys.get("stdin"), io.IOBase):
                 input = keys["stdin"].read()
-            given = input.encode() if isinstance(input, str) else input or b""
+            input = input or self._given.getvalue()
+            given = input.encode() if isinstance(input, str) else input
             merged = keys.get("stderr") == subprocess.STDOUT
             code, *outputs = self._run(given, merged)
             self.returncode = code

@@ -20,6 +20,7 @@ from grader.wire.mirrors import Method, Mirror, Proxy
 __builtins__ = OWN_BUILTINS
 
 _PLAIN = {type(None), bool, int, float, str, bytes}
+_STATEFUL = ("queue", "array", "sqlite3", "numpy", "pandas", "threading")
 _CACHED = type(functools.cache(print))
 
 
@@ -99,7 +100,7 @@ class Snapshot:
         elif (
             (isinstance(value, Iterator | io.IOBase) and value is not sys.stdout)
             or (mock and isinstance(value, mock.NonCallableMock))
-            or kind.__module__ in ("queue", "array", "sqlite3", "numpy", "threading")
+            or kind.__module__.partition(".")[0] in _STATEFUL
         ):
             self.fragile = True
         return ()

@@ -6,6 +6,7 @@ from binascii import a2b_base64, b2a_base64
 from collections.abc import Callable
 from decimal import Decimal
 from fractions import Fraction
+from functools import partial
 from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import Any
 
@@ -64,6 +65,10 @@ def _clock(value: Any) -> list[Any]:
     return [value.hour, value.minute, value.second, value.microsecond]
 
 
+def _moment(kind: Any, parts: list[int], zone: Any, fold: int) -> Any:
+    return kind(*parts).replace(tzinfo=_rezone(zone), fold=fold)
+
+
 def _uuid(digits: str) -> Any:
     from uuid import UUID
 
@@ -92,13 +97,13 @@ _KINDS: list[tuple[Any, str, Callable[[Any], list[Any]], Callable[..., Any]]] = 
         _time,
         "time",
         lambda v: [_clock(v), _zone(v.tzinfo), v.fold],
-        lambda clock, zone, fold: _time(*clock).replace(tzinfo=_rezone(zone), fold=fold),
+        partial(_moment, _time),
     ),
     (
         _datetime,
         "datetime",
         lambda v: [[v.year, v.month, v.day, *_clock(v)], _zone(v.tzinfo), v.fold],
-        lambda parts, zone, fold: _datetime(*parts).replace(tzinfo=_rezone(zone), fold=fold),
+        partial(_moment, _datetime),
     ),
     (_timedelta, "timedelta", lambda v: [v.days, v.seconds, v.microseconds], _timedelta),
     (_timezone, "timezone", lambda v: [_zone(v)], _rezone),

@@ -9,12 +9,13 @@ from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
 from grader.unpatched import OWN_BUILTINS
-from grader.wire import links, names
+from grader.wire import arrays, links, names
 from grader.wire.atoms import READERS
-from grader.wire.encoding import MAX_DEPTH, TOO_DEEP
+from grader.wire.encoding import COPIED, MAX_DEPTH, TOO_DEEP
 from grader.wire.frames import Message, WireError
 from grader.wire.hints import join_hint
 from grader.wire.mirrors import Proxy, build_mirror
+from grader.wire.waiting import await_remote
 
 if TYPE_CHECKING:
     from grader.wire.peer import Peer
@@ -57,6 +58,9 @@ class Decoder:
             return MappingProxyType(self._dict(data[1]))
         if tag in READERS:
             return READERS[tag](*data[1:])
+        if tag == "numpy":
+            self._peer.load_numpy()
+            return arrays.read_value(*data[1:])
         return self._peer.decode_own(tag, data[1:])
 
     def values(self, items: list[Any]) -> list[Any]:
@@ -75,7 +79,7 @@ class Decoder:
         if "changes" in message:
             # Adding a key asks for its hash, which may rest on a sequence or an inner container.
             changes = message["changes"][::-1]
-            for verb in ("splice", "update", "error"):
+            for verb in ("splice", "update", "error", "numpy"):
                 for change in changes:
                     if change[0] == verb:
                         self._change(*change)
@@ -94,8 +98,8 @@ class Decoder:
     def _define(self, tag: str, number: int, parts: list[Any]) -> None:
         table = self._peer.table
         if tag == "class":
-            value, mirror = self._class(parts[0])
-            table.accept(number, value)
+            standing, mirror = self._class(parts[0])
+            table.accept(number, standing)
             table.mirrors[number] = mirror
             return
         if tag == "object" and len(parts) == 1:
@@ -106,7 +110,7 @@ class Decoder:
                 return
         depth = 0
         if tag in _EMPTY:
-            value = _EMPTY[tag]()
+            value: Any = _EMPTY[tag]()
         elif tag == "object":
             value = _instance(self._mirror(parts[0]), self.values(parts[1:]))
         elif tag == "tuple" or tag == "frozenset":
@@ -120,11 +124,20 @@ class Decoder:
         elif tag == "record":
             value = self._record(_RECORDS[parts[0]], self._dict(parts[1]), parts[1][0])
         elif tag == "awaitable":
-            value = self._awaitable(number)
+            value = await_remote(self._peer.request, number)
+        elif tag == "copy":
+            value = self.value(parts[0])
+            if id(type(value)) not in COPIED:
+                raise ValueError("not a value that is copied")
+        elif tag == "numpy":
+            self._peer.load_numpy()
+            value, state = arrays.build(table, *parts)
         else:
             value = self._peer.define_own(tag, parts)
         table.accept(number, value)
         table.loose[number] = depth
+        if tag == "numpy":
+            table.states[number] = state
         if tag in _EMPTY or tag == "object":
             base = links.base_of(type(value))
             if base is not None:
@@ -141,14 +154,6 @@ class Decoder:
             table.objects[number] = vars(value)
             table.numbers[id(vars(value))] = number
         return value
-
-    def _awaitable(self, number: int) -> Any:
-        peer = self._peer
-
-        async def remote() -> Any:
-            return peer.request("await", number)
-
-        return remote()
 
     def _mirror(self, data: Any) -> Any:
         if data[0] == "type":
@@ -176,6 +181,9 @@ class Decoder:
             if (number - table.next) % 2 == 0:
                 raise ValueError("not the other side's exception")
             _fill_error(target, self.values(first), self.values(second))
+            return
+        if verb == "numpy":
+            arrays.change(table, number, first, second)
             return
         base, seen = table.links[number]
         arriving = self.values(second)

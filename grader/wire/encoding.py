@@ -10,8 +10,8 @@ from types import MappingProxyType, TracebackType
 from typing import TYPE_CHECKING, Any
 
 from grader.unpatched import OWN_BUILTINS
-from grader.wire import links, names
-from grader.wire.atoms import SMALL, write_atom
+from grader.wire import arrays, links, names
+from grader.wire.atoms import SMALL, TYPES, write_atom
 from grader.wire.frames import Message, WireError
 from grader.wire.hints import split_hint
 from grader.wire.mirrors import Method, Mirror, describe
@@ -27,8 +27,9 @@ TOO_DEEP = "tuples are nested too deeply to pass between your code and the test"
 
 _FROZEN = (tuple, frozenset)
 _SCALARS = {type(None), bool, float}
+COPIED = {id(kind) for kind in (float, *TYPES)}
 _AWAITABLES = ("coroutine", "async_generator_asend", "async_generator_athrow")
-_MIXED = ("builtins", "datetime", "re")
+_MIXED = ("builtins", "datetime", "re", "typing", "numpy")
 """Of one class in these modules, some instances cross by value or by name, and others do not."""
 _RECORDS = {id(kind) for kind in names.RECORDS}
 _BARE_VALUES: dict[type, Any] = {
@@ -95,6 +96,8 @@ class Encoder:
                     seen[:] = now
                     change = ["update", number, self.values(leaving), self.values(arriving)]
                     self._changes.append(change)
+        for _, memory in self._table.states.values():  # `finish` compares these
+            work += 4 + len(memory) // 1024
         return work
 
     @property
@@ -113,6 +116,8 @@ class Encoder:
                 self._changes.append(["splice", number, (0, 0), self.values(seen)])
             elif seen:
                 self._changes.append(["update", number, [], self.values(seen)])
+        if self._table.states:  # only now, because a new view may show more of an old array
+            self._changes += arrays.changes(self._table)
         if self._definitions:
             message["define"] = self._definitions
         if self._changes:
@@ -158,6 +163,12 @@ class Encoder:
             return None
         if kind.__name__ in _AWAITABLES and kind.__module__ == "builtins":
             return self.define("awaitable", value)
+        if (
+            self._peer.sends_arrays
+            and arrays.is_numpy(kind)
+            and (form := arrays.encode(self, self._table, value))
+        ):
+            return form
         if id(kind) in _RECORDS:
             return self.define("record", value, kind.__name__, self.value(vars(value)), loose=True)
         return self._object(value)
@@ -229,3 +240,20 @@ class Encoder:
             fields["__suppress_context__"] = True
         flat = [part for pair in fields.items() for part in pair]
         return [self.values([cause, context, *args]), self.values(flat)]
+
+
+class IdentityEncoder(Encoder):
+    """Also numbers what is otherwise copied, for tests that may ask `is` about it."""
+
+    __slots__ = ()
+
+    def value(self, value: Any) -> Any:
+        kind = type(value)
+        if id(kind) not in COPIED or (kind is int and -5 <= value <= 256):  # the interpreter's own
+            return super().value(value)
+        if id(value) in self._table.numbers:
+            return [self._table.numbers[id(value)]]
+        form = super().value(value)
+        if type(form) is list and type(form[0]) is int:  # it could not be copied after all
+            return form
+        return self.define("copy", value, form, loose=True)

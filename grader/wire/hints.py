@@ -10,9 +10,15 @@ from grader.unpatched import OWN_BUILTINS
 
 __builtins__ = OWN_BUILTINS
 
-_ALIASES = ("List", "Dict", "Set", "FrozenSet", "Tuple", "Deque", "Iterable", "Sequence", "Union")
-_TYPING = {name: getattr(typing, name) for name in _ALIASES}
-_KINDS = {id(type(_TYPING[name][int, str])) for name in ("Dict", "Union")}
+_FORMS = (
+    "Callable Collection Counter DefaultDict Deque Dict FrozenSet Generator Hashable Iterable "
+    "Iterator List Literal Mapping MutableMapping MutableSequence NoReturn Optional OrderedDict "
+    "Sequence Set Tuple Type Union"
+)
+_TYPING = {name: getattr(typing, name) for name in _FORMS.split()}
+_NAMES = {id(form): name for name, form in _TYPING.items()}
+_SAMPLES = (*(_TYPING[name][int, str] for name in ("Dict", "Union")), _TYPING["Literal"][1])
+_KINDS = {id(type(sample)) for sample in (*_SAMPLES, _TYPING["Callable"][[], int])}
 
 
 def split_hint(value: Any) -> list[Any] | None:
@@ -22,8 +28,10 @@ def split_hint(value: Any) -> list[Any] | None:
         return ["alias", value.__origin__, *value.__args__]
     if kind is UnionType:
         return ["either", *value.__args__]
-    if id(kind) in _KINDS:
-        name = "Union" if value.__origin__ is typing.Union else value._name
+    if id(value) in _NAMES:
+        return [_NAMES[id(value)]]
+    if id(kind) in _KINDS and value.__args__:
+        name = _NAMES.get(id(value.__origin__), value._name)
         if name in _TYPING:
             return [name, *value.__args__]
     return None
@@ -34,4 +42,6 @@ def join_hint(name: str, *parts: Any) -> Any:
         return GenericAlias(parts[0], parts[1:])
     if name == "either":
         return reduce(operator.or_, parts)
-    return _TYPING[name][parts]
+    if name == "Callable" and parts and parts[0] is not ...:
+        parts = ([*parts[:-1]], parts[-1])
+    return _TYPING[name][parts] if parts else _TYPING[name]

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 __builtins__ = OWN_BUILTINS
 
 _own = type.__getattribute__
+_COLLECTED, _MANAGED = 1 << 14, 0b11000
 _ALWAYS = ("__repr__", "__str__", "__format__")
 _COMPARABLE = (*names.VALUE_BASES, *names.CONTAINERS)
 _LOCAL_TO_CLASSES = frozenset(
@@ -45,7 +46,10 @@ class Shape:
     ancestors: tuple[type, ...] = ()
     """`library`, if it is safe to inherit from."""
     foster: type | None = None
-    """An ancestor, such as `date`, that a mirror cannot have. `isinstance` is told of it."""
+    """An ancestor, such as `date` or `Thread`, that a mirror cannot or must not have.
+
+    `isinstance` is told of it.
+    """
     members: dict[str, Any] = field(default_factory=dict)
     """Of an enumeration that the tests imported. They cannot be rebound, so are asked for once."""
     methods: dict[str, object] = field(default_factory=dict)
@@ -223,7 +227,7 @@ class _Proxy:
         if name in shape.methods and shape.methods[name] is shape.peer.era:
             return Method(shape.peer, self, name)
         if name == "__class__":
-            if shape.foster and not _names_class(_getframe(1)):
+            if shape.foster and not _names_class(_getframe(1)) and not shape.library:
                 return shape.foster
             is_mock = _own(kind, "__module__") == "unittest.mock" and not _is_ours(_getframe(1))
             return shape.library or (is_mock and shape.peer.spec_of(self)) or kind
@@ -261,6 +265,12 @@ class _Proxy:
 
     def __deepcopy__(self, memo: Any) -> Any:
         return shape_of(self).peer.copy(copy.deepcopy, self)
+
+    def __sizeof__(self) -> int:
+        flags = _own(type(self), "__flags__")
+        # `sys.getsizeof` adds what lies in front of this object: two words for each of these.
+        front = 2 * tuple.__itemsize__ * (bool(flags & _COLLECTED) + bool(flags & _MANAGED))
+        return max(0, shape_of(self).peer.size_of(self) - front)
 
     def __reduce_ex__(self, protocol: Any) -> Any:
         return shape_of(self).peer.reduce(self)
@@ -368,6 +378,8 @@ def build_mirror(
     shape.ancestors = (library,) if library and names.is_inert(library) else ()
     inherited_shapes = (_own(base, "_shape_") for base in bases if issubclass(type(base), Mirror))
     shape.foster = next((each.foster for each in inherited_shapes if each.foster), None)
+    if library and library.__module__ != "builtins" and not shape.ancestors:
+        shape.foster = library
     try:
         mirror: type = maker(description["name"], tuple(bases), body)
     except TypeError:  # its instances are laid out otherwise in memory
@@ -375,6 +387,15 @@ def build_mirror(
         mirror = maker(description["name"], tuple(bases), body)
     heir.append(mirror)
     return mirror
+
+
+def is_subclass(cls: Any, ancestors: Any, /) -> bool:
+    """`issubclass`, which also knows of the libraries' classes that mirrors stand for."""
+    if issubclass(cls, ancestors):
+        return True
+    line = _own(cls, "__mro__") if issubclass(type(cls), Mirror) else ()
+    shapes = (_own(each, "_shape_") for each in line if issubclass(type(each), Mirror))
+    return any(shape.library and issubclass(shape.library, ancestors) for shape in shapes)
 
 
 def _names_class(frame: types.FrameType) -> bool:

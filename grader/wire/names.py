@@ -36,6 +36,7 @@ TYPE_NAMES = {id(kind): name for name, kind in TYPES.items()}
 CONSTANTS: dict[str, Any] = {
     "not-implemented": NotImplemented,
     "ellipsis": ...,
+    "any": Any,
     "no-default": inspect.Parameter.empty,
     # A test asks whether a class overrides one of these by comparing with it.
     **{
@@ -59,10 +60,11 @@ FRAMEWORKS = frozenset(
 """Their classes steer a test run: one of unittest's exceptions ends a test as passed."""
 
 _INERT_MODULES = frozenset({"abc", "collections.abc", "enum", "numbers"})
-_VIEWS = [type(view) for view in (vars(sys).keys(), vars(sys).values(), vars(sys).items())]
+_ALIASES = {("_thread", "lock"): "LockType", ("_csv", "reader"): "Reader"}
+VIEWS = [type(view) for view in (vars(sys).keys(), vars(sys).values(), vars(sys).items())]
 _UNNAMED = {
     kind.__name__: kind
-    for kind in (*vars(types).values(), *_VIEWS)
+    for kind in (*vars(types).values(), *VIEWS)
     if isinstance(kind, type) and kind.__module__ == "builtins"
 }
 
@@ -72,7 +74,7 @@ def loaded_class(module: str, name: str) -> type | None:
     home = sys.modules.get(module)
     if home is None or module.partition(".")[0] in FRAMEWORKS:
         return None
-    found = object.__getattribute__(home, "__dict__").get(name)
+    found = object.__getattribute__(home, "__dict__").get(_ALIASES.get((module, name), name))
     if module == "builtins":
         found = _UNNAMED.get(name, found)
     return found if issubclass(type(found), type) and found.__module__ == module else None

@@ -33,6 +33,10 @@ class Peer(ABC):
         self.texts: dict[str, str] = {}
         """Strings that were sent, so that one which comes back is the one that went."""
         self.releasing = True
+        self.eager = False
+        """The other side can tell when an object goes, so releasing must not be put off."""
+        self.sends_arrays = True
+        self.encoder = Encoder
         self.borrowed_frames = 0
         self.quiet = 0
         """While positive, containers are half updated: their changes are not looked for."""
@@ -89,7 +93,7 @@ class Peer(ABC):
     def write(self, op: str, arguments: Sequence[Any], extras: Message | None = None) -> bytes:
         """The caller holds the lock."""
         try:
-            encoder = Encoder(self)
+            encoder = self.encoder(self)
             message: Message = {"op": op, "args": [*map(encoder.value, arguments)]}
             if extras:
                 message |= extras
@@ -99,12 +103,12 @@ class Peer(ABC):
                 return pack(message)
             self.add_extras(message, encoder)
             table, work = self.table, 0
-            if table.links:
+            if table.links or table.states:
                 work = encoder.scan()
                 if encoder.found_changes:
                     self.changed_a_container()
             encoder.finish(message)
-            if self.releasing and table.loose and (released := table.sweep(work + 2)):
+            if self.releasing and table.loose and (released := table.sweep(work + 2, self.eager)):
                 message["release"] = released
             return pack(message)
         except Exception as error:
@@ -159,6 +163,9 @@ class Peer(ABC):
     def copy(self, function: Callable[[Any], Any], target: Any) -> Any:
         return self.request("copy", target, function.__name__ == "deepcopy")
 
+    def size_of(self, target: Any) -> int:
+        return object.__sizeof__(target)
+
     def reduce(self, target: Any) -> Any:
         raise TypeError("an object of the test cannot be pickled")
 
@@ -174,6 +181,9 @@ class Peer(ABC):
 
     def changed_a_container(self) -> None:  # noqa: B027
         """This end has changed a linked container since the last message."""
+
+    def load_numpy(self) -> None:  # noqa: B027
+        """One of its values is about to be read."""
 
     def outgoing_text(self, text: str) -> str:
         return text

@@ -1,7 +1,9 @@
 """The numbers by which the two sides name what they share."""
 
 from sys import getrefcount
+from types import FunctionType
 from typing import Any
+from weakref import getweakrefcount
 
 from grader.unpatched import OWN_BUILTINS
 
@@ -12,6 +14,12 @@ def _references(objects: dict[int, Any], number: int) -> int:
     return getrefcount(objects[number])
 
 
+def _is_watched(value: Any) -> bool:
+    """A weak reference must live for as long as the object does on the other side."""
+    return getweakrefcount(value) > (type(value) is FunctionType)  # a callback has one to itself
+
+
+_FEW = 200
 _LONG = 16
 _PATIENCE = 16
 """Messages for which a long container stays linked after this side has let go of it."""
@@ -28,6 +36,8 @@ class Table:
         """By `id`."""
         self.links: dict[int, tuple[Any, list[Any]]] = {}
         """A container's base type, and its contents as the other side knows them."""
+        self.states: dict[int, tuple[Any, bytes]] = {}
+        """The same for NumPy's objects."""
         self.loose: dict[int, int] = {}
         """What this side may release, in order, each with its depth in nested tuples."""
         self.described: dict[int, int] = {}
@@ -58,6 +68,7 @@ class Table:
         if self.numbers.get(key) == number:
             del self.numbers[key]
         self.links.pop(number, None)
+        self.states.pop(number, None)
         self.loose.pop(number, None)
         self._passed.pop(number, None)
 
@@ -67,20 +78,24 @@ class Table:
         if number in self.links and len(self.links[number][1]) > _LONG:
             self._passed[number] = self._clock
 
-    def sweep(self, work: int) -> list[int]:
+    def sweep(self, work: int, eager: bool) -> list[int]:
         """Drop what this side no longer uses, so that a long test stays linear.
 
-        A sweep waits until the messages since the last have cost about as much as it will.
+        A sweep waits until the messages since the last have cost about as much as it will, unless
+        it is `eager` and short.
         """
         self._work += work
         self._clock += 1
-        if self._work < len(self.loose) + 8:
+        if self._work < len(self.loose) + 8 and not (eager and len(self.loose) < _FEW):
             return []
         self._work = 0
         released = []
         for number in list(self.loose):
-            unused = _references(self.objects, number) <= _ONLY_THE_TABLE
-            if unused and self._clock - self._passed.get(number, -_PATIENCE) >= _PATIENCE:
+            if (
+                _references(self.objects, number) <= _ONLY_THE_TABLE
+                and self._clock - self._passed.get(number, -_PATIENCE) >= _PATIENCE
+                and not _is_watched(self.objects[number])
+            ):
                 self.drop(number)
                 released.append(number)
         return released
@@ -89,6 +104,7 @@ class Table:
         twin = Table(self.next)
         twin.objects, twin.numbers = self.objects.copy(), self.numbers.copy()
         twin.links = {number: (base, seen.copy()) for number, (base, seen) in self.links.items()}
+        twin.states = self.states.copy()
         twin.loose, twin.described = self.loose.copy(), self.described.copy()
         twin.mirrors, twin.ordinary = self.mirrors.copy(), self.ordinary.copy()
         return twin

@@ -8,6 +8,7 @@ import sys
 import traceback
 from importlib import import_module, reload
 from importlib.machinery import ModuleSpec, SourceFileLoader
+from importlib.util import module_from_spec
 from types import CodeType, ModuleType
 from typing import Any
 
@@ -97,6 +98,9 @@ class Program:
             return reload(sys.modules[name])
         if name not in self._names:  # or a library's module of that name would be found
             raise ModuleNotFoundError(f"No module named {name!r}", name=name)
+        if how == "empty":  # a reload will fill it
+            import_module(name.rpartition(".")[0] or "sys")
+            sys.modules[name] = module_from_spec(self.find_spec(name))  # type: ignore[arg-type]
         return import_module(name)
 
     def exports(self, module: ModuleType) -> dict[str, Any]:

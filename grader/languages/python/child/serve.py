@@ -11,6 +11,7 @@ from os import _exit, read, write
 from random import getstate
 from typing import Any, NamedTuple, NoReturn
 
+from grader.languages.python.child import libraries
 from grader.languages.python.child.callbacks import make_callback
 from grader.languages.python.child.imprint import Imprint
 from grader.languages.python.child.lanes import Lane
@@ -20,12 +21,14 @@ from grader.languages.python.child.streams import Events
 from grader.languages.python.child.surroundings import Surroundings
 from grader.languages.python.observer import Observer
 from grader.unpatched import OWN_BUILTINS
-from grader.wire.encoding import Encoder
+from grader.wire.encoding import Encoder, IdentityEncoder
 from grader.wire.frames import Message, WireError, frame_size, pack
+from grader.wire.mirrors import Proxy
 from grader.wire.names import DATACLASS_MARKS, FRAMEWORKS
 from grader.wire.operations import METHODS
 from grader.wire.peer import Peer, apply_operation, split_arguments
 from grader.wire.table import Table
+from grader.wire.waiting import Tasks
 
 __builtins__ = OWN_BUILTINS
 
@@ -66,7 +69,9 @@ class Server(Peer):
         self._observer: Observer | None = None
         self._extras: Message = {}
         self._heirs: set[str] = set()
-        self._loop: Any = None
+        self._tasks = Tasks()
+        self._moved: list[Any] = []
+        """The test's databases. It still uses them, so they are never released."""
         self._lanes: dict[int, Lane] = {}
         self._checkpoint: _Checkpoint | None = None
         self._synced = self.table
@@ -155,17 +160,24 @@ class Server(Peer):
         self._events.renew()
         self._surroundings.renew(seed)
         self._shares_random = self._surroundings.uses_random
-        self._extras["lanes"] = True
+        self.encoder, self.sends_arrays = Encoder, False
+        self._extras |= {"lanes": True, "identity": True}
+        if self._program.finalizes or "weakref" in self._program.imports:
+            self._extras["eager"] = True
         return self._shares_random
 
     def _do_finish(self, token: int) -> int:
         if self._observer and (seen := self._observer.report()) is not None:
             self._extras["observed"] = seen
-        clean = not self._loop and not self._program.finalizes and self._surroundings.are_clean()
+        lingers = self._tasks.loop or self._moved or self._program.finalizes
+        clean = not lingers and self._surroundings.are_clean()
         self.table = Table(2)  # what the test made goes now, and may run a `finally`
         self._extras |= {"clean": clean, "rewound": clean and self._rewind()}
         self._events.restart()
         return token
+
+    def _do_identity(self) -> None:
+        self.encoder = IdentityEncoder
 
     def _do_sync(self) -> None:
         """The collection ends here."""
@@ -266,11 +278,8 @@ class Server(Peer):
     def _do_collect(self, lane: int, seconds: float) -> Any:
         return self._lanes[lane].collect(seconds)
 
-    def _do_await(self, number: int) -> Any:
-        import asyncio
-
-        self._loop = self._loop or asyncio.new_event_loop()
-        return self._loop.run_until_complete(self.table.objects[number])
+    def _do_await(self, number: int, seconds: float | None) -> Any:
+        return self._tasks.poll(self.table.objects[number], seconds)
 
     def _do_subclass(self, name: str, bases: Any, body: Any, keys: Any) -> Any:
         self._heirs.add(dict(body)["__module__"])
@@ -293,6 +302,16 @@ class Server(Peer):
             return encoder.define("module", value, value.__name__, hasattr(value, "__path__"))
         return None
 
+    def request(self, op: str, *arguments: Any) -> Any:
+        # A file that wraps one of an earlier test's closes it whenever it is collected.
+        target = arguments[op == "operate"]
+        if id(target) not in self.table.numbers and issubclass(type(target), Proxy):
+            raise ReferenceError("the test that passed this object has ended")
+        return super().request(op, *arguments)
+
+    def load_numpy(self) -> None:
+        import_module("numpy")
+
     def get(self, target: Any, name: str) -> Any:
         value = super().get(target, name)
         if name not in DATACLASS_MARKS or type(value) is not tuple:
@@ -313,10 +332,13 @@ class Server(Peer):
 
     def define_own(self, tag: str, parts: list[Any]) -> Any:
         if tag == "name":
-            value: Any = import_module(parts[0])
-            for name in filter(None, parts[1].split(".")):
-                value = getattr(value, name)
-            return value
+            return libraries.named(*parts)
+        if tag == "logger":
+            self._events.forward_logs()
+            return libraries.named("logging", "getLogger")(*parts)
+        if tag == "database" or tag == "cursor":
+            self._moved.append(getattr(libraries, tag)(*self.decoder.values(parts)))
+            return self._moved[-1]
         return make_callback(parts[0], self.call)
 
     def library_class(self, module: str, name: str) -> type | None:
@@ -337,14 +359,19 @@ class Server(Peer):
             for event in events:
                 if event[0] == "warning":
                     event[1] = encoder.value(event[1])
+                elif event[0] == "log":
+                    event[-1] = encoder.value(event[-1])
             message["events"] = events
         if self._shares_random and (state := self._surroundings.chance.news()):
             message["random"] = state
+        if (shared := self._surroundings.numpy_random).known and (state := shared.news()):
+            message["numpy-random"] = state
 
     def receive_extras(self, message: Message) -> None:
         if message.get("watch") is not None:
             self._observer = Observer(message["watch"])
         if "surroundings" in message:
+            self.sends_arrays |= "numpy" in message["surroundings"]
             self._surroundings.follow(message["surroundings"], self.decoder.value)
 
     def raising(self, error: BaseException) -> Message:

@@ -25,6 +25,7 @@ class Events:
         self.pending: list[list[Any]] = []
         self.room = CAP
         self._notices = 0
+        self._forwards_logs = False
         self._input = _Input(ask)
         self._filters = [("always", None, Warning, None, 0), *warnings.filters]
         self._filters.insert(0, ("ignore", None, ResourceWarning, None, 0))
@@ -54,7 +55,9 @@ class Events:
         """The test's side decides which records count, because the levels are set there."""
         import logging
 
-        events = self
+        if self._forwards_logs:
+            return
+        self._forwards_logs, events = True, self
 
         class Forwarder(logging.Handler):
             def emit(self, record: logging.LogRecord) -> None:
@@ -62,7 +65,10 @@ class Events:
                 while logger.parent and not logger.level:
                     logger = logger.parent
                 chosen = logger.parent is not None or logger.level != logging.NOTSET
-                events.notice("log", record.name, record.levelno, record.getMessage(), chosen)
+                error = record.exc_info[1] if record.exc_info else None
+                details = str(record.funcName), record.lineno, error
+                text = record.getMessage()
+                events.notice("log", record.name, record.levelno, text, chosen, *details)
 
         logging.root.addHandler(Forwarder())
         logging.root.setLevel(logging.NOTSET)

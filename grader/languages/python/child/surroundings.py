@@ -10,12 +10,14 @@ import threading
 import warnings
 from _thread import _count as thread_count
 from collections.abc import Callable
+from importlib import import_module
 from os import chdir, environ, getcwd
 from random import seed
 from sys import setrecursionlimit
 from typing import Any
 
 from grader.unpatched import OWN_BUILTINS
+from grader.wire.arrays import SharedGenerator
 from grader.wire.chance import Chance
 
 __builtins__ = OWN_BUILTINS
@@ -55,6 +57,8 @@ class Surroundings:
         self._memory = _peak_memory()
         self.uses_random = bool(imports - _STATELESS) or "random" in imports
         self.chance = Chance()
+        self.numpy_random = SharedGenerator()
+        self._may_use_numpy = not imports <= sys.stdlib_module_names
 
     def renew(self, number: int) -> None:
         self._undo_the_test()
@@ -62,6 +66,7 @@ class Surroundings:
         sys.argv = ["program"]
         setrecursionlimit(1000)
         decimal.setcontext(decimal.Context())
+        self.numpy_random.known = None
         gc.enable()
         if self.uses_random:
             seed(number)
@@ -84,6 +89,12 @@ class Surroundings:
             sys.argv = changes["arguments"]
         if "depth" in changes:
             setrecursionlimit(changes["depth"])
+        if "decimal" in changes:
+            context = decimal.getcontext()
+            context.prec, context.rounding = changes["decimal"]
+        if "numpy-random" in changes and self._may_use_numpy:
+            import_module("numpy.random")
+            self.numpy_random.follow(changes["numpy-random"])
         if "random" in changes:
             self.chance.follow(changes["random"])
         for name, value in changes.get("environment", {}).items():
