@@ -42,7 +42,7 @@ class State:
     environment: dict[str, str] = field(default_factory=dict)
     patches: _Patches = field(default_factory=dict)
     decimal: tuple[int, str] = (Context().prec, Context().rounding)
-    has_numpy: bool = False
+    arrays: tuple[str, ...] = ()
     numpy_random: Any = None
 
 
@@ -176,8 +176,8 @@ class Ambient:
         if ((context := getcontext()).prec, context.rounding) != told.decimal:
             news["decimal"] = told.decimal = context.prec, context.rounding
         if "numpy" in modules:
-            if not told.has_numpy:
-                news["numpy"] = told.has_numpy = True
+            if (loaded := ("numpy", "pandas")[: 1 + ("pandas" in modules)]) != told.arrays:
+                news["arrays"] = told.arrays = loaded
             if "numpy.random" in modules and (state := self.numpy_random.news()):
                 news["numpy-random"] = state
         if self._environment_changed():

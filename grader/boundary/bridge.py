@@ -267,10 +267,9 @@ class Bridge(Peer):
     def perform(self, op: str, arguments: list[Any]) -> Any:
         self.callbacks += 1
         if op == "read":
-            by_line, size = arguments
-            return (
-                sys.stdin.readline(*[size + 0] * (size >= 0)) if by_line else sys.stdin.read(size)
-            )
+            by_line, size, *as_bytes = arguments
+            stream = sys.stdin.buffer if as_bytes else sys.stdin
+            return stream.readline(*[size + 0] * (size >= 0)) if by_line else stream.read(size)
         if op == "await":
             arguments[0] = self.table.objects[arguments[0]]
         elif op == "operate":

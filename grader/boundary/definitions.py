@@ -15,6 +15,8 @@ from typing import TYPE_CHECKING, Any
 from grader.boundary.course import Course
 from grader.boundary.grants import ROUTINES
 from grader.unpatched import OWN_BUILTINS
+from grader.wire import names
+from grader.wire.hints import split_hint
 from grader.wire.mirrors import Mirror
 
 if TYPE_CHECKING:
@@ -60,7 +62,29 @@ class Definitions:
             value = self._methods.setdefault(key, value)
             if number := self._bridge.table.numbers.get(id(value)):
                 return [number]
-        return encoder.define("function", value, _describe_function(value))
+        about = _describe_function(value)
+        if type(value) is types.FunctionType and (hints := _plain_hints(value)):
+            about["hints"] = {name: encoder.value(hint) for name, hint in hints.items()}
+        return encoder.define("function", value, about)
+
+
+def _plain_hints(function: Any) -> dict[str, Any]:
+    """The annotations that pass the child nothing of the test's."""
+    try:
+        return {name: hint for name, hint in function.__annotations__.items() if _is_plain(hint)}
+    except NameError:  # since Python 3.14 they are evaluated only now
+        return {}
+
+
+def _is_plain(hint: Any) -> bool:
+    if parts := split_hint(hint):
+        return all(map(_is_plain, parts))
+    return (
+        id(hint) in names.TYPE_NAMES
+        or id(hint) in names.CONSTANT_NAMES
+        or type(hint) in (type(None), str)
+        or issubclass(type(hint), Mirror)
+    )
 
 
 def _describe_function(function: Any) -> dict[str, Any]:

@@ -2,11 +2,13 @@
 
 An array that owns its memory is linked, as a list is. Any other is a view of such an array, so
 what shares memory on one side does on the other. Only numbers and text cross, never addresses.
-NumPy is no dependency: nothing here runs until a test has imported it.
+The frames and series of pandas are linked here too, each by itself. Neither library is a
+dependency: nothing here runs until a test has imported one.
 """
 
 from __future__ import annotations
 
+import json
 import re
 import sys
 from binascii import a2b_base64, b2a_base64
@@ -15,6 +17,7 @@ from typing import TYPE_CHECKING, Any
 from weakref import WeakValueDictionary
 
 from grader.unpatched import OWN_BUILTINS
+from grader.wire import dataframes
 from grader.wire.frames import MAX_BYTES, TOO_LARGE, WireError
 
 if TYPE_CHECKING:
@@ -53,8 +56,8 @@ def _numpy() -> Any:
     return sys.modules["numpy"]
 
 
-def is_numpy(kind: type) -> bool:
-    return str(kind.__module__).partition(".")[0] == "numpy"
+def library_of(kind: type) -> str:
+    return str(kind.__module__).partition(".")[0]
 
 
 def _text(data: bytes) -> str:
@@ -148,12 +151,19 @@ def state_of(value: Any, *, with_memory: bool) -> State:
         return None, (_memory(value.owner) * value.shown).tobytes()
     if type(value) is _numpy().ndarray:
         return _layout(value), _memory(value).tobytes() if with_memory else b""
+    if library_of(type(value)) == "pandas":
+        try:
+            return json.dumps(dataframes.write(value)), b""  # as text, NaN equals itself
+        except LookupError as error:
+            raise WireError(f"a table that the test also holds was given a `{error}`") from None
     return generator_state(value), b""
 
 
 def encode(encoder: Encoder, table: Table, value: Any) -> Any:
-    """The form of a value of NumPy's, if it has one."""
+    """The form of a value of either library, if it has one."""
     numpy, kind = _numpy(), type(value)
+    if library_of(kind) == "pandas":
+        return _encode_pandas(encoder, table, value)
     if kind is numpy.ndarray and _write_type(value.dtype):
         return _encode_array(encoder, table, value)
     if issubclass(kind, numpy.generic) and (form := _write_type((one := numpy.array(value)).dtype)):
@@ -168,6 +178,19 @@ def encode(encoder: Encoder, table: Table, value: Any) -> Any:
             table.states[reference[0]] = state, b""
             return reference
     return None
+
+
+def _encode_pandas(encoder: Encoder, table: Table, value: Any) -> Any:
+    try:
+        form = dataframes.write(value)
+    except LookupError:
+        return None
+    if form[0] not in ("frame", "series"):
+        return ["pandas", form]
+    text = json.dumps(form)
+    reference = encoder.define("pandas", value, "table", text, loose=True)
+    table.states[reference[0]] = text, b""
+    return reference
 
 
 def _encode_array(encoder: Encoder, table: Table, array: Any) -> Any:
@@ -214,6 +237,9 @@ def read_value(form: Any, *data: str) -> Any:
 def build(table: Table, kind: str, settings: Any, *more: Any) -> tuple[Any, State]:
     """What a definition describes, and its state."""
     numpy = _numpy()
+    if kind == "table":
+        value = _read_table(settings)
+        return value, state_of(value, with_memory=False)
     if kind in ("Generator", "RandomState"):
         bits = getattr(numpy.random, _BITS[_BITS.index(settings["bit_generator"])])
         generator = getattr(numpy.random, kind)(bits(0))
@@ -235,6 +261,13 @@ def build(table: Table, kind: str, settings: Any, *more: Any) -> tuple[Any, Stat
     if not writeable:
         array.setflags(write=False)
     return array, (_layout(array), data)
+
+
+def _read_table(text: str) -> Any:
+    form = json.loads(text)
+    if form[0] not in ("frame", "series"):
+        raise ValueError("not a frame or a series")
+    return dataframes.read(form)
 
 
 def _view(table: Table, number: int, shape: Any, dtype: Any, offset: int, strides: Any) -> Any:
@@ -263,7 +296,7 @@ def changes(table: Table) -> list[list[Any]]:
                 differs = before != after
                 start, stop = int(differs.argmax()), len(data) - int(differs[::-1].argmax())
                 patch = [start, _text(now[1][start:stop])]
-            found.append(["numpy", number, None if now[0] == settings else now[0], patch])
+            found.append(["state", number, None if now[0] == settings else now[0], patch])
     return found
 
 
@@ -305,6 +338,9 @@ def _write(target: Any, start: int, data: bytes) -> None:
 
 
 def _set(value: Any, settings: Any) -> None:
+    if library_of(type(value)) == "pandas":
+        value.__init__(_read_table(settings))
+        return
     if type(value) is not _numpy().ndarray:
         set_generator(value, settings)
         return

@@ -9,7 +9,7 @@ from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
 from grader.unpatched import OWN_BUILTINS
-from grader.wire import arrays, links, names
+from grader.wire import arrays, dataframes, links, names
 from grader.wire.atoms import READERS
 from grader.wire.encoding import COPIED, MAX_DEPTH, TOO_DEEP
 from grader.wire.frames import Message, WireError
@@ -59,8 +59,11 @@ class Decoder:
         if tag in READERS:
             return READERS[tag](*data[1:])
         if tag == "numpy":
-            self._peer.load_numpy()
+            self._peer.load_library(tag)
             return arrays.read_value(*data[1:])
+        if tag == "pandas":
+            self._peer.load_library(tag)
+            return dataframes.read(data[1])
         return self._peer.decode_own(tag, data[1:])
 
     def values(self, items: list[Any]) -> list[Any]:
@@ -79,7 +82,7 @@ class Decoder:
         if "changes" in message:
             # Adding a key asks for its hash, which may rest on a sequence or an inner container.
             changes = message["changes"][::-1]
-            for verb in ("splice", "update", "error", "numpy"):
+            for verb in ("splice", "update", "error", "state"):
                 for change in changes:
                     if change[0] == verb:
                         self._change(*change)
@@ -129,14 +132,14 @@ class Decoder:
             value = self.value(parts[0])
             if id(type(value)) not in COPIED:
                 raise ValueError("not a value that is copied")
-        elif tag == "numpy":
-            self._peer.load_numpy()
+        elif tag in ("numpy", "pandas"):
+            self._peer.load_library(tag)
             value, state = arrays.build(table, *parts)
         else:
             value = self._peer.define_own(tag, parts)
         table.accept(number, value)
         table.loose[number] = depth
-        if tag == "numpy":
+        if tag in ("numpy", "pandas"):
             table.states[number] = state
         if tag in _EMPTY or tag == "object":
             base = links.base_of(type(value))
@@ -182,7 +185,7 @@ class Decoder:
                 raise ValueError("not the other side's exception")
             _fill_error(target, self.values(first), self.values(second))
             return
-        if verb == "numpy":
+        if verb == "state":
             arrays.change(table, number, first, second)
             return
         base, seen = table.links[number]

@@ -29,7 +29,7 @@ _FROZEN = (tuple, frozenset)
 _SCALARS = {type(None), bool, float}
 COPIED = {id(kind) for kind in (float, *TYPES)}
 _AWAITABLES = ("coroutine", "async_generator_asend", "async_generator_athrow")
-_MIXED = ("builtins", "datetime", "re", "typing", "numpy")
+_MIXED = ("builtins", "datetime", "re", "typing", "numpy", "pandas")
 """Of one class in these modules, some instances cross by value or by name, and others do not."""
 _RECORDS = {id(kind) for kind in names.RECORDS}
 _BARE_VALUES: dict[type, Any] = {
@@ -163,10 +163,8 @@ class Encoder:
             return None
         if kind.__name__ in _AWAITABLES and kind.__module__ == "builtins":
             return self.define("awaitable", value)
-        if (
-            self._peer.sends_arrays
-            and arrays.is_numpy(kind)
-            and (form := arrays.encode(self, self._table, value))
+        if arrays.library_of(kind) in self._peer.array_libraries and (
+            form := arrays.encode(self, self._table, value)
         ):
             return form
         if id(kind) in _RECORDS:
@@ -198,7 +196,7 @@ class Encoder:
         reference = self.define("object", value, cls, *parts, loose=kind in names.CONTAINERS)
         if base or issubclass(kind, BaseException):
             self._unfilled.append((reference[0], value, base))
-        elif not bare and kind.__module__ not in _MIXED:
+        elif not bare and arrays.library_of(kind) not in _MIXED:
             self._table.ordinary[id(kind)] = cls[0]
         return reference
 

@@ -26,7 +26,9 @@ _LOCAL_TO_CLASSES = frozenset(
     | {"__copy__", "__deepcopy__", "__instancecheck__", "__subclasscheck__", "_shape_"}
 )
 _LINEAGE = frozenset({"__mro__", "__bases__", "__base__", "mro"})
-_LOCAL_TO_OBJECTS = frozenset({"__copy__", "__deepcopy__", "__reduce_ex__"})
+_LOCAL_TO_OBJECTS = frozenset(
+    {"__deepcopy__", "__reduce_ex__", "__getattribute__", "__setattr__", "__delattr__"}
+)
 _LOCAL_TO_ERRORS = frozenset(
     {"__traceback__", "__cause__", "__context__", "__suppress_context__", "with_traceback"}
 )

@@ -35,7 +35,8 @@ class Peer(ABC):
         self.releasing = True
         self.eager = False
         """The other side can tell when an object goes, so releasing must not be put off."""
-        self.sends_arrays = True
+        self.array_libraries: Sequence[str] = ("numpy", "pandas")
+        """Those whose values the other side can read."""
         self.encoder = Encoder
         self.borrowed_frames = 0
         self.quiet = 0
@@ -182,7 +183,7 @@ class Peer(ABC):
     def changed_a_container(self) -> None:  # noqa: B027
         """This end has changed a linked container since the last message."""
 
-    def load_numpy(self) -> None:  # noqa: B027
+    def load_library(self, name: str) -> None:  # noqa: B027
         """One of its values is about to be read."""
 
     def outgoing_text(self, text: str) -> str:

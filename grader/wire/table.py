@@ -37,7 +37,7 @@ class Table:
         self.links: dict[int, tuple[Any, list[Any]]] = {}
         """A container's base type, and its contents as the other side knows them."""
         self.states: dict[int, tuple[Any, bytes]] = {}
-        """The same for NumPy's objects."""
+        """The same for the objects of NumPy and pandas."""
         self.loose: dict[int, int] = {}
         """What this side may release, in order, each with its depth in nested tuples."""
         self.described: dict[int, int] = {}

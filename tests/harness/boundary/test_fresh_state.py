@@ -64,3 +64,22 @@ def grade(tmp_path_factory):
 def test_state_does_not_outlive_a_test(grade, at_import, body):
     work = {"stats.py": f"{at_import}\ndef first_time():\n    {body}\n", "helper.py": "n = 0"}
     assert [test.failure for test in grade(work).suites[0].tests] == [None] * 3
+
+
+def test_a_file_that_is_collected_in_a_later_test_costs_nothing(tmp_path):
+    tests = """
+        import io
+        from stats import read, tidy
+        def test_read(): assert read(io.BytesIO(b"a")) == b"a"
+        def test_tidy(): assert len(tidy()) == 3000
+    """
+    work = """
+        import io
+        def read(file):
+            cycle = [io.BufferedReader(file)]
+            cycle.append(cycle)
+            return cycle[0].read()
+        def tidy(): return [[] for _ in range(3000)]
+    """
+    with grading(write_course(tmp_path, {"stats.py": work}, tests)) as grade:
+        assert grade(work).score == 10

@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -52,6 +53,7 @@ def plain_verdicts(folder, files, place):
 @pytest.mark.parametrize("name", ASSIGNMENTS)
 def test_every_verdict_is_that_of_plain_pytest(name, tmp_path):
     need(hasattr(os, "fork"), "the plain runs need fork")
+    need(name != "arrays" or find_spec("numpy"), "NumPy is not installed")
     course = shutil.copytree(CORPUS / name, tmp_path / "course")
     variants = dict(solutions(course))
     submit = [file for file in variants["right"] if file.endswith(".py")]

@@ -160,7 +160,7 @@ class Server(Peer):
         self._events.renew()
         self._surroundings.renew(seed)
         self._shares_random = self._surroundings.uses_random
-        self.encoder, self.sends_arrays = Encoder, False
+        self.encoder, self.array_libraries = Encoder, ()
         self._extras |= {"lanes": True, "identity": True}
         if self._program.finalizes or "weakref" in self._program.imports:
             self._extras["eager"] = True
@@ -309,8 +309,8 @@ class Server(Peer):
             raise ReferenceError("the test that passed this object has ended")
         return super().request(op, *arguments)
 
-    def load_numpy(self) -> None:
-        import_module("numpy")
+    def load_library(self, name: str) -> None:
+        import_module(name)
 
     def get(self, target: Any, name: str) -> Any:
         value = super().get(target, name)
@@ -339,7 +339,7 @@ class Server(Peer):
         if tag == "database" or tag == "cursor":
             self._moved.append(getattr(libraries, tag)(*self.decoder.values(parts)))
             return self._moved[-1]
-        return make_callback(parts[0], self.call)
+        return make_callback(parts[0], self.call, self.decoder.value)
 
     def library_class(self, module: str, name: str) -> type | None:
         if self._open and self._program.owns(module):
@@ -371,7 +371,7 @@ class Server(Peer):
         if message.get("watch") is not None:
             self._observer = Observer(message["watch"])
         if "surroundings" in message:
-            self.sends_arrays |= "numpy" in message["surroundings"]
+            self.array_libraries = message["surroundings"].get("arrays", self.array_libraries)
             self._surroundings.follow(message["surroundings"], self.decoder.value)
 
     def raising(self, error: BaseException) -> Message:

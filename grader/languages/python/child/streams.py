@@ -107,6 +107,10 @@ class _Input(io.TextIOBase):
     def __init__(self, ask: Callable[..., Any]) -> None:
         self._ask = ask
 
+    @property
+    def buffer(self) -> "_Input":
+        return _Input(lambda *request: self._ask(*request, "bytes"))
+
     def readable(self) -> bool:
         return True
 
