@@ -177,7 +177,21 @@ def _tried(folder: Path, name: str, table: AssignmentTable) -> tuple[AssignmentT
         )
     if faults:
         notes.append("The solution does not pass every test here. `grader validate` says why.")
+        notes += _misplaced_tests(table)
     return replace(table, suites=suites, limits=Limits(seconds=seconds)), notes
+
+
+def _misplaced_tests(table: AssignmentTable) -> list[str]:
+    packages = {
+        posixpath.normpath(f"{table.reference}/{file.partition('/')[0]}") for file in table.submit
+    }
+    tests = [test for suite in table.suites for test in suite.tests]
+    return [
+        f"Tests cannot run from inside the package `{package}`, which students replace. Move them "
+        "to a folder beside it, and import the package by its full name."
+        for package in sorted(packages)
+        if any(test.startswith(f"{package}/") for test in tests)
+    ]
 
 
 def _rubric(name: str, table: AssignmentTable) -> bytes:

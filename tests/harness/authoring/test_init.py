@@ -227,3 +227,10 @@ def test_a_project_that_will_not_do_is_refused_and_nothing_is_written(tmp_path, 
     with pytest.raises((grader.InputError, grader.AssignmentError), match=words):
         grader.init(tmp_path / "new", sources=[write_tree(tmp_path / "project", files)])
     assert not (tmp_path / "new").exists()
+
+
+def test_tests_inside_the_package_are_told_where_to_go(tmp_path):
+    files = {"lab/__init__.py": "", "lab/stats.py": STATS, "lab/tests/__init__.py": ""}
+    files["lab/tests/test_it.py"] = STATS_TESTS.replace("from stats", "from lab.stats")
+    started = grader.init(tmp_path / "new", sources=[write_tree(tmp_path / "project", files)])
+    assert "inside the package `lab`" in started.notes[-1]

@@ -331,3 +331,24 @@ def test_java_is_told_that_the_command_is_python_only(tmp_path, command):
 @pytest.mark.parametrize("name", ["cribbage", "cards"])
 def test_the_shipped_templates_are_what_their_references_give(name):
     assert grader.template(rubric=ROOT, assignment=name, check=True) == []
+
+
+def test_what_a_test_patches_stays():
+    source = """
+        import heapq
+        import random
+        from time import sleep
+
+        def _roll():
+            return random.randint(1, 6)
+
+        def play():
+            sleep(heapq.nsmallest(1, [_roll()])[0])
+    """
+    tests = """
+        patch("work.random.randint")
+        patch.object(work, "sleep")
+        monkeypatch.setattr("work._roll", int)
+    """
+    text = stub(source, tests)
+    assert text.startswith("import random\nfrom time import sleep\n\ndef _roll():\n    raise Not")

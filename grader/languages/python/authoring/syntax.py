@@ -97,7 +97,20 @@ def members_read(tree: ast.AST) -> set[str]:
             found.add(node.attr)
         elif isinstance(node, ast.ImportFrom):
             found.update(alias.name for alias in node.names)
+        elif isinstance(node, ast.Call):
+            found.update(patched(node)[1:])
     return found
+
+
+def patched(call: ast.Call) -> list[str]:
+    """The parts of the name that a test replaces, as in `patch("game.random.randint")`."""
+    if last_name(call.func) in ("patch", "object", "setattr", "delattr", "spy"):
+        match call.args:
+            case [ast.Constant(value=str(dotted)), *_]:
+                return dotted.split(".")
+            case [holder, ast.Constant(value=str(name)), *_]:
+                return [last_name(holder), name]
+    return []
 
 
 def names_bound(node: ast.AST) -> set[str]:

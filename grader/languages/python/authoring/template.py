@@ -5,6 +5,7 @@ import builtins
 import posixpath
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import pairwise
 
 import libcst as cst
 
@@ -98,6 +99,9 @@ def _needs(file: str, stub: ast.Module, full: ast.Module, everyone: list[ast.Mod
             names.update(alias.name for alias in node.names)
         elif isinstance(node, ast.Attribute) and syntax.last_name(node.value) == module:
             names.add(node.attr)
+        elif isinstance(node, ast.Call):
+            path = syntax.patched(node)
+            names.update(name for holder, name in pairwise(path) if holder == module)
     if file.endswith("__init__.py"):  # what a package passes on is part of its interface
         for node in full.body:
             if isinstance(node, ast.ImportFrom) and (node.level or module in (node.module or "")):
