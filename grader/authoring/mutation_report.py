@@ -8,6 +8,7 @@ from grader.authoring.diffs import show_diff
 from grader.authoring.mutation import Fate, Mutation
 from grader.authoring.places import shown
 from grader.reports.console import Console
+from grader.reports.differences import marked
 from grader.reports.pages import render
 from grader.reports.text import counted
 from grader.results import show_points
@@ -46,6 +47,7 @@ def write_page(mutation: Mutation, folder: Path) -> None:
         mutation=mutation,
         percent=percent(mutation),
         kinds=sorted(kinds, key=lambda row: row[1] / row[2]),
+        marked=marked,
         doubts=_doubts(mutation),
         table=_table(mutation),
     )

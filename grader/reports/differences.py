@@ -1,6 +1,7 @@
 """Point out where two values differ, when a glance at them would not."""
 
 import difflib
+import re
 from collections.abc import Sequence
 from itertools import islice
 
@@ -33,6 +34,21 @@ def difference(expected: str | None, actual: str | None) -> list[Line]:
     if min(len(wanted), len(got)) > 1 and set(wanted) & set(got):
         return _by_line(wanted, got)
     return _within_line(expected.replace("\n", "\\n"), actual.replace("\n", "\\n"))
+
+
+def marked(diff: Sequence[str]) -> list[Line]:
+    """The lines of a unified diff. Where it replaces one line, the part that changed is marked."""
+    lines = [Line(text[:1], text[1:]) for text in diff]
+    changes = [number for number, line in enumerate(lines) if line.sign in ("-", "+")]
+    if [lines[number].sign for number in changes] == ["-", "+"]:
+        old, new = (re.findall(r"\w+|\W", lines[number].before) for number in changes)
+        head = _shared(old, new)
+        tail = _shared(old[head:][::-1], new[head:][::-1])
+        for number, words in zip(changes, (old, new), strict=True):
+            end = len(words) - tail
+            parts = map("".join, (words[:head], words[head:end], words[end:]))
+            lines[number] = Line(lines[number].sign, *parts)
+    return lines
 
 
 def _lines(value: str) -> list[str]:

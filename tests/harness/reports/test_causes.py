@@ -2,7 +2,7 @@ import pytest
 from reports.handmade import failing, finding, graded, passing, suite
 
 from grader.reports.causes import find_causes, findings_come_first
-from grader.reports.differences import difference
+from grader.reports.differences import difference, marked
 from grader.results import Frame, TestResult
 
 
@@ -109,3 +109,18 @@ def test_printed_text_is_compared_line_by_line():
     lines = [f"row {n}" for n in range(1000)]
     diff = difference(repr("\n".join(lines)), repr("\n".join(lines[:700] + lines[701:])))
     assert [(line.sign, line.changed) for line in diff if line.changed] == [("-", "row 700")]
+
+
+def test_a_replaced_line_of_a_diff_is_marked_by_whole_words():
+    lines = marked([" def f():", "-    return max(a, b)", "+    return min(a, b)"])
+    assert [(line.sign, line.before, line.changed, line.after) for line in lines] == [
+        (" ", "def f():", "", ""),
+        ("-", "    return ", "max", "(a, b)"),
+        ("+", "    return ", "min", "(a, b)"),
+    ]
+
+
+def test_an_unwritten_script_is_named_by_its_file():
+    test = failing("test_run", "unwritten", traceback=(Frame("shop.py", 1, "<module>", ""),))
+    (cause,) = find_causes(graded(suite("All", test)))
+    assert cause.headline == "`shop.py` is not written yet"

@@ -7,7 +7,17 @@ import sys
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from reports.handmade import TYPICAL, UNGRADED, everywhere, finding, graded, passing, saying, suite
+from reports.handmade import (
+    TYPICAL,
+    UNGRADED,
+    everywhere,
+    failing,
+    finding,
+    graded,
+    passing,
+    saying,
+    suite,
+)
 
 from grader.errors import GraderError
 from grader.reports import pages
@@ -207,3 +217,12 @@ def test_highlighting_changes_no_character_and_closes_each_line(file, source):
     bare = [re.sub(r'<span class="\w">([^<]*)</span>', r"\1", str(line)) for line in lines]
     assert "<" not in "".join(bare)
     assert html.unescape("\n".join(bare)) == source
+
+
+def test_long_values_are_folded_above_the_diff_that_tells_them_apart(visit):
+    values = {"expected": repr([0] * 99 + [1]), "actual": repr([0] * 99 + [2])}
+    page = visit(report_page(graded(suite("All", failing("test_row", **values)))))
+    assert page.locator("ins").inner_text() == "2"
+    assert not page.locator("pre.bad").is_visible()
+    page.locator("details.value summary").last.click()
+    assert page.locator("pre.bad").inner_text() == values["actual"]
