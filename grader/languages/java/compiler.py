@@ -106,7 +106,7 @@ class _Compiler:
             (cell.code / JAR).write_bytes(runtime_jar(jdk))
         except OSError as error:
             raise GraderError(f"Cannot copy the Java runtime into the sandbox: {error}") from error
-        self._child = child = jdk.start(launcher, cell, "grader.compiler.Service", _OPTIONS)
+        self._child = child = jdk.start(launcher, cell, ["grader.compiler.Service"], _OPTIONS)
         try:
             self._reply(child)
         except _Stopped:

@@ -46,11 +46,11 @@ class Jdk:
     home: Path
     version: str
 
-    def start(self, launcher: Launcher, cell: Cell, main: str, options: list[str]) -> Child:
-        """Run the class `main`, from the jar in `cell.code`."""
+    def start(self, launcher: Launcher, cell: Cell, main: list[str], options: list[str]) -> Child:
+        """`main` is a class of the jar in `cell.code`, and its arguments."""
         folders = [f"-D{name}={cell.scratch}" for name in ("java.io.tmpdir", "user.home")]
         command: list[str | Path] = [self.home / "bin" / "java", *_OPTIONS, *folders, *options]
-        return launcher.start_program(cell, [*command, "-cp", cell.code / JAR, main], [self.home])
+        return launcher.start_program(cell, [*command, "-cp", cell.code / JAR, *main], [self.home])
 
 
 def find_jdk() -> Jdk:

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 BUILD = ".grader-build.json"
 """The compiled program, in a cell."""
-PLAIN_GRACE, LIBRARY_GRACE = 0.04, 0.15
+PLAIN_GRACE, LIBRARY_GRACE = 0.03, 0.15
 
 _BESIDE_THE_HEAP_MB = 96
 _USUAL_STARTS = 2
@@ -66,7 +66,7 @@ class Jvms:
         child, self._spare = self._spare or self._launch(cell, build), None
         self._starts += 1
         if self._may_have_spare and self._starts > _USUAL_STARTS:
-            self._spare = self._launch(cell, build)
+            self._spare = self._launch(cell, build, str(cell.code))
         return child
 
     def close(self) -> None:
@@ -74,10 +74,10 @@ class Jvms:
         if spare:
             spare.kill()
 
-    def _launch(self, cell: Cell, build: bytes) -> Child:
+    def _launch(self, cell: Cell, build: bytes, *arguments: str) -> Child:
         heap = max(cell.memory_mb - _BESIDE_THE_HEAP_MB, cell.memory_mb // 2)
         options = [*_OPTIONS, f"-Xmx{heap}m"]
         # `Channel` needs this to move off the standard descriptors, and it slows the start.
         if b"java/io/FileDescriptor" in build:
             options.append("--add-opens=java.base/java.io=ALL-UNNAMED")
-        return self._jdk.start(self._launcher, cell, "grader.child.Server", options)
+        return self._jdk.start(self._launcher, cell, ["grader.child.Server", *arguments], options)

@@ -33,8 +33,13 @@ public final class Server {
         this.channel = channel;
     }
 
+    /** A spare is given the program's folder. */
     public static void main(String[] arguments) throws ReflectiveOperationException {
-        Server server = new Server(new Channel());
+        Channel channel = new Channel();
+        if (arguments.length > 0) {
+            new Rehearsal().run(arguments[0]);
+        }
+        Server server = new Server(channel);
         server.turn.lock();
         try {
             while (true) {
