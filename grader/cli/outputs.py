@@ -17,6 +17,8 @@ from grader.errors import GraderError
 from grader.results import Results, dump_results, show_points
 from grader.storage import write_files
 
+_WORK = (".py", ".java", ".ipynb", ".zip", ".toml")
+
 
 @dataclass(frozen=True, kw_only=True)
 class Outputs:
@@ -118,7 +120,11 @@ def output_options(command: Callable[..., Any]) -> Callable[..., Any]:
         chosen = {field.name: arguments.pop(field.name) for field in fields(Outputs)}
         return command(outputs=Outputs(**chosen), **arguments)
 
-    file: dict[str, Any] = {"type": click.Path(dir_okay=False, path_type=Path), "metavar": "FILE"}
+    file: dict[str, Any] = {
+        "type": click.Path(dir_okay=False, path_type=Path),
+        "metavar": "FILE",
+        "callback": _not_work,
+    }
     options = (
         click.option(
             "--json", is_flag=True, help="Print the whole of results.json, and nothing else."
@@ -149,6 +155,13 @@ def _finite(_context: click.Context, _option: click.Parameter, value: float | No
     if value is not None and not math.isfinite(value):
         raise click.BadParameter("It must be a number of points.")
     return value
+
+
+def _not_work(_context: click.Context, _option: click.Parameter, path: Path | None) -> Path | None:
+    """`check --markdown set.py` reads like a wish to check that file, and must not replace it."""
+    if path and path.suffix.lower() in _WORK:
+        raise click.BadParameter(f"It names the report to write, which must not replace {path}.")
+    return path
 
 
 def _is_stream(path: Path) -> bool:

@@ -19,6 +19,7 @@ TASK = assignment("", forbidden=POLICY)
         "import importlib\nimportlib.import_module('itertools')",
         "from importlib import import_module as load\nload(name='iter' + 'tools')",
         "import importlib\nload = importlib.import_module\nNAME = 'itertools'\nload(NAME)",
+        "import importlib.util\nimportlib.util.find_spec('itertools')",
         "__import__('itertools')",
         "__import__('slootreti'[::-1])",
         "import sys\nsys.modules['itertools']",

@@ -148,6 +148,7 @@ def test_a_chosen_test_has_the_points_that_it_has_in_the_whole(kit):
         (["-k", "total and"], "-k cannot read"),
         (["-k", "total", "--min-score", "1"], "-k gives no score"),
         (["--zip", "stats.py"], "ends in .zip"),
+        (["--markdown", "stats.py"], "must not replace stats.py"),
         (["nowhere"], "does not exist"),
     ],
 )

@@ -13,6 +13,7 @@ Meaning = str | tuple[Source, ast.AST | None]
 """A dotted name such as `builtins.len`, or a definition or value in one of the files."""
 
 IMPORTERS = frozenset({"builtins.__import__", "importlib.__import__", "importlib.import_module"})
+_FINDERS = frozenset({"importlib.util.find_spec"})  # the first step of an import by hand
 _DEPTH = 40  # aliases followed in a row
 _BREADTH = 16  # meanings kept for one name
 _TEXT = 2000  # characters of a computed string
@@ -48,7 +49,7 @@ class Program:
         """What a file imports, by statement or call. A name that cannot be told is empty."""
         yield from source.imports
         for call in source.calls:
-            if IMPORTERS.intersection(self.names(source, call.func)):
+            if (IMPORTERS | _FINDERS).intersection(self.names(source, call.func)):
                 yield call, self._imported(source, call, 0) or ""
 
     def names(self, source: Source, node: ast.AST) -> list[str]:
