@@ -86,7 +86,7 @@ class Grants:
         if op == "get":
             return self._get(role, target, arguments[0])
         if op == "operate":
-            if arguments[0].startswith("bind"):
+            if arguments[0].startswith("bind") and role != "mock":  # that only calls the mock
                 self._deny(target, "__get__")
             return apply_operation(arguments[0], target, arguments[1:])
         if op == "names":

@@ -189,6 +189,7 @@ class Decoder:
             arrays.change(table, number, first, second)
             return
         base, seen = table.links[number]
+        table.unbatch(number)
         arriving = self.values(second)
         if links.is_sequence(base) != (verb == "splice"):
             raise ValueError("the change does not suit the container")

@@ -82,12 +82,15 @@ class Encoder:
 
     def scan(self) -> int:
         """Note every change to a linked container, and return about what that cost."""
-        work = 0
-        objects = self._table.objects
-        for number, (base, seen) in list(self._table.links.items()):
+        table = self._table
+        objects, work, unchanged = table.objects, len(table.links) // 16, []
+        for number in table.doubtful():
+            base, seen = table.links[number]
             now = links.contents(objects[number], base)
             work += 1 + len(now) // 16
-            if not links.same(seen, now):
+            if links.same(seen, now):
+                unchanged.append(number)
+            else:
                 leaving, arriving = links.difference(seen, now, base)
                 if links.is_sequence(base):
                     seen[slice(*leaving)] = arriving
@@ -96,7 +99,8 @@ class Encoder:
                     seen[:] = now
                     change = ["update", number, self.values(leaving), self.values(arriving)]
                     self._changes.append(change)
-        for _, memory in self._table.states.values():  # `finish` compares these
+        table.batch(unchanged)
+        for _, memory in table.states.values():  # `finish` compares these
             work += 4 + len(memory) // 1024
         return work
 

@@ -7,6 +7,7 @@ import ctypes
 import sys
 from collections import OrderedDict, deque
 from gc import get_referents
+from itertools import chain
 from operator import is_
 from typing import Any
 
@@ -87,6 +88,12 @@ def same(old: list[Any], new: list[Any]) -> bool:
     if size != len(new):
         return False
     return all(map(is_, old, new)) if size <= _SHORT else _same_run(old, 0, new, 0, size)
+
+
+def outline(containers: list[Any]) -> tuple[list[int], list[Any]]:
+    """The sizes and the items of exact lists, sets and dictionaries, found without a loop here."""
+    keys = chain.from_iterable(filter(dict.__instancecheck__, containers))
+    return [*map(len, containers)], [*get_referents(*containers), *keys]
 
 
 def _shared(old: list[Any], new: list[Any], most: int, *, from_end: bool) -> int:

@@ -6,6 +6,7 @@ from typing import Any
 from weakref import getweakrefcount
 
 from grader.unpatched import OWN_BUILTINS
+from grader.wire import links
 
 __builtins__ = OWN_BUILTINS
 
@@ -20,6 +21,8 @@ def _is_watched(value: Any) -> bool:
 
 
 _FEW = 200
+_BATCH = 64
+_BATCHED_KINDS = (list, dict, set)
 _LONG = 16
 _PATIENCE = 16
 """Messages for which a long container stays linked after this side has let go of it."""
@@ -46,6 +49,9 @@ class Table:
         """Those of them whose instances need nothing but a number."""
         self.mirrors: dict[int, type] = {}
         """The class to use for instances of each class that the other side has described."""
+        self._batches: dict[int, tuple[list[int], list[int], list[Any]]] = {}
+        """Short containers that are compared all at once: their numbers, sizes and items."""
+        self._batch_of: dict[int, int] = {}
         self._work = self._clock = 0
         self._passed: dict[int, int] = {}
         """When the other side last passed each long container."""
@@ -67,10 +73,40 @@ class Table:
         key = id(self.objects.pop(number))
         if self.numbers.get(key) == number:
             del self.numbers[key]
-        self.links.pop(number, None)
+        if self.links.pop(number, None):
+            self.unbatch(number)
         self.states.pop(number, None)
         self.loose.pop(number, None)
         self._passed.pop(number, None)
+
+    def doubtful(self) -> list[int]:
+        """The linked containers that may have changed. A graph has thousands, and few do."""
+        if len(self.links) < _FEW and not self._batches:
+            return list(self.links)
+        for numbers, sizes, items in list(self._batches.values()):
+            now = links.outline([*map(self.objects.__getitem__, numbers)])
+            if now[0] != sizes or not links.same(items, now[1]):
+                self.unbatch(numbers[0])
+        return sorted(self.links.keys() - self._batch_of.keys())
+
+    def batch(self, unchanged: list[int]) -> None:
+        if len(self.links) < _FEW:
+            return
+        short = [
+            number
+            for number in unchanged
+            if type(self.objects[number]) in _BATCHED_KINDS and len(self.objects[number]) <= _BATCH
+        ]
+        for start in range(0, len(short) - _BATCH + 1, _BATCH):
+            numbers = short[start : start + _BATCH]
+            containers = [self.objects[number] for number in numbers]
+            self._batches[numbers[0]] = (numbers, *links.outline(containers))
+            self._batch_of |= dict.fromkeys(numbers, numbers[0])
+
+    def unbatch(self, number: int) -> None:
+        if number in self._batch_of:
+            for each in self._batches.pop(self._batch_of[number])[0]:
+                del self._batch_of[each]
 
     def note_passed(self, value: Any) -> None:
         """A long container that is passed again and again must not be sent whole each time."""

@@ -142,6 +142,29 @@ def test_any_changes_to_linked_containers_leave_both_sides_equal(turns):
         assert outline(theirs, {}) == outline(ours, {})
 
 
+@settings(max_examples=25)
+@given(st.lists(st.tuples(st.booleans(), st.integers(0, 299), st.integers(0, 3)), max_size=12))
+def test_a_change_to_one_of_many_containers_shows_and_so_does_undoing_it(turns):
+    ours = [kind for n in range(100) for kind in ([n, 1], {"a": n, "b": 1}, {n})]
+    near, far, theirs = carried(ours)
+
+    def play(here, move):
+        if here:
+            move(ours)
+        far.act = lambda: None if here else move(theirs)
+        near.request("turn")
+        assert outline(theirs, {}) == outline(ours, {})
+
+    def put_back(container, contents):
+        container.clear()
+        (container.extend if type(container) is list else container.update)(contents)
+
+    for here, which, choice in turns:
+        before = ours[which].copy()
+        play(here, lambda root, which=which, choice=choice: change(root[which], choice, 0, 7))
+        play(not here, lambda root, which=which, before=before: put_back(root[which], before))
+
+
 def test_what_one_side_has_dropped_is_no_longer_compared():
     near, far = pair()
     far.act = lambda n: [n]

@@ -1,6 +1,7 @@
 import datetime
 import io
 import sys
+from unittest import mock
 
 import pytest
 from keeper import Shelf, checked, read_all, shown, squares, twice
@@ -36,6 +37,11 @@ def test_a_generator_is_small():
 
 def test_an_iterator_is_read_once():
     assert twice(n for n in (1, 2)) == [1, 2, 1, 2]
+
+
+def test_a_property_is_mocked():
+    with mock.patch.object(Shelf, "_notes", mock.PropertyMock(return_value={1: 2}), create=True):
+        assert Shelf().get(1) == 2
 
 
 def test_input(monkeypatch):
