@@ -59,7 +59,9 @@ class _Python:
         return test
 
     def close(self) -> None:
-        pass
+        from grader.languages.python.inspection.trial import TRIAL
+
+        TRIAL.close()
 
 
 LANGUAGE = _Python()

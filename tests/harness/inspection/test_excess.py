@@ -3,6 +3,8 @@
 import pytest
 from inspection.bags import SOLUTION, STRICT, assignment, findings, rules
 
+from grader.languages.python.inspection.trial import TRIAL
+
 TASK = assignment(structure=STRICT, style={}, forbidden={"imports": ["itertools"], "deduction": 9})
 CHEAT = "import itertools\n" + SOLUTION
 
@@ -50,3 +52,10 @@ def test_classes_that_inherit_from_each_other_end_the_search():
         "base.py": '"""A base."""\nfrom bag import Bag\n\n\nclass Base(Bag):\n    pass\n',
     }
     assert rules(findings(TASK, files)) == []
+
+
+def test_a_kept_parser_that_was_killed_costs_the_next_submission_nothing():
+    assert findings(TASK, SOLUTION) == []
+    TRIAL._process.kill()
+    TRIAL._process.wait()
+    assert findings(TASK, SOLUTION) == []
