@@ -240,7 +240,7 @@ class Bridge(Peer):
             raise SystemExit  # which ends a thread in silence
         if self._dead:
             raise self._dead.with_traceback(None)
-        return super().write(op, arguments, extras)
+        return Peer.write(self, op, arguments, extras)
 
     def break_off(self, error: BaseException) -> NoReturn:
         if isinstance(error, MemoryError) or (

@@ -15,6 +15,7 @@ from grader.wire.atoms import SMALL, TYPES, write_atom
 from grader.wire.frames import Message, WireError
 from grader.wire.hints import split_hint
 from grader.wire.mirrors import Method, Mirror, describe
+from grader.wire.table import BATCH
 
 if TYPE_CHECKING:
     from grader.wire.peer import Peer
@@ -99,7 +100,8 @@ class Encoder:
                     seen[:] = now
                     change = ["update", number, self.values(leaving), self.values(arriving)]
                     self._changes.append(change)
-        table.batch(unchanged)
+        if len(unchanged) >= BATCH:
+            table.batch(unchanged)
         for _, memory in table.states.values():  # `finish` compares these
             work += 4 + len(memory) // 1024
         return work

@@ -21,7 +21,7 @@ def _is_watched(value: Any) -> bool:
 
 
 _FEW = 200
-_BATCH = 64
+BATCH = 64
 _BATCHED_KINDS = (list, dict, set)
 _LONG = 16
 _PATIENCE = 16
@@ -95,10 +95,10 @@ class Table:
         short = [
             number
             for number in unchanged
-            if type(self.objects[number]) in _BATCHED_KINDS and len(self.objects[number]) <= _BATCH
+            if type(self.objects[number]) in _BATCHED_KINDS and len(self.objects[number]) <= BATCH
         ]
-        for start in range(0, len(short) - _BATCH + 1, _BATCH):
-            numbers = short[start : start + _BATCH]
+        for start in range(0, len(short) - BATCH + 1, BATCH):
+            numbers = short[start : start + BATCH]
             containers = [self.objects[number] for number in numbers]
             self._batches[numbers[0]] = (numbers, *links.outline(containers))
             self._batch_of |= dict.fromkeys(numbers, numbers[0])

@@ -15,6 +15,10 @@ def named(module: str, path: str) -> Any:
     return value
 
 
+def logger(name: str | None) -> Any:
+    return named("logging", "getLogger")(name)
+
+
 def database(path: str, detect_types: int, script: str, *settings: Any) -> Any:
     # Not by `sqlite3.connect`, which the test may have patched to return this very connection.
     connection = named("sqlite3.dbapi2", "Connection")(path, detect_types=detect_types)

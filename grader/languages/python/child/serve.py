@@ -71,7 +71,7 @@ class Server(Peer):
         self._heirs: set[str] = set()
         self._tasks = Tasks()
         self._moved: list[Any] = []
-        """The test's databases. It still uses them, so they are never released."""
+        """The test's databases and loggers. They are never released, and outlast the test."""
         self._lanes: dict[int, Lane] = {}
         self._checkpoint: _Checkpoint | None = None
         self._synced = self.table
@@ -255,7 +255,7 @@ class Server(Peer):
         return copy.deepcopy(target) if deep else copy.copy(target)
 
     def _do_call(self, target: Any, name: str | None, keywords: Any, *values: Any) -> Any:
-        arguments, keys = split_arguments(keywords, list(values))
+        arguments, keys = split_arguments(keywords, list(values)) if keywords else (values, {})
         result = (target if name is None else getattr(target, name))(*arguments, **keys)
         if self._observer:
             if name is not None:
@@ -335,8 +335,7 @@ class Server(Peer):
             return libraries.named(*parts)
         if tag == "logger":
             self._events.forward_logs()
-            return libraries.named("logging", "getLogger")(*parts)
-        if tag == "database" or tag == "cursor":
+        if tag in ("logger", "database", "cursor"):
             self._moved.append(getattr(libraries, tag)(*self.decoder.values(parts)))
             return self._moved[-1]
         return make_callback(parts[0], self.call, self.decoder.value)
