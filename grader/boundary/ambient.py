@@ -180,7 +180,7 @@ class Ambient:
                 news["arrays"] = told.arrays = loaded
             if "numpy.random" in modules and (state := self.numpy_random.news()):
                 news["numpy-random"] = state
-        if self._environment_changed():
+        if self._stirred and self._environment_changed():
             before, now = told.environment, dict(_ENVIRON)
             changed = {
                 name: now.get(name)

@@ -95,7 +95,8 @@ class CallLog:
         self, kind: str, target: Any, name: Any, arguments: Iterable[Any], keywords: Any = ()
     ) -> Step:
         noted = [each if type(each) in _SCALARS else self._note(each) for each in arguments]
-        step = Step(kind, self._note(target), name, noted, keywords)
+        known = self._notes.get(self._peer.table.numbers.get(id(target)))
+        step = Step(kind, known or self._note(target), name, noted, keywords)
         if kind == "call" or (kind == "operate" and name in _OPERATORS):
             self._steps.append(step)
         return step

@@ -307,7 +307,7 @@ class Server(Peer):
         target = arguments[op == "operate"]
         if id(target) not in self.table.numbers and issubclass(type(target), Proxy):
             raise ReferenceError("the test that passed this object has ended")
-        return super().request(op, *arguments)
+        return Peer.request(self, op, *arguments)
 
     def load_library(self, name: str) -> None:
         import_module(name)
