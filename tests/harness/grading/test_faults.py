@@ -46,8 +46,8 @@ FAULTY_TESTS = {
         r"test_a reads reference/stats.py and never reaches the submission",
     ),
     "object that cannot cross": (
-        "import sqlite3\ndef test_a(): stats.total(sqlite3.connect(':memory:').cursor())",
-        r"(?s)test_a.*`Cursor`.*support",
+        "import configparser\ndef test_a(): stats.total(configparser.ConfigParser())",
+        r"(?s)test_a.*`ConfigParser`.*support",
     ),
     "hard exit": ("def test_a(): os._exit(0)", r"test_a ended or hung the test process"),
 }
