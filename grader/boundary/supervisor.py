@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from secrets import randbits
+from secrets import token_hex
 from time import monotonic
 from typing import TYPE_CHECKING, Any, NoReturn
 
@@ -144,7 +144,7 @@ class Supervisor:
         """End a test, and return what the child observed. A child in any doubt is ended too."""
         if self._child is None:
             return None
-        token = randbits(48)
+        token = token_hex(6)  # text, which always crosses as itself
         self.allow(Allowance(1))
         try:
             frame = self.exchange(pack({"op": "finish", "args": [token]}))

@@ -83,3 +83,19 @@ def test_a_file_that_is_collected_in_a_later_test_costs_nothing(tmp_path):
     """
     with grading(write_course(tmp_path, {"stats.py": work}, tests)) as grade:
         assert grade(work).score == 10
+
+
+@pytest.mark.parametrize("check", ["place() == ZERO", "place() is ZERO"])
+def test_a_process_that_is_left_clean_serves_the_next_test(tmp_path, check):
+    tests = f"""
+        from stats import place
+        ZERO = 0
+        def test_first():
+            assert {check}
+        def test_second():
+            assert {check}
+    """
+    with grading(write_course(tmp_path, {"stats.py": "def place(): return 0"}, tests)) as grade:
+        results = grade("import os\ndef place(): print(os.getpid())")
+    first, second = (int(test.output) for test in results.suites[0].tests)
+    assert first == second

@@ -166,7 +166,7 @@ class Server(Peer):
             self._extras["eager"] = True
         return self._shares_random
 
-    def _do_finish(self, token: int) -> int:
+    def _do_finish(self, token: str) -> str:
         if self._observer and (seen := self._observer.report()) is not None:
             self._extras["observed"] = seen
         lingers = self._tasks.loop or self._moved or self._program.finalizes
