@@ -1,19 +1,15 @@
 """Deals written as text. In `4H 2H KC 3C + 9D`, the starter follows the plus sign."""
 
-from functools import cache
-
 from card import Card
 from counter import Counter
 
-
-@cache
-def _card(name):
-    return Card(name[-1], name[:-1])
+_LABELS = ["A", "2", "3", "4", "5", "6", "7", "8", "9", "10", "J", "Q", "K"]
+_DECK = {label + suit: Card(suit, label) for suit in "CDHS" for label in _LABELS}
 
 
 def cards_of(deal):
     """The five cards of a deal, with the starter last."""
-    return [_card(name) for name in deal.split() if name != "+"]
+    return [_DECK[name] for name in deal.split() if name != "+"]
 
 
 def counter_for(deal):
