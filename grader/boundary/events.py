@@ -20,9 +20,11 @@ class Events:
     def __init__(self) -> None:
         self._kept = ""
         self._count = 0
+        self.stub: BaseException | None = None
+        """What ended a script of this test. The test itself sees only an exit code."""
 
     def restart(self) -> None:
-        self._kept, self._count = "", 0
+        self._kept, self._count, self.stub = "", 0, None
 
     @property
     def output(self) -> str:

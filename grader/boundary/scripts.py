@@ -132,7 +132,10 @@ class _Script:
             input = input or self._given.getvalue()
             given = input.encode() if isinstance(input, str) else input
             merged = keys.get("stderr") == subprocess.STDOUT
-            code, *outputs = self._run(given, merged)
+            code, *outputs, frames = self._run(given, merged)
+            if frames:
+                stub = self._bridge.raised(NotImplementedError(), {"frames": frames})
+                self._bridge.events.stub = stub
             self.returncode = code
             for name, data in zip(("stdout", "stderr"), outputs, strict=True):
                 text = bytes.decode(data, errors="replace")

@@ -193,6 +193,8 @@ class Explainer:
             outcome, failure = fault.outcome, fault.failure
         elif (frames := bridge.traceback_of(error)) is not None:
             outcome, failure = self._raised_by_submission(error, frames)
+        elif (stub := bridge.events.stub) and (frames := bridge.traceback_of(stub)):
+            outcome, failure = self._raised_by_submission(stub, frames)
         else:
             outcome, failure = self._raised_by_test(error, node, compared)
         if failure.file is None and last and outcome != "missing" and not bridge.dead:

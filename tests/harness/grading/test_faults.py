@@ -272,3 +272,16 @@ def test_grading_works_under_a_locale_that_is_not_utf8(tmp_path):
     assert done.returncode == 0, done.stderr
     assert grader.load_results(tmp_path / "out" / "results.json").score == 10
     assert sorted(os.listdir(rubric.parent / "tests")) == ["test_visible.py"]
+
+
+def test_a_stub_that_ends_a_script_reads_as_not_written_yet(tmp_path):
+    tests = """
+        import subprocess, sys
+        def test_prints():
+            done = subprocess.run([sys.executable, "stats.py"], capture_output=True, text=True)
+            assert done.stdout == "1\\n"
+    """
+    with grading(write_course(tmp_path, {"stats.py": "print(1)"}, tests)) as grade:
+        (test,) = grade("def main():\n    raise NotImplementedError\nmain()").suites[0].tests
+    assert (test.outcome, test.failure.line) == ("unwritten", 2)
+    assert test.failure.message == "`main` is not written yet."

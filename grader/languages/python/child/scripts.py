@@ -4,6 +4,7 @@ import io
 import runpy
 import sys
 import traceback
+from typing import Any
 
 from grader.languages.python.child.program import Program
 from grader.languages.python.child.streams import CAP
@@ -21,8 +22,8 @@ class _Capped(io.BytesIO):
 
 def run_script(
     program: Program, module: str, arguments: list[str], given: bytes, merged: bool
-) -> tuple[int, bytes, bytes]:
-    """The exit code, standard output and standard error."""
+) -> tuple[int, bytes, bytes, list[Any]]:
+    """The exit code, standard output, standard error, and the frames of a stub that ended it."""
     out = _Capped()
     err = out if merged else _Capped()
     saved = sys.stdin, sys.stdout, sys.stderr, sys.argv
@@ -31,7 +32,7 @@ def run_script(
     sys.stdout = io.TextIOWrapper(out, "utf-8", write_through=True)
     sys.stderr = errors = io.TextIOWrapper(err, "utf-8", write_through=True)
     sys.argv = [module, *arguments]
-    code = 0
+    code, stub = 0, []
     try:
         runpy.run_module(module, run_name="__main__", alter_sys=True)
     except SystemExit as stop:
@@ -44,7 +45,9 @@ def run_script(
         raise
     except BaseException as error:
         code = 1
-        own = [(file, line, name, "") for file, line, name in program.frames(error)]
+        frames = program.frames(error)
+        stub = frames if isinstance(error, NotImplementedError) else []
+        own = [(file, line, name, "") for file, line, name in frames]
         errors.write("Traceback (most recent call last):\n")
         errors.writelines(traceback.format_list(own))
         errors.writelines(traceback.format_exception_only(type(error), error))
@@ -52,4 +55,4 @@ def run_script(
         sys.stdin, sys.stdout, sys.stderr, sys.argv = saved
         program.forget()
         sys.modules.update(modules)
-    return code, out.getvalue(), b"" if merged else err.getvalue()
+    return code, out.getvalue(), b"" if merged else err.getvalue(), stub
