@@ -12,9 +12,9 @@ from typing import Any
 
 import pytest
 import pytest_timeout
+from _pytest import fixtures, runner
 from _pytest._io import TerminalWriter
 from _pytest.assertion import rewrite, util
-from _pytest.runner import runtestprotocol
 
 from grader.running.items import MARKERS
 from grader.running.limits import spare_a_busy_test
@@ -39,6 +39,9 @@ def _rewrite_once(file: Path, config: pytest.Config) -> Any:
 
 
 vars(rewrite)["_rewrite_test"] = _rewrite_once
+# pytest leaves fixtures half set up or torn down after any other exception, such as a `Fault` or
+# a submission's `SystemExit`. Later tests, and later submissions, would pay for that.
+vars(fixtures)["TEST_OUTCOME"] = vars(runner)["TEST_OUTCOME"] = BaseException
 
 
 @functools.cache
@@ -175,7 +178,7 @@ class Invocation:
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> bool:
         util._reprcompare = self._compared
-        runtestprotocol(item, log=False, nextitem=None)
+        runner.runtestprotocol(item, log=False, nextitem=None)
         return True
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)

@@ -62,6 +62,8 @@ class Runner:
         """Test files whose collection ended the child, for this program. None stands for all."""
         self._errors: dict[Path | None, _Cause] = {}
         self._blamed = False
+        self._shaken = False
+        """An alarm has rung. It may have been inside pytest, whose state is then in doubt."""
         self._guards = ExitStack()
         self._more = True
         self._invocation: Invocation
@@ -153,6 +155,7 @@ class Runner:
             bridge.files.refuse = None
 
     def _overrun(self) -> None:
+        self._shaken = True
         own = "The test's own code ran past its time limit." if self._lessons else _OWN_LOOP
         self._bridge.abort(Fault("timeout", own))
 
@@ -220,7 +223,7 @@ class Runner:
         state = CollectedState(self._course, cases)
         furniture = bridge.files.contents()
         reusable = not (self._fatal or self._importer.fatal or bridge.files.read_program)
-        fresh = True
+        fresh, self._shaken = True, False
         while True:
             while self._pending:
                 test = self._pending[0]
@@ -234,6 +237,8 @@ class Runner:
                 fresh = False
                 self._send(Started(test.key))
                 self._report(self._run(test, found[test.key]))
+                if self._shaken:
+                    return
             self._finish_job()
             # `from stats import LIMIT` binds a value: `_rewind` checks that this one's is the same.
             if not (self._more and reusable and not self._lessons and not self._errors):
