@@ -141,7 +141,7 @@ class Grader:
             }
             for suite in assignment.table.suites
         }
-        verdicts, _ = self._verdicts(
+        verdicts, timeouts = self._verdicts(
             submission.files,
             [
                 (suite, test)
@@ -151,7 +151,7 @@ class Grader:
             0,
             stop_at_failure=stop_at_failure,
         )
-        rescued = self._second_try(submission, chosen, verdicts) if second_try else set()
+        rescued = self._second_try(submission, chosen, verdicts, timeouts) if second_try else set()
         run = Run(suites={}, withheld=baseline.withheld, sandbox=sandbox)
         for suite in assignment.table.suites:
             run.suites[suite.name] = results = []
@@ -186,7 +186,7 @@ class Grader:
         files: Mapping[str, bytes],
         tests: list[tuple[Suite, Expected]],
         timeouts: int,
-        **options: bool,
+        **options: int,
     ) -> tuple[dict[str, Verdict], int]:
         groups: defaultdict[Visibility, list[Expected]] = defaultdict(list)
         for suite, test in tests:
@@ -217,6 +217,7 @@ class Grader:
         submission: Submission,
         chosen: Mapping[str, Mapping[str, Expected]],
         verdicts: Mapping[str, Verdict],
+        forgiven: int,
     ) -> set[str]:
         """The failed tests that pass beside the reference's other files. Nothing else leaves."""
         reference, own = self.assignment.reference, submission.files
@@ -232,7 +233,9 @@ class Grader:
             others = {name: reference[name] for name in {*self.assignment.table.submit} - judged}
             if any(own.get(name) != data for name, data in others.items()):
                 files = {**reference, **own, **others}
-                again, timeouts = self._verdicts(files, tests, timeouts, explain=False)
+                again, timeouts = self._verdicts(
+                    files, tests, timeouts, explain=False, forgiven=forgiven
+                )
                 rescued |= {key for key, verdict in again.items() if verdict.outcome == "passed"}
         return rescued
 

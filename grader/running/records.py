@@ -109,6 +109,8 @@ class Job(Struct, kw_only=True):
     """None for the reference run, which finds them."""
     knowledge: Knowledge
     timeouts: int = 0
+    forgiven: int = 0
+    """Timeouts of the first try. They count again once a second try has timed out too."""
     seed: int = 0
     explain: bool = True
     stop_at_failure: bool = False

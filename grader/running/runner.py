@@ -288,7 +288,8 @@ class Runner:
 
     def _run(self, test: Expected, item: pytest.Item) -> Verdict:
         bridge, supervisor, lessons = self._bridge, self._bridge.supervisor, self._lessons
-        allowance = limits.allowance_for(test, self._setup.seconds, self._timeouts)
+        timeouts = self._timeouts and self._timeouts + self._job.forgiven
+        allowance = limits.allowance_for(test, self._setup.seconds, timeouts)
         known = None if lessons else test
         causes: list[_Cause] = []
         places: list[str] = []

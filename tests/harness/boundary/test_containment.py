@@ -262,6 +262,28 @@ def test_the_limit_shrinks_in_the_second_try_too(tmp_path):
         assert grade({"stats.py": work, "other.py": ""}).score == 0
 
 
+def test_a_second_try_has_the_full_limit_after_timeouts_in_another_file(tmp_path):
+    tests = """
+        import pytest
+        from stats import total
+        @pytest.mark.parametrize("n", range(3))
+        def test_total(n):
+            assert total([n]) == n
+    """
+    work = PRELUDE + dedent("""
+        import other
+        def total(ns):
+            end = time.process_time() + (0.65 if hasattr(other, "double") else 5)
+            while time.process_time() < end: pass
+            return ns[0]
+    """)
+    reference = {"stats.py": STATS, "other.py": OTHER}
+    judges = 'judges = ["stats.py"]'
+    rubric = write_course(tmp_path, reference, tests, keys="limits.seconds = 0.9", tables=judges)
+    with grading(rubric) as grade:
+        assert grade({"stats.py": work, "other.py": ""}).score == 10
+
+
 def test_hidden_tests_get_the_shortened_limit_although_they_start_early(tmp_path):
     tests = """
         import pytest
