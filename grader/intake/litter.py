@@ -6,6 +6,7 @@ from collections.abc import Collection, Container
 _FOLDER = re.compile(
     r"\.[\w.-]+"  # .git, .venv, .idea, .ipynb_checkpoints, .grader and their like
     r"|__MACOSX|__pycache__|__pypackages__|site-packages|dist-packages|node_modules|htmlcov"
+    r"|maven-status|maven-archiver|surefire-reports"
     r"|nbproject|\$RECYCLE\.BIN|System Volume Information|.*\.(egg|dist)-info",
     re.IGNORECASE,
 )

@@ -163,7 +163,9 @@ def _home(
     if not ranks:
         tops = {name.partition(".")[0] for name in wanted} - {*sys.stdlib_module_names, "pytest"}
         said = f"The tests import {listing(sorted(tops))}" if tops else "The tests import no module"
-        raise InputError(f"{said}, and no solution was found. Name it with another --from.")
+        raise InputError(
+            f"{said}, and no solution was found in Python. Name it with another --from."
+        )
     best = sorted(folder for folder, rank in ranks.items() if rank == max(ranks.values()))
     if len(best) > 1:
         raise InputError(
