@@ -4,6 +4,7 @@ Points are stored as the nearest float to the exact value. `show_points` rounds 
 """
 
 from decimal import ROUND_HALF_UP, Decimal
+from functools import lru_cache
 from pathlib import Path
 from typing import Literal
 
@@ -160,6 +161,7 @@ class Results(Struct, frozen=True, kw_only=True):
     """Where each of `sources` lay in what was handed in."""
 
 
+@lru_cache(maxsize=4096)
 def show_points(points: float) -> str:
     """Round for display: at most two decimals, halves upwards."""
     rounded = Decimal(repr(points)).quantize(Decimal("0.01"), ROUND_HALF_UP)

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from fractions import Fraction
+from functools import lru_cache
 
 from msgspec.structs import replace
 
@@ -11,6 +12,7 @@ from grader.rubric.model import AssignmentTable, Suite
 from grader.rubric.table import Charges, Price
 
 
+@lru_cache(maxsize=1024, typed=True)
 def exact(number: float) -> Fraction:
     """The number as its author wrote it: 0.1 is a tenth."""
     return Fraction(repr(number))

@@ -2,6 +2,7 @@
 
 import _thread
 import contextlib
+import gc
 import hashlib
 import os
 import pickle
@@ -75,7 +76,8 @@ class Job:
     def _report(self, shared: Results, task: Task, recipient: Recipient) -> Results:
         notes = (*task.entry.notes, *shared.notes)
         results = replace(shared, adjustments=recipient.adjustments, notes=notes)
-        results = score(results, self._setup.assignment.table)
+        if recipient.adjustments:
+            results = score(results, self._setup.assignment.table)
         write_reports(results, recipient.home(self._setup.out), reveal=self._setup.reveal)
         return _outline(results)
 
@@ -133,6 +135,9 @@ def serve() -> None:
                     )
                     grader.baseline()
                     job = Job(request, grader)
+                    # Or each syntax tree would have the collector go through all that is loaded.
+                    gc.freeze()
+                    gc.set_threshold(50_000)
                 else:
                     reply = job.do(request)
             except (AssignmentError, InputError, GraderError) as error:
