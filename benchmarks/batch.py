@@ -124,6 +124,8 @@ def main() -> int:
     def against_pytest(folder: Path, assignment: Assignment, size: int, goal: int) -> float:
         plain = time_pytest(folder, assignment, options.pytest_sample)
         seconds, _ = time_batch(folder, assignment, jobs=1)
+        # Before and after, because a shared machine's speed drifts.
+        plain = (plain + time_pytest(folder, assignment, options.pytest_sample)) / 2
         ratio = plain * size / seconds
         figure = f"{ratio:.2f}x ({1000 * seconds / size:.0f} against {1000 * plain:.0f} ms each)"
         what = f"{assignment.name}, {size} students, against pytest"
