@@ -109,7 +109,7 @@ def _outline(results: Results) -> Results:
 
 
 def serve() -> None:
-    """Answer a `Setup`, and then each `Task`, until standard input closes.
+    """Answer a `Setup`, then "baseline", and then each `Task`, until standard input closes.
 
     Both ends of these pipes are the grader's own. No submission can reach them.
     """
@@ -133,8 +133,10 @@ def serve() -> None:
                             hide=request.hide,
                         )
                     )
-                    grader.baseline()
+                    grader.warm()
                     job = Job(request, grader)
+                elif request == "baseline":
+                    grader.baseline()
                     # Or each syntax tree would have the collector go through all that is loaded.
                     gc.freeze()
                     gc.set_threshold(50_000)
@@ -142,7 +144,7 @@ def serve() -> None:
                     reply = job.do(request)
             except (AssignmentError, InputError, GraderError) as error:
                 # Once the reference has passed, nothing about one submission may stop the run.
-                reply = error if isinstance(request, Setup) else GraderError(str(error))
+                reply = GraderError(str(error)) if isinstance(request, Task) else error
             except Exception as error:
                 traceback.print_exc()
                 reply = GraderError(f"The grader failed with {type(error).__name__}: {error}")

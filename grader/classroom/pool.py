@@ -9,6 +9,7 @@ import sys
 import threading
 from collections.abc import Callable, Generator, Sequence
 from pathlib import Path
+from typing import Literal
 
 from grader.classroom.tasks import Answer, Setup, Task, Ungraded
 from grader.errors import GraderError
@@ -30,18 +31,25 @@ class JobProcess:
     def __init__(self, setup: Setup) -> None:
         self._setup = setup
         self._closed = False
-        self._ready = False
+        self._warm = self._ready = False
         self._lock = threading.Lock()
         self._process: subprocess.Popen[bytes] | None = self._start()
 
-    def prepare(self) -> None:
-        """Wait until the job has the reference run. Raises whatever stops it."""
+    def warm(self) -> None:
+        """Have the job start its test processes. Raises whatever stops it."""
         with self._lock:
             if self._closed:
                 raise GraderError("The run was stopped.")
             self._process = self._process or self._start()
-        if not self._ready:
+        if not self._warm:
             self._ask(self._setup)
+            self._warm = True
+
+    def prepare(self) -> None:
+        """Wait until it has the reference run too."""
+        self.warm()
+        if not self._ready:
+            self._ask("baseline")
             self._ready = True
 
     def do(self, task: Task) -> Answer:
@@ -73,7 +81,7 @@ class JobProcess:
             creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
 
-    def _ask(self, request: Setup | Task) -> Answer | None:
+    def _ask(self, request: Setup | Literal["baseline"] | Task) -> Answer | None:
         process = self._process
         if not (process and process.stdin and process.stdout):
             raise GraderError("The run was stopped.")
@@ -89,7 +97,8 @@ class JobProcess:
 
     def _stop(self) -> None:
         with self._lock:
-            process, self._process, self._ready = self._process, None, False
+            process, self._process = self._process, None
+            self._warm = self._ready = False
         if process and process.stdin and process.stdout:
             with contextlib.suppress(OSError):
                 process.stdin.close()
@@ -112,9 +121,14 @@ def run_locally(
     """Each task with its answer, as they finish. `begin` precedes the first report."""
     waiting = list(reversed(tasks))
     done: queue.SimpleQueue[tuple[Task, Answer] | BaseException] = queue.SimpleQueue()
+    begun = threading.Event()
 
     def feed(job: JobProcess) -> None:
         try:
+            if job is not processes[0]:
+                with contextlib.suppress(GraderError):  # `do` tries again
+                    job.warm()
+            begun.wait()
             with contextlib.suppress(IndexError):
                 while task := waiting.pop():
                     done.put((task, job.do(task)))
@@ -126,12 +140,14 @@ def run_locally(
             stack.enter_context(contextlib.closing(JobProcess(setup)))
             for _ in range(max(1, min(jobs, len(tasks))))
         ]
+        stack.callback(begun.set)
         stack.callback(waiting.clear)
+        for job in processes:
+            threading.Thread(target=feed, args=(job,), daemon=True).start()
         # The first makes the reference run, and the others find it cached.
         processes[0].prepare()
         begin()
-        for job in processes:
-            threading.Thread(target=feed, args=(job,), daemon=True).start()
+        begun.set()
         for _ in tasks:
             finished = done.get()
             if isinstance(finished, BaseException):
