@@ -323,3 +323,18 @@ def test_points_that_only_unscored_tests_could_earn_stop_grading(tmp_path):
     rubric = write_course(tmp_path, tables=unscored)
     with pytest.raises(grader.AssignmentError, match="has weight 0 or is unscored"):
         grader.grade(tmp_path / "reference", rubric=rubric)
+
+
+def test_wall_time_past_a_timeout_marker_is_not_called_flaky(tmp_path):
+    tests = """
+        import pytest
+        from stats import total
+
+        @pytest.mark.timeout(0.4)
+        def test_total():
+            assert total([1]) == 1
+    """
+    reference = {"stats.py": "import time\ndef total(numbers):\n    time.sleep(0.5)\n    return 1"}
+    rubric = write_course(tmp_path, reference, tests, template={"stats.py": STUBS})
+    (found,) = grader.validate(rubric=rubric, repeat=1)
+    assert [problem.rule for problem in (*found.errors, *found.warnings)] == ["slow"]

@@ -46,7 +46,7 @@ def run_plainly(
             *("-c", os.devnull, "--rootdir", str(root), "--confcutdir", str(root)),
             *("--assert=plain", "--capture=sys", "--continue-on-collection-errors"),
             *("--disable-plugin-autoload", "-pno:cacheprovider", "-pno:terminal"),
-            f"--timeout={3 * table.limits.seconds + 5}",
+            f"--timeout={table.limits.seconds}",
             f"--basetemp={top / 'temporary'}",
             *(f"-p{name}" for name in table.plugins),
             *("--", *sorted(relative_path(path, assignment) for path in tests)),

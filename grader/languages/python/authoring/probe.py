@@ -91,6 +91,12 @@ class Probe:
         return True
 
     @pytest.hookimpl(tryfirst=True)
+    def pytest_timeout_set_timer(self, item: pytest.Item, settings: Any) -> Any:
+        # A limit is of CPU time. Here it is wall time, which a busy machine stretches.
+        roomy = settings._replace(timeout=5 * settings.timeout + 10)
+        return pytest_timeout.pytest_timeout_set_timer(item, roomy)
+
+    @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: pytest.Session) -> bool:
         self._record("collection", "")
         self._saved = {path: path.read_bytes() for path in self._files()}
