@@ -9,6 +9,7 @@ import pytest
 from courses import STATS, STATS_TESTS, run_grader, write_course, write_tree
 
 import grader
+from grader.languages.python.authoring.plain import run_plainly
 
 STUBS = """
     def total(numbers):
@@ -325,7 +326,7 @@ def test_points_that_only_unscored_tests_could_earn_stop_grading(tmp_path):
         grader.grade(tmp_path / "reference", rubric=rubric)
 
 
-def test_wall_time_past_a_timeout_marker_is_not_called_flaky(tmp_path):
+def test_wall_time_past_a_timeout_marker_fails_no_plain_run(tmp_path):
     tests = """
         import pytest
         from stats import total
@@ -336,5 +337,5 @@ def test_wall_time_past_a_timeout_marker_is_not_called_flaky(tmp_path):
     """
     reference = {"stats.py": "import time\ndef total(numbers):\n    time.sleep(0.5)\n    return 1"}
     rubric = write_course(tmp_path, reference, tests, template={"stats.py": STUBS})
-    (found,) = grader.validate(rubric=rubric, repeat=1)
-    assert [problem.rule for problem in (*found.errors, *found.warnings)] == ["slow"]
+    trial = run_plainly(grader.open_assignment(grader.load_rubric(rubric), "stats"), ["alone"])
+    assert trial.passed == {"tests/test_visible.py::test_total": {"alone": True}}
