@@ -160,12 +160,8 @@ class Runner:
         self._bridge.abort(Fault("timeout", own))
 
     def _explain(self, error: BaseException) -> _Cause:
-        files = self._bridge.files
-        refuse, files.refuse = files.refuse, None
-        try:
+        with self._bridge.files.unguarded():
             return self._explainer.explain(error)
-        finally:
-            files.refuse = refuse
 
     def _collection_failed(self, path: Path | None, error: BaseException) -> None:
         bridge = self._bridge

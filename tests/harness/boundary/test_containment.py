@@ -241,35 +241,31 @@ def test_after_several_timeouts_the_limit_shrinks_and_every_test_still_runs(tmp_
     assert last.outcome == "passed"
 
 
-def test_the_limit_shrinks_in_the_second_try_too(tmp_path):
-    tests = """
+def score_with_a_second_try(folder, work, *, cases, seconds):
+    tests = f"""
         import pytest
         from stats import total
-        @pytest.mark.parametrize("n", range(4))
+        @pytest.mark.parametrize("n", range({cases}))
         def test_total(n):
             assert total([n]) == n
     """
+    reference = {"stats.py": STATS, "other.py": OTHER}
+    keys, judges = f"limits.seconds = {seconds}", 'judges = ["stats.py"]'
+    with grading(write_course(folder, reference, tests, keys=keys, tables=judges)) as grade:
+        return grade({"stats.py": work, "other.py": ""}).score
+
+
+def test_the_limit_shrinks_in_the_second_try_too(tmp_path):
     work = PRELUDE + dedent("""
         def total(ns):
             end = time.process_time() + (0.7 if ns == [3] else 5)
             while time.process_time() < end: pass
             return ns[0]
     """)
-    reference = {"stats.py": STATS, "other.py": OTHER}
-    judges = 'judges = ["stats.py"]'
-    rubric = write_course(tmp_path, reference, tests, keys="limits.seconds = 0.8", tables=judges)
-    with grading(rubric) as grade:
-        assert grade({"stats.py": work, "other.py": ""}).score == 0
+    assert score_with_a_second_try(tmp_path, work, cases=4, seconds=0.8) == 0
 
 
 def test_a_second_try_has_the_full_limit_after_timeouts_in_another_file(tmp_path):
-    tests = """
-        import pytest
-        from stats import total
-        @pytest.mark.parametrize("n", range(3))
-        def test_total(n):
-            assert total([n]) == n
-    """
     work = PRELUDE + dedent("""
         import other
         def total(ns):
@@ -277,11 +273,7 @@ def test_a_second_try_has_the_full_limit_after_timeouts_in_another_file(tmp_path
             while time.process_time() < end: pass
             return ns[0]
     """)
-    reference = {"stats.py": STATS, "other.py": OTHER}
-    judges = 'judges = ["stats.py"]'
-    rubric = write_course(tmp_path, reference, tests, keys="limits.seconds = 0.9", tables=judges)
-    with grading(rubric) as grade:
-        assert grade({"stats.py": work, "other.py": ""}).score == 10
+    assert score_with_a_second_try(tmp_path, work, cases=3, seconds=0.9) == 10
 
 
 def test_hidden_tests_get_the_shortened_limit_although_they_start_early(tmp_path):
