@@ -1,6 +1,7 @@
 """Small synthetic courses for the grader's tests, and the real command to run on them."""
 
 import contextlib
+import functools
 import os
 import shutil
 import subprocess
@@ -92,9 +93,23 @@ def need(condition, reason):
         (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
 
 
+@functools.cache
+def find_tool(name):
+    """The tool's path, if it runs. A version manager leaves shims on PATH that do not."""
+    path = shutil.which(name)
+    if path is None:
+        return None
+    try:
+        done = subprocess.run([path, "--version"], stdin=subprocess.DEVNULL, capture_output=True)
+    except OSError:
+        return None
+    return path if done.returncode == 0 else None
+
+
 def need_tool(name):
-    need(shutil.which(name), f"{name} is not on PATH")
-    return shutil.which(name)
+    path = find_tool(name)
+    need(path, f"{name} is not on PATH, or does not run")
+    return path
 
 
 def tests_by_name(results):

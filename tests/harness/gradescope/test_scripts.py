@@ -50,7 +50,9 @@ RUN = "ulimit -d 786432; exec ./run_autograder"
 
 @pytest.fixture(scope="module")
 def root(tmp_path_factory):
-    python = os.path.realpath(need_tool("python3.10"))
+    # The interpreter itself: a shim would not find its version under another name.
+    ask = [need_tool("python3.10"), "-c", "import sys; print(sys.executable)"]
+    python = os.path.realpath(subprocess.check_output(ask, text=True).strip())
     tools = tmp_path_factory.mktemp("tools")
     (tools / "python3").symlink_to(python)
     run_page("gradescope", tools)
