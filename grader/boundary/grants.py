@@ -12,6 +12,7 @@ import types
 from typing import Any
 
 from grader.boundary.course import Course
+from grader.boundary.modules import ModuleProxy
 from grader.unpatched import OWN_BUILTINS
 from grader.wire import names
 from grader.wire.atoms import write_atom
@@ -67,7 +68,7 @@ class Grants:
         if home not in sys.modules or self._course.has_module(home) or _is_framework(home):
             return None
         found: Any = sys.modules[home]
-        if type(found) is not types.ModuleType and type(found).__module__.endswith("modules"):
+        if type(found) is ModuleProxy:
             return None  # the submission's
         for name in filter(None, path.split(".")):
             found = getattr(found, name, None)
