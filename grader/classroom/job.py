@@ -18,6 +18,7 @@ from msgspec.structs import replace
 
 from grader.classroom.tasks import REPORTS, Answer, Graded, Recipient, Setup, Task, Ungraded
 from grader.errors import AssignmentError, GraderError, InputError
+from grader.fingerprint import code_fingerprint
 from grader.grading import Grader, assess
 from grader.intake.selection import take_submission
 from grader.reports.folder import write_reports
@@ -45,14 +46,8 @@ class Job:
         self._setup = setup
         self._grader = grader
         assignment = setup.assignment
-        own_files = [
-            (path.name, (status := path.stat()).st_size, status.st_mtime_ns)
-            for pattern in ("*.py", "*.html", "*.css")
-            for path in sorted(Path(__file__).parents[1].rglob(pattern))
-        ]
-        self._basis = hashlib.sha256(
-            msgspec.json.encode([assignment.table, assignment.template, setup.reveal, own_files])
-        )
+        basis = [assignment.table, assignment.template, setup.reveal, code_fingerprint()]
+        self._basis = hashlib.sha256(msgspec.json.encode(basis))
 
     def do(self, task: Task) -> Answer:
         assignment, out = self._setup.assignment, self._setup.out

@@ -1,7 +1,6 @@
 """The reference run fixes the tests. It is kept by content hash, or carried by a student kit."""
 
 import contextlib
-import functools
 import hashlib
 import os
 import sys
@@ -12,8 +11,8 @@ from typing import Any
 
 import msgspec
 
-import grader
 from grader.errors import AssignmentError, GraderError
+from grader.fingerprint import code_fingerprint
 from grader.results import Visibility
 from grader.rubric.model import Assignment, Suite
 from grader.running.records import FORMAT, Baseline, Expected, Group
@@ -28,19 +27,6 @@ def digest(*parts: Any) -> str:
     return hashlib.sha256(msgspec.msgpack.encode(parts, order="deterministic")).hexdigest()
 
 
-@functools.cache
-def _code_digest() -> str:
-    """Of the code that decides a verdict."""
-    found = hashlib.sha256()
-    for package in ("wire", "boundary", "running", "languages"):
-        for parent, folders, files in os.walk(Path(grader.__path__[0], package)):
-            folders.sort()
-            for name in sorted(files):
-                if not name.endswith(".pyc"):
-                    found.update(Path(parent, name).read_bytes())
-    return found.hexdigest()
-
-
 def content_key(assignment: Assignment, sources: Mapping[str, bytes]) -> str:
     """A hash of all that verdicts depend on, besides the submission. Points are not in it."""
     table = assignment.table
@@ -50,7 +36,7 @@ def content_key(assignment: Assignment, sources: Mapping[str, bytes]) -> str:
     ]
     files = (assignment.reference, assignment.provided, assignment.support, assignment.data)
     settings = (table.language, table.submit, table.limits, table.plugins)
-    return digest(_code_digest(), sys.version_info[:2], sources, suites, files, settings)
+    return digest(code_fingerprint(), sys.version_info[:2], sources, suites, files, settings)
 
 
 def suite_files(assignment: Assignment, suite: Suite) -> list[str]:
