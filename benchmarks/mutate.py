@@ -17,8 +17,8 @@ from pathlib import Path
 import psutil
 from measuring import megabytes, verdict, write
 
-from grader.authoring.mutation import MOST_JOBS
-from grader.authoring.toolkit import Mutant
+from grader.authoring.mutate.command import MOST_JOBS
+from grader.languages.authoring import Mutant
 from grader.languages.python.authoring import TOOLKIT
 from grader.rubric.load import load_rubric, open_assignment
 from grader.rubric.model import Assignment

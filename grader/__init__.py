@@ -10,40 +10,40 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from grader.authoring.mutation import Mutation, mutate
-    from grader.authoring.starting import init
-    from grader.authoring.templating import template
-    from grader.authoring.validation import Validation, validate
+    from grader.authoring.init.command import init
+    from grader.authoring.mutate.command import Mutation, mutate
+    from grader.authoring.template import template
+    from grader.authoring.validate.command import Validation, validate
     from grader.checking.checker import check
     from grader.classroom.batch import batch
+    from grader.classroom.class_results import ClassResults, load_class
     from grader.classroom.export import Export, export, export_feedback
-    from grader.classroom.standings import ClassResults, load_class
+    from grader.code_similarity.compare import Similarity, similarity
     from grader.errors import AssignmentError, GraderError, InputError
     from grader.grading import Grader, grade
-    from grader.intake.selection import read_submission
-    from grader.likeness.compare import Similarity, similarity
+    from grader.intake.reader import read_submission
     from grader.packaging.building import Package, package
-    from grader.reports.folder import write_reports
+    from grader.reports.formats.html import write_reports
     from grader.reports.privacy import for_student
     from grader.results import Finding, Results, SuiteResult, TestResult, load_results
     from grader.rubric.load import load_rubric, open_assignment
     from grader.schemas import json_schema
 
 _HOMES = {
-    "authoring.mutation": ("Mutation", "mutate"),
-    "authoring.starting": ("init",),
-    "authoring.templating": ("template",),
-    "authoring.validation": ("Validation", "validate"),
+    "authoring.mutate.command": ("Mutation", "mutate"),
+    "authoring.init.command": ("init",),
+    "authoring.template": ("template",),
+    "authoring.validate.command": ("Validation", "validate"),
     "checking.checker": ("check",),
     "classroom.batch": ("batch",),
     "classroom.export": ("Export", "export", "export_feedback"),
-    "classroom.standings": ("ClassResults", "load_class"),
+    "classroom.class_results": ("ClassResults", "load_class"),
     "errors": ("AssignmentError", "GraderError", "InputError"),
     "grading": ("Grader", "grade"),
-    "intake.selection": ("read_submission",),
-    "likeness.compare": ("Similarity", "similarity"),
+    "intake.reader": ("read_submission",),
+    "code_similarity.compare": ("Similarity", "similarity"),
     "packaging.building": ("Package", "package"),
-    "reports.folder": ("write_reports",),
+    "reports.formats.html": ("write_reports",),
     "reports.privacy": ("for_student",),
     "results": ("Finding", "Results", "SuiteResult", "TestResult", "load_results"),
     "rubric.load": ("load_rubric", "open_assignment"),

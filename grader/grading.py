@@ -10,17 +10,17 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from grader.errors import AssignmentError, GraderError, InputError
-from grader.intake.selection import choose_assignment, take_submission
-from grader.intake.trees import read_tree
+from grader.files.trees import read_tree
+from grader.intake.reader import choose_assignment, take_submission
 from grader.languages.interface import Observation, language_named
 from grader.results import Results, Sandbox, SuiteResult, TestResult, Visibility
 from grader.rubric.load import load_rubric, open_assignment
 from grader.rubric.model import Assignment, Suite
-from grader.running import baseline as baselines
-from grader.running.records import Baseline, Expected, Job, Knowledge, Run, Verdict
-from grader.running.setups import furniture_of, program_of, setups_for
-from grader.running.sources import test_sources
-from grader.running.workers import Worker
+from grader.running import reference_run as baselines
+from grader.running.job_setup import furniture_of, program_of, setups_for
+from grader.running.messages import Baseline, Expected, Job, Knowledge, Run, Verdict
+from grader.running.suite_files import test_sources
+from grader.running.worker_client import Worker
 from grader.sandbox.launcher import protect_this_process
 from grader.scoring import score
 from grader.submission import Submission
@@ -359,14 +359,14 @@ def grade(
 
 
 def _write(results: Results, out: Path | str, *, reveal: bool) -> None:
-    from grader.reports.folder import write_reports
+    from grader.reports.formats.html import write_reports
 
     write_reports(results, out, reveal=reveal)
 
 
 def _warm_reports(assignment: Assignment) -> None:
     """Load and compile the templates while this process only waits for the tests."""
-    from grader.reports.folder import feedback_page, report_page
+    from grader.reports.formats.html import feedback_page, report_page
 
     blank = score(replace(_blank(assignment, ""), status="graded"), assignment.table)
     report_page(blank)

@@ -20,29 +20,31 @@ from threading import enumerate as live_threads
 from traceback import walk_stack
 from typing import Any, NoReturn
 
-from grader.boundary.ambient import Ambient, State
-from grader.boundary.calls import CallLog, Step
-from grader.boundary.course import Course
-from grader.boundary.definitions import Definitions, decorated_class, flatten_class
-from grader.boundary.evaluation import vet
-from grader.boundary.events import Events
+from grader.boundary.call_log import CallLog, Step
+from grader.boundary.callbacks import Definitions, decorated_class, flatten_class
+from grader.boundary.code_origin import Course
 from grader.boundary.faults import Fault, uncrossable
-from grader.boundary.files import Files
-from grader.boundary.grants import Grants
-from grader.boundary.guard import Guard
-from grader.boundary.habits import Habits, blind_measure
-from grader.boundary.modules import ModuleProxy, Placeholder
-from grader.boundary.overlap import Overlap
+from grader.boundary.guards.attributes import Grants
+from grader.boundary.guards.comparisons import Guard
+from grader.boundary.guards.evaluation import vet
+from grader.boundary.guards.files import Files
+from grader.boundary.importer import ModuleProxy, Placeholder
+from grader.boundary.interpreter_state import Ambient, State
+from grader.boundary.output import Events
+from grader.boundary.suite_scan import Habits, blind_measure
 from grader.boundary.supervisor import GARBLED, Allowance, Supervisor
+from grader.boundary.threads import Overlap
 from grader.results import Frame
 from grader.unpatched import OWN_BUILTINS
-from grader.wire import arrays, links, names
-from grader.wire.atoms import LocalPath
+from grader.wire import containers as links
+from grader.wire import known_types as names
 from grader.wire.encoding import Encoder, IdentityEncoder
 from grader.wire.frames import Message, WireError, pack, unpack
-from grader.wire.mirrors import IterableMirror, Method, Mirror, Proxy, is_subclass
+from grader.wire.libraries import numpy_values as arrays
+from grader.wire.object_table import Table
 from grader.wire.peer import Peer
-from grader.wire.table import Table
+from grader.wire.proxies import IterableMirror, Method, Mirror, Proxy, is_subclass
+from grader.wire.scalars import LocalPath
 
 __builtins__ = OWN_BUILTINS
 

@@ -13,7 +13,7 @@ from importlib.machinery import ModuleSpec
 from types import SimpleNamespace
 from typing import Any
 
-from grader.boundary.modules import Importer
+from grader.boundary.importer import Importer
 
 
 def redirect_scripts(importer: Importer, homes: list[str]) -> None:

@@ -6,17 +6,17 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from grader.checking.alterations import alteration_notes
-from grader.checking.place import Place, find_place
+from grader.checking.discovery import Place, find_place
+from grader.checking.kit_integrity import alteration_notes
 from grader.checking.selection import choose_tests, narrowed
 from grader.checking.visible import visible_part, withheld_suites
 from grader.errors import InputError
 from grader.grading import Grader, assess, tests_by_id
-from grader.intake.selection import take_submission
+from grader.intake.reader import take_submission
 from grader.results import Results, TestResult
 from grader.rubric.model import Assignment
-from grader.running.records import Run
-from grader.running.sources import test_sources
+from grader.running.messages import Run
+from grader.running.suite_files import test_sources
 from grader.submission import Submission
 
 

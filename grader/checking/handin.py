@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
-from grader.intake.extras import FreeFiles
-from grader.intake.layouts import LAYOUTS, may_name
+from grader.intake.allowed_files import FreeFiles
+from grader.languages.source_files import LAYOUTS, may_name
 from grader.rubric.model import Assignment
 from grader.submission import Submission
 

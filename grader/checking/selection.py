@@ -7,9 +7,9 @@ from typing import Any
 from msgspec.structs import replace
 
 from grader.errors import InputError
-from grader.reports.text import counted
 from grader.results import Results
-from grader.running.records import Expected
+from grader.running.messages import Expected
+from grader.text import counted
 
 Tests = Mapping[str, Mapping[str, Expected]]
 """By suite, and then by ID."""

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from grader.results import Withheld
 from grader.rubric.model import Assignment
-from grader.running.baseline import from_manifest
+from grader.running.reference_run import from_manifest
 
 
 def visible_part(assignment: Assignment) -> Assignment:

@@ -8,24 +8,24 @@ from pathlib import Path
 
 import msgspec
 
-from grader.classroom import amendments
+from grader.classroom import adjustments as amendments
+from grader.classroom.class_results import ClassResults, load_class, standings_path, unfinished_path
 from grader.classroom.dashboard import dashboard
-from grader.classroom.downloads import Download, read_download
+from grader.classroom.downloads.reader import Download, read_download
+from grader.classroom.enrolment import Student, enrol
 from grader.classroom.gradebook import gradebook
-from grader.classroom.inputs import Inputs
-from grader.classroom.pool import default_jobs, run_locally
-from grader.classroom.roster import read_roster
-from grader.classroom.standings import ClassResults, load_class, standings_path, unfinished_path
-from grader.classroom.students import Student, enrol
-from grader.classroom.tally import Tally, moves
-from grader.classroom.tasks import REPORTS, Answer, Graded, Recipient, Setup, Task
+from grader.classroom.jobs.local import default_jobs, run_locally
+from grader.classroom.jobs.messages import REPORTS, Answer, Graded, Recipient, Setup, Task
+from grader.classroom.rows import Tally, moves
+from grader.classroom.sheets.roster import read_roster
+from grader.classroom.sheets.saved_copies import Inputs
 from grader.errors import GraderError, InputError
-from grader.intake.choice import choose_assignment
+from grader.files.storage import write_file, write_files
+from grader.intake.assignment_detection import choose_assignment
 from grader.results import Results
 from grader.rubric.load import load_rubric, open_assignment
 from grader.rubric.model import Assignment, Rubric
 from grader.scoring import score
-from grader.storage import write_file, write_files
 
 _VOTERS = 25
 
@@ -175,7 +175,7 @@ def _run(
     begin: Callable[[], None],
 ) -> Generator[tuple[Task, Answer], None, None]:
     if scheduler:
-        from grader.classroom.cluster import run_on_cluster
+        from grader.classroom.jobs.dask_cluster import run_on_cluster
 
         return run_on_cluster(setup, tasks, scheduler, begin)
     return run_locally(setup, tasks, jobs or default_jobs(), begin)
@@ -191,7 +191,7 @@ def _settle(setup: Setup, task: Task, answer: Answer) -> Sequence[Results]:
     """Each recipient's results. Where the job wrote no reports, write why."""
     if isinstance(answer, Graded):
         return answer.results
-    from grader.reports.folder import write_reports
+    from grader.reports.formats.html import write_reports
 
     results = _ungraded(setup.assignment, task.name, answer.reason)
     for recipient in task.recipients:

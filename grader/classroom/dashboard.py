@@ -4,10 +4,10 @@ from collections import Counter
 from pathlib import Path
 from urllib.parse import quote
 
-from grader.classroom import insights
-from grader.classroom.standings import ClassResults, Standing, load_class, standings_path
-from grader.reports.pages import render
-from grader.storage import write_file
+from grader.classroom import statistics as insights
+from grader.classroom.class_results import ClassResults, Standing, load_class, standings_path
+from grader.files.storage import write_file
+from grader.reports.rendering import render
 
 
 def dashboard(results: ClassResults, out: Path) -> str:

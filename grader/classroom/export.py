@@ -6,10 +6,10 @@ from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
-from grader.classroom.lms_sheets import LMS, LMS_NAMES, blank_sheet, filled_template
-from grader.classroom.standings import ClassResults, Standing, load_class, unfinished_path
+from grader.classroom.class_results import ClassResults, Standing, load_class, unfinished_path
+from grader.classroom.lms.gradebook_export import LMS, LMS_NAMES, blank_sheet, filled_template
 from grader.errors import InputError
-from grader.storage import write_file
+from grader.files.storage import write_file
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,9 @@ import io
 import re
 from collections.abc import Iterable, Sequence
 
-from grader.classroom.standings import ClassResults, Standing
-from grader.reports.text import legible
+from grader.classroom.class_results import ClassResults, Standing
 from grader.results import show_points
+from grader.text import legible
 
 _FORMULA = re.compile(r"\s*[=+\-@\uff1d\uff0b\uff0d\uff20]|[\t\r\n]")
 _NUMBER = re.compile(r"-(\d+([.,]\d+)?)?")

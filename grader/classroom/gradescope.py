@@ -10,16 +10,16 @@ from msgspec.structs import replace
 
 from grader.classroom.lateness import instant, late_adjustment
 from grader.errors import GraderError, InputError
+from grader.files.storage import write_file
+from grader.files.trees import read_tree
 from grader.grading import Grader
-from grader.intake.selection import take_submission
-from grader.intake.trees import read_tree
-from grader.reports.gradescope import gradescope_results, gradescope_ungraded
+from grader.intake.reader import take_submission
+from grader.reports.formats.gradescope import gradescope_results, gradescope_ungraded
 from grader.results import Results, Sandbox
 from grader.rubric.late import Late
 from grader.rubric.load import load_rubric, open_assignment
 from grader.rubric.model import Assignment
 from grader.scoring import score
-from grader.storage import write_file
 
 COURSE = "course"
 """The folder of the autograder zip that holds the assignment."""

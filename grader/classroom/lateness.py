@@ -4,10 +4,10 @@ from datetime import datetime, timedelta, timezone
 from fractions import Fraction
 
 from grader.errors import AssignmentError
-from grader.reports.text import counted
 from grader.results import Adjustment, show_points
 from grader.rubric.late import Late
 from grader.scoring import exact, stored
+from grader.text import counted
 
 _PERIODS = {"day": timedelta(days=1), "hour": timedelta(hours=1)}
 

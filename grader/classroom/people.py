@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
-from grader.classroom.sheets import squash
+from grader.classroom.sheets.reader import squash
 
 _KEYS = ("lms_id", "student_id", "username", "email")
 _SUFFIX = r"\.(py|java)$"

@@ -50,7 +50,7 @@ def _grader() -> None:
 
 
 def _stop(code: int, message: object) -> NoReturn:
-    from grader.reports.text import printable
+    from grader.text import printable
 
     click.echo(f"grader: {printable(str(message))}", err=True)
     sys.exit(code)

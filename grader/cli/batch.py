@@ -13,10 +13,10 @@ import click
 
 from grader.cli.options import assignment_option, require_sandbox_option, rubric_option
 from grader.errors import GraderError
-from grader.reports.text import counted, printable
+from grader.text import counted, printable
 
 if TYPE_CHECKING:
-    from grader.classroom.standings import ClassResults
+    from grader.classroom.class_results import ClassResults
 
 _SHEET = click.Path(dir_okay=False, path_type=Path)
 _LONGEST_LIST = 40
@@ -92,7 +92,7 @@ def _log_progress(done: int, total: int) -> None:
 
 
 def _summary(results: ClassResults, out: Path) -> Iterator[str]:
-    from grader.classroom.insights import headline, warnings
+    from grader.classroom.statistics import headline, warnings
     from grader.results import show_points
 
     def shown(score: float | None) -> str:

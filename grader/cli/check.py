@@ -14,12 +14,12 @@ import click
 from grader.cli.options import assignment_option, require_sandbox_option, rubric_option
 from grader.cli.outputs import Outputs, output_options
 from grader.errors import AssignmentError, InputError
+from grader.files.storage import write_file
 from grader.running.spawning import start_early
-from grader.storage import write_file
 
 if TYPE_CHECKING:
     from grader.checking.checker import Check, Checker
-    from grader.checking.place import Place
+    from grader.checking.discovery import Place
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 
@@ -71,7 +71,7 @@ def command(
     """
     start_early()
     from grader.checking.checker import Checker
-    from grader.checking.place import find_place
+    from grader.checking.discovery import find_place
 
     if select is not None and (outputs.min_score is not None or outputs.classroom50):
         raise click.UsageError("-k gives no score, which --min-score and --classroom50 need.")
@@ -103,14 +103,14 @@ class _Session:
 
     def once(self) -> bool:
         from grader.checking.checker import all_hold
-        from grader.reports.terminal import print_feedback
+        from grader.reports.formats.terminal import print_feedback
 
         outputs, work = self.outputs, self.place.work
         with outputs.reporting_faults(work, self.place.assignment):
             check = self.checker.check(self.select, self._written())
         outputs.emit(check.results, work, print_feedback)
         if self.html:
-            from grader.reports.folder import feedback_page
+            from grader.reports.formats.html import feedback_page
 
             write_file(self.html, feedback_page(check.results))
             self._say(f"Wrote {self.html}. Open it in a browser.")
@@ -137,8 +137,8 @@ class _Session:
 
     def _write_zip(self, path: Path, check: "Check") -> None:
         from grader.checking.handin import files_to_hand_in
-        from grader.rubric.suggestions import listing
-        from grader.zips import zipped
+        from grader.files.zip_writer import zipped
+        from grader.suggestions import listing
 
         files = files_to_hand_in(check.assignment, check.submission, check.tree)
         if not files:
@@ -163,7 +163,7 @@ class _Session:
         from grader.reports.console import Console
 
         if self.outputs.json:
-            from grader.reports.text import printable
+            from grader.text import printable
 
             click.echo(printable(text), err=True)
         else:

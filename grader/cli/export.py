@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from grader.reports.text import counted, printable
+from grader.text import counted, printable
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 
@@ -27,8 +27,8 @@ def command(folder: Path, to: Any, feedback: Path | None, **options: Any) -> Non
 
     A student without a score is left out, and never becomes a zero.
     """
+    from grader.classroom.class_results import load_class
     from grader.classroom.export import export, export_feedback
-    from grader.classroom.standings import load_class
 
     if not to and (not feedback or any(options.values())):
         raise click.UsageError("Name the LMS with --to, or give only --feedback.")

@@ -38,8 +38,8 @@ def command(
     """
     start_early()
     from grader.grading import grade
-    from grader.reports.terminal import print_summary
-    from grader.reports.text import printable
+    from grader.reports.formats.terminal import print_summary
+    from grader.text import printable
 
     out = out or _default_out(submission)
     with outputs.reporting_faults(submission, assignment):

@@ -22,7 +22,7 @@ def command(root: Path, rubric: Path, prepare: bool, reveal: bool) -> None:
     It reads ROOT/submission, and writes ROOT/results/results.json.
     """
     from grader.classroom import gradescope
-    from grader.reports.terminal import print_hidden_failures, print_summary
+    from grader.reports.formats.terminal import print_hidden_failures, print_summary
 
     if prepare:
         sandbox = gradescope.prepare(rubric)

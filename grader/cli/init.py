@@ -21,8 +21,8 @@ def command(folder: Path, more: tuple[Path, ...], sources: tuple[Path, ...]) -> 
 
     Nothing is overwritten.
     """
-    from grader.authoring.places import shown
-    from grader.authoring.starting import init
+    from grader.authoring.init.command import init
+    from grader.files.display import shown
     from grader.reports.console import Console
 
     if more and not sources:

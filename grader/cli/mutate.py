@@ -60,9 +60,9 @@ def command(
 
     Python only.
     """
-    from grader.authoring.mutation import mutate
-    from grader.authoring.mutation_report import PAGE, print_mutation
-    from grader.reports.text import printable
+    from grader.authoring.mutate.command import mutate
+    from grader.authoring.mutate.report import PAGE, print_mutation
+    from grader.text import printable
 
     progress = _count if sys.stderr.isatty() else None
     found = mutate(rubric=rubric, assignment=assignment, out=out, jobs=jobs, progress=progress)

@@ -14,8 +14,8 @@ import click
 import msgspec
 
 from grader.errors import GraderError
+from grader.files.storage import write_files
 from grader.results import Results, dump_results, show_points
-from grader.storage import write_files
 
 _WORK = (".py", ".java", ".ipynb", ".zip", ".toml")
 
@@ -47,7 +47,7 @@ class Outputs:
         else:
             show(results)
         if self.github:
-            from grader.reports.annotations import github_annotations
+            from grader.reports.formats.github import github_annotations
 
             commands = github_annotations(results, folder=_in_repository(submission), reveal=reveal)
             # GitHub reads commands from both streams.
@@ -83,11 +83,11 @@ class Outputs:
     def _write(self, results: Results, reveal: bool) -> None:
         files: dict[Path, bytes | str] = {}
         if self.junit:
-            from grader.reports.junit import junit_xml
+            from grader.reports.formats.junit import junit_xml
 
             files[self.junit] = junit_xml(results, reveal=reveal)
         if self.classroom50:
-            from grader.reports.classroom50 import classroom50_result
+            from grader.reports.formats.classroom50 import classroom50_result
 
             if result := classroom50_result(results, os.environ, datetime.now(timezone.utc)):
                 files[self.classroom50] = msgspec.json.format(msgspec.json.encode(result)) + b"\n"
@@ -96,7 +96,7 @@ class Outputs:
                 self.classroom50.unlink(missing_ok=True)
         job_page = Path(name) if (name := os.environ.get("GITHUB_STEP_SUMMARY")) else None
         if self.markdown or (self.github and job_page):
-            from grader.reports.markdown import markdown_summary
+            from grader.reports.formats.markdown import markdown_summary
 
             summary = markdown_summary(results, reveal=reveal)
             if job_page and (self.github or self.markdown == job_page):

@@ -54,7 +54,7 @@ def command(
 ) -> None:
     """Write the kit for students, or the autograder zip for Gradescope."""
     from grader.packaging.building import package
-    from grader.reports.text import counted, printable
+    from grader.text import counted, printable
 
     written = package(
         audience,

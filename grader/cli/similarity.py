@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from grader.cli.options import assignment_option, rubric_option
-from grader.reports.text import counted, printable
+from grader.text import counted, printable
 
 _LISTED = 10
 
@@ -43,7 +43,7 @@ def command(source: Path, out: Path, **options: Any) -> None:
     SOURCE is an LMS download, or a folder or zip with one entry per student. No rubric is needed.
     Writes similarity.csv and similarity.html: evidence for a person, which changes no grade.
     """
-    from grader.likeness.compare import similarity
+    from grader.code_similarity.compare import similarity
 
     found = similarity(source, out, **options)
     who = {key: f"{key} ({name})" if name else key for key, name in found.names.items()}

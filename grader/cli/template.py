@@ -20,8 +20,8 @@ def command(check: bool, rubric: Path | None, assignment: str | None) -> None:
     `# grader: student` leaves a constant's value, or a whole definition, to the student.
     """
     from grader.authoring.diffs import show_diff
-    from grader.authoring.places import shown
-    from grader.authoring.templating import template
+    from grader.authoring.template import template
+    from grader.files.display import shown
     from grader.reports.console import Console
 
     changed = template(rubric=rubric, assignment=assignment, check=check)

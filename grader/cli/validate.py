@@ -23,10 +23,10 @@ def command(strict: bool, repeat: int | None, rubric: Path | None, assignment: s
     Checks the reference, the template, the tests, the student kit and the known submissions.
     Exits with 1 if there is an error.
     """
-    from grader.authoring.places import shown
-    from grader.authoring.validation import validate
+    from grader.authoring.validate.command import validate
+    from grader.files.display import shown
     from grader.reports.console import Console
-    from grader.reports.text import counted
+    from grader.text import counted
 
     console = Console()
     found = validate(rubric=rubric, assignment=assignment, repeat=repeat)

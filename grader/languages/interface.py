@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Protocol
 
 if TYPE_CHECKING:
-    from grader.languages.passages import Tokenizer
+    from grader.languages.tokens import Tokenizer
     from grader.results import Finding, TestResult
     from grader.rubric.model import Assignment
     from grader.sandbox.launcher import Cell, Child, Launcher

@@ -7,14 +7,14 @@ from msgspec.structs import replace
 
 from grader.classroom.gradescope import COURSE, unfinished_results
 from grader.languages.tools import tools_for
-from grader.packaging.needs import course_files
 from grader.packaging.rubrics import below_shared_folder, joined, rubric_text
-from grader.packaging.texts import filled_in
+from grader.packaging.scripts import filled_in
+from grader.packaging.visible_files import course_files
 from grader.rubric.load import FILE_NAME
 from grader.rubric.model import Assignment
-from grader.running.baseline import suite_files
-from grader.running.records import Baseline
-from grader.running.sources import relative_path
+from grader.running.messages import Baseline
+from grader.running.reference_run import suite_files
+from grader.running.suite_files import relative_path
 
 _MACHINE_MB = 768
 _OWN_MB = 150

@@ -9,22 +9,22 @@ from pathlib import Path
 from typing import Literal
 from urllib.parse import urlsplit
 
-from grader.authoring.leaks import check_kit
 from grader.errors import AssignmentError, InputError
+from grader.files.storage import write_file, write_files
+from grader.files.zip_writer import zipped
 from grader.grading import Grader
-from grader.intake.selection import take_submission
+from grader.intake.reader import take_submission
 from grader.packaging import autograder
 from grader.packaging.kit import OWN, kit_files
+from grader.packaging.leaks import check_kit
 from grader.packaging.requirements import libraries
 from grader.packaging.wheel import build_wheel, wheel_name
 from grader.rubric.load import FILE_NAME, load_rubric, open_assignment
 from grader.rubric.model import Assignment
-from grader.rubric.suggestions import listing
-from grader.running.records import Baseline
-from grader.running.sources import relative_path, test_sources
-from grader.storage import write_file, write_files
+from grader.running.messages import Baseline
+from grader.running.suite_files import relative_path, test_sources
 from grader.submission import Submission
-from grader.zips import zipped
+from grader.suggestions import listing
 
 
 @dataclass(frozen=True)

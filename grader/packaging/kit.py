@@ -7,22 +7,22 @@ from collections.abc import Sequence
 import msgspec
 from msgspec.structs import replace
 
-from grader.checking.alterations import fingerprint
+from grader.checking.kit_integrity import fingerprint
 from grader.checking.visible import withheld_suites
 from grader.errors import AssignmentError
-from grader.intake.extras import MOVED_TESTS
-from grader.intake.text import decode_text
+from grader.files.decoding import decode_text
+from grader.intake.allowed_files import MOVED_TESTS
 from grader.languages.interface import language_named
 from grader.languages.tools import tools_for
-from grader.packaging.needs import visible_files
 from grader.packaging.rubrics import below_shared_folder, joined, rubric_text
-from grader.packaging.texts import filled_in
+from grader.packaging.scripts import filled_in
+from grader.packaging.visible_files import visible_files
 from grader.packaging.wheel import wheel_name
 from grader.rubric.load import FILE_NAME
 from grader.rubric.model import Assignment
-from grader.running.baseline import suite_files
-from grader.running.items import MARKERS
-from grader.running.records import Baseline, Group
+from grader.running.messages import Baseline, Group
+from grader.running.reference_run import suite_files
+from grader.suites.pytest_markers import MARKERS
 
 OWN = ".grader"
 """The kit's folder of pristine copies. No search for a submission looks there."""

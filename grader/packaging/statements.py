@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
-from grader.intake.text import decode_text
+from grader.files.decoding import decode_text
 
 _READ_BY_PYTEST = re.compile(r"pytest_\w+|pytestmark|collect_ignore\w*|__\w+__|set_?[uU]p\w*")
 # Any other decorator may enter its function in a table that the tests go through.

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import grader
 from grader.errors import InputError
+from grader.files.zip_writer import zipped
 from grader.rubric.paths import list_files
-from grader.zips import zipped
 
 _TAG = "py3-none-any"
 _WHEEL = f"Wheel-Version: 1.0\nGenerator: grader\nRoot-Is-Purelib: true\nTag: {_TAG}\n"

@@ -7,9 +7,9 @@ from pathlib import PurePosixPath
 
 from msgspec import Struct
 
-from grader.reports.text import clip, counted
 from grader.reports.wording import OUTCOMES, name_of, worth
 from grader.results import Failure, Outcome, Results, SuiteResult, TestResult
+from grader.text import clip, counted
 
 # Nothing can be learnt about code that does not load, or is not there yet.
 _URGENCY: dict[Outcome, int] = {"missing": 0, "unwritten": 1, "not-run": 3}

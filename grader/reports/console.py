@@ -10,7 +10,7 @@ import textwrap
 
 import click
 
-from grader.reports.text import clip, legible, printable
+from grader.text import clip, legible, printable
 
 _WIDEST = 110
 _NARROWEST = 20

@@ -7,7 +7,7 @@ from itertools import islice
 
 from msgspec import Struct
 
-from grader.reports.text import clip, legible
+from grader.text import clip, legible
 
 _OBVIOUS = 24
 """Values shorter than this can be compared by eye."""

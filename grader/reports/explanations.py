@@ -2,9 +2,9 @@
 
 from grader.reports.causes import failure_of
 from grader.reports.differences import difference
-from grader.reports.text import clip, counted, excerpt, legible
 from grader.reports.wording import place
 from grader.results import Frame, TestResult
+from grader.text import clip, counted, excerpt, legible
 
 _CALLS = 12
 _FRAMES = 4

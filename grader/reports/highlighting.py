@@ -11,7 +11,7 @@ from functools import lru_cache
 
 from markupsafe import Markup
 
-from grader.reports.text import clip, legible
+from grader.text import clip, legible
 
 _LINE_LENGTH = 500
 _JAVA_KEYWORDS = """

@@ -14,13 +14,13 @@ import msgspec
 import tomli
 
 from grader.errors import AssignmentError
-from grader.intake.limits import leads_outside
-from grader.intake.text import decode_text
-from grader.rubric.contents import read_assignment
-from grader.rubric.keys import faults_in, key_path
+from grader.files.decoding import decode_text
+from grader.files.size_limits import leads_outside
+from grader.rubric.assignment_files import read_assignment
 from grader.rubric.model import FORMAT, Assignment, AssignmentTable, Rubric, RubricTable
 from grader.rubric.paths import nearest_path
-from grader.rubric.suggestions import nearest, suggestion
+from grader.rubric.validation import faults_in, key_path
+from grader.suggestions import nearest, suggestion
 
 FILE_NAME = "rubric.toml"
 

@@ -7,9 +7,9 @@ from typing import Annotated, ClassVar, Literal
 from msgspec import Meta
 
 from grader.results import Visibility
+from grader.rubric.expectations import Known, Reason
 from grader.rubric.late import Late
-from grader.rubric.policies import Forbidden, Structure, Style
-from grader.rubric.proofs import Known, Reason
+from grader.rubric.rules import Forbidden, Structure, Style
 from grader.rubric.table import Charges, Points, Table
 
 FORMAT = 1

@@ -7,8 +7,8 @@ from collections.abc import Collection, Iterator
 from fnmatch import fnmatchcase
 from pathlib import Path, PurePath
 
-from grader.intake.litter import is_environment, is_litter
-from grader.rubric.suggestions import nearest
+from grader.files.ignored import is_environment, is_litter
+from grader.suggestions import nearest
 
 
 def nearest_path(root: Path, path: str) -> str:

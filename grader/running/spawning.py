@@ -10,7 +10,7 @@ import grader
 _BOOT = (
     "import sys; sys.path[:] = [p for p in sys.path if p] + sys.argv[2:]; "
     "sys.argv[1] == 'early' and __import__('pytest'); "
-    "from grader.running.worker import main; main()"
+    "from grader.worker.main import main; main()"
 )
 _KEPT_VARIABLES = ("PYTHONPATH", "PYTHONHOME", "PYTHONUSERBASE", "PYTHONDONTWRITEBYTECODE")
 

@@ -4,8 +4,8 @@ import abc
 import signal
 from typing import NamedTuple, Protocol
 
-from grader.sandbox.cell import Cell
 from grader.sandbox.limits import FILE_MB, INTERPRETER_MB, MB, PROCESSES, THREADS
+from grader.sandbox.workdir import Cell
 from grader.unpatched import OWN_BUILTINS
 
 __builtins__ = OWN_BUILTINS

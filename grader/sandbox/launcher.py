@@ -13,10 +13,10 @@ from typing import TYPE_CHECKING
 
 from grader.errors import GraderError
 from grader.sandbox import probe
-from grader.sandbox.cell import Cell
 from grader.sandbox.child import Child, Starter
+from grader.sandbox.cleanup import remove_tree
 from grader.sandbox.control import Settings
-from grader.sandbox.trees import remove_tree
+from grader.sandbox.workdir import Cell
 
 if TYPE_CHECKING:
     from grader.results import Sandbox
@@ -29,7 +29,7 @@ _SWITCHES = ("landlock", "seccomp", "uid", "mount", "fork", "linux")
 def protect_this_process() -> None:
     """Keep the user's other processes out of this one's memory and open files, on Linux."""
     if sys.platform == "linux":
-        from grader.sandbox import kernel
+        from grader.sandbox.linux import kernel
 
         with _blaming_the_machine("protect the grader's memory"):
             kernel.prctl(kernel.SET_DUMPABLE, 0)
@@ -143,10 +143,10 @@ class Launcher:
 
 def _starter_for(settings: Settings) -> Starter:
     if sys.platform == "linux" and "linux" not in settings.off:
-        from grader.sandbox.linux import LinuxStarter
+        from grader.sandbox.linux.starter import LinuxStarter
 
         return LinuxStarter(settings)
-    from grader.sandbox.portable import PortableStarter
+    from grader.sandbox.portable.starter import PortableStarter
 
     return PortableStarter(settings)
 

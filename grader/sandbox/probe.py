@@ -10,7 +10,7 @@ from grader.errors import GraderError
 from grader.sandbox.child import START_SECONDS, Child
 from grader.sandbox.paths import within
 
-ENTRY = "grader.sandbox.trial:serve"
+ENTRY = "grader.sandbox.probe_child:serve"
 
 _ATTEMPTS = """
 import os, socket

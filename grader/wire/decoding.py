@@ -9,13 +9,16 @@ from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
 from grader.unpatched import OWN_BUILTINS
-from grader.wire import arrays, dataframes, links, names
-from grader.wire.atoms import READERS
+from grader.wire import containers as links
+from grader.wire import known_types as names
+from grader.wire.coroutines import await_remote
 from grader.wire.encoding import COPIED, MAX_DEPTH, TOO_DEEP
 from grader.wire.frames import Message, WireError
-from grader.wire.hints import join_hint
-from grader.wire.mirrors import Proxy, build_mirror
-from grader.wire.waiting import await_remote
+from grader.wire.libraries import numpy_values as arrays
+from grader.wire.libraries import pandas_values as dataframes
+from grader.wire.proxies import Proxy, build_mirror
+from grader.wire.scalars import READERS
+from grader.wire.type_hints import join_hint
 
 if TYPE_CHECKING:
     from grader.wire.peer import Peer

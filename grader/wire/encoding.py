@@ -10,12 +10,14 @@ from types import MappingProxyType, TracebackType
 from typing import TYPE_CHECKING, Any
 
 from grader.unpatched import OWN_BUILTINS
-from grader.wire import arrays, links, names
-from grader.wire.atoms import SMALL, TYPES, write_atom
+from grader.wire import containers as links
+from grader.wire import known_types as names
 from grader.wire.frames import Message, WireError
-from grader.wire.hints import split_hint
-from grader.wire.mirrors import Method, Mirror, describe
-from grader.wire.table import BATCH
+from grader.wire.libraries import numpy_values as arrays
+from grader.wire.object_table import BATCH
+from grader.wire.proxies import Method, Mirror, describe
+from grader.wire.scalars import SMALL, TYPES, write_atom
+from grader.wire.type_hints import split_hint
 
 if TYPE_CHECKING:
     from grader.wire.peer import Peer

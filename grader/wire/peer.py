@@ -9,12 +9,12 @@ from sys import getrecursionlimit, setrecursionlimit
 from typing import Any, NoReturn
 
 from grader.unpatched import OWN_BUILTINS
-from grader.wire import names
+from grader.wire import known_types as names
 from grader.wire.decoding import Decoder
 from grader.wire.encoding import Encoder
 from grader.wire.frames import Message, WireError, pack, unpack
+from grader.wire.object_table import Table
 from grader.wire.operations import METHODS
-from grader.wire.table import Table
 
 __builtins__ = OWN_BUILTINS
 

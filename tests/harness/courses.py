@@ -123,7 +123,7 @@ tests_by_name.__test__ = False
 def grading(rubric):
     """A function that grades `{file: source}` against the course of `write_course`."""
     from grader import Grader, load_rubric, open_assignment
-    from grader.intake.selection import take_submission
+    from grader.intake.reader import take_submission
 
     assignment = open_assignment(load_rubric(rubric), "stats")
 

@@ -5,7 +5,7 @@ from textwrap import dedent
 from courses import write_course
 
 from grader import load_rubric, open_assignment
-from grader.intake.selection import take_submission
+from grader.intake.reader import take_submission
 
 
 def java_course(folder, reference, tests="def test_nothing(): pass", keys="", **options):

@@ -14,8 +14,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from grader.errors import AssignmentError, GraderError
+from grader.files.storage import cache_folder, write_file
 from grader.sandbox.launcher import Cell, Child, Launcher
-from grader.storage import cache_folder, write_file
 
 OLDEST = 17
 JAR = ".grader-runtime.jar"

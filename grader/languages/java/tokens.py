@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from grader.languages.passages import OWN, Passage, is_name, number_word, text_word
+from grader.languages.tokens import OWN, Passage, is_name, number_word, text_word
 
 # A string or a comment may lack its end, so nothing backtracks. `>>` may close two types.
 _TOKEN = re.compile(

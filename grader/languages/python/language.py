@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from grader.sandbox.launcher import Cell, Child, Launcher
     from grader.submission import Submission
 
-_ENTRY = "grader.languages.python.child.serve:main"
+_ENTRY = "grader.languages.python.child.server:main"
 
 
 class _Runtime:
@@ -59,7 +59,7 @@ class _Python:
         return test
 
     def close(self) -> None:
-        from grader.languages.python.inspection.trial import TRIAL
+        from grader.languages.python.inspection.parser_process import TRIAL
 
         TRIAL.close()
 

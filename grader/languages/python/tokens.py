@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from grader.languages.passages import OWN, TEXT, Passage, is_name, number_word, text_word
+from grader.languages.tokens import OWN, TEXT, Passage, is_name, number_word, text_word
 
 # A string may lack its end, so nothing backtracks.
 _TOKEN = re.compile(

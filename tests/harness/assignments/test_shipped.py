@@ -11,7 +11,7 @@ import tomli
 from courses import ROOT
 
 from grader.grading import Grader
-from grader.intake.selection import read_submission
+from grader.intake.reader import read_submission
 from grader.rubric.load import load_rubric, open_assignment
 
 HERE = Path(__file__).parent

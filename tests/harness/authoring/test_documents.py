@@ -10,9 +10,9 @@ import msgspec
 import pytest
 from courses import ROOT, run_grader
 
-from grader.authoring.problems import SEVERITIES
 from grader.rubric.model import RubricTable
 from grader.rubric.paths import list_files
+from grader.rubric.problems import SEVERITIES
 from grader.rubric.table import Table
 
 SECTIONS = {

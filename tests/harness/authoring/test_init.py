@@ -7,8 +7,8 @@ import tomli
 from courses import STATS, STATS_TESTS, run_grader, write_tree
 
 import grader
-from grader.authoring.sources import gather
-from grader.languages.python.authoring.survey import survey
+from grader.authoring.init.sources import gather
+from grader.languages.python.authoring.discovery import survey
 from grader.rubric.paths import list_files
 
 FLAT = {"stats.py": STATS, "test_stats.py": STATS_TESTS}

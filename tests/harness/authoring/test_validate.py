@@ -9,7 +9,7 @@ import pytest
 from courses import STATS, STATS_TESTS, run_grader, write_course, write_tree
 
 import grader
-from grader.languages.python.authoring.plain import run_plainly
+from grader.languages.python.authoring.plain_pytest import run_plainly
 
 STUBS = """
     def total(numbers):

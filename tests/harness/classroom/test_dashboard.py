@@ -6,11 +6,11 @@ import io
 import msgspec
 import pytest
 
+from grader.classroom.class_results import ClassResults, Standing, TestHeading, standings_path
 from grader.classroom.dashboard import refresh_dashboard
 from grader.classroom.gradebook import gradebook
 from grader.classroom.people import Person
-from grader.classroom.standings import ClassResults, Standing, TestHeading, standings_path
-from grader.storage import write_file
+from grader.files.storage import write_file
 
 MARKUP = '"><img src=x onerror=document.title=1></script>'
 

@@ -8,7 +8,7 @@ from textwrap import dedent
 import pytest
 from courses import write_tree
 
-from grader.classroom.downloads import read_download
+from grader.classroom.downloads.reader import read_download
 from grader.errors import InputError
 
 

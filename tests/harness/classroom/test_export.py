@@ -9,10 +9,10 @@ import pytest
 from courses import STATS, run_grader, write_course, write_tree
 
 from grader.classroom.batch import batch
+from grader.classroom.class_results import ClassResults, Standing, unfinished_path
 from grader.classroom.export import export, export_feedback
-from grader.classroom.lms_sheets import filled_template
+from grader.classroom.lms.gradebook_export import filled_template
 from grader.classroom.people import Person
-from grader.classroom.standings import ClassResults, Standing, unfinished_path
 from grader.errors import InputError
 
 ROSTER = """

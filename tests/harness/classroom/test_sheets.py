@@ -6,11 +6,11 @@ from zoneinfo import ZoneInfo
 import pytest
 from courses import ROOT, write_tree
 
-from grader.classroom import amendments
-from grader.classroom.dates import parse_moment
-from grader.classroom.downloads import read_download
-from grader.classroom.roster import read_roster
-from grader.classroom.students import enrol
+from grader.classroom import adjustments as amendments
+from grader.classroom.downloads.reader import read_download
+from grader.classroom.enrolment import enrol
+from grader.classroom.sheets.dates import parse_moment
+from grader.classroom.sheets.roster import read_roster
 from grader.errors import InputError
 from grader.rubric.late import Late
 

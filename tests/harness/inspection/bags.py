@@ -11,8 +11,8 @@ import msgspec
 from courses import write_tree
 
 from grader.languages.interface import Observation
+from grader.languages.python.child.observer import Observer
 from grader.languages.python.inspection import inspect, watch
-from grader.languages.python.observer import Observer
 from grader.rubric.model import Assignment, AssignmentTable
 from grader.submission import Submission
 

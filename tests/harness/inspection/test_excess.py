@@ -3,7 +3,7 @@
 import pytest
 from inspection.bags import SOLUTION, STRICT, assignment, findings, rules
 
-from grader.languages.python.inspection.trial import TRIAL
+from grader.languages.python.inspection.parser_process import TRIAL
 
 TASK = assignment(structure=STRICT, style={}, forbidden={"imports": ["itertools"], "deduction": 9})
 CHEAT = "import itertools\n" + SOLUTION

@@ -4,8 +4,8 @@ from hypothesis import strategies as st
 from inspection.bags import SOLUTION, STRICT, assignment, edited, findings, graded, observe, rules
 
 from grader.languages.interface import Observation
+from grader.languages.python.child.observer import Observer
 from grader.languages.python.inspection import watch
-from grader.languages.python.observer import Observer
 
 TASK = assignment(structure=STRICT)
 TRAPS = """

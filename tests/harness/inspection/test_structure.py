@@ -13,7 +13,7 @@ from inspection.bags import (
 
 from grader.errors import AssignmentError
 from grader.languages.python.inspection import watch
-from grader.rubric.policies import Structure
+from grader.rubric.rules import Structure
 
 INIT = "    def __init__(self):\n        self._head = None\n        self._tags = {}\n"
 LIMIT = "    _LIMIT = 9\n"

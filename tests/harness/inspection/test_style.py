@@ -1,7 +1,7 @@
 import pytest
 from inspection.bags import SOLUTION, TEMPLATE, assignment, edited, findings, rules
 
-from grader.rubric.policies import Style
+from grader.rubric.rules import Style
 
 STUB = 'def total(items):\n    """Add them up."""\n    raise NotImplementedError\n'
 TASK = assignment(STUB, style={})

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from grader.errors import InputError
-from grader.intake.selection import choose_assignment, read_submission, take_submission
+from grader.intake.reader import choose_assignment, read_submission, take_submission
 from grader.rubric.load import load_rubric, open_assignment
 
 BAG = b"class Bag:\n    size = 1\n"

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from grader.intake.text import decode_text
+from grader.files.decoding import decode_text
 
 SOURCE = 'def greet():\n    return "café – 5 €"\n'  # noqa: RUF001
 

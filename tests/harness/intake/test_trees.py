@@ -12,7 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from grader.errors import InputError
-from grader.intake.trees import TreeLimits, read_tree, read_zip
+from grader.files.trees import TreeLimits, read_tree, read_zip
 
 MB = 1024 * 1024
 WORK = {"a.py": b"a = 1\n", "pkg/b.py": b"b = 2\n"}

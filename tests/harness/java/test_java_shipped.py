@@ -8,7 +8,7 @@ from courses import ROOT, outcomes, tests_by_name
 from java_courses import edited, handed_in
 
 from grader.grading import assess
-from grader.intake.selection import read_submission
+from grader.intake.reader import read_submission
 
 HERE = Path(__file__).parent
 NAMES = ["cribbage", "cards"]

@@ -10,7 +10,7 @@ from courses import ROOT, STATS, STATS_TESTS, run_grader, write_course, write_tr
 from kits import unpacked_kit
 
 import grader
-from grader.intake.selection import take_submission
+from grader.intake.reader import take_submission
 from grader.packaging.kit import kit_files
 
 STUBS = {"stats.py": STATS.replace("return ", "raise NotImplementedError  # ")}

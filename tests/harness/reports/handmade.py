@@ -13,7 +13,7 @@ from grader.results import (
     TestResult,
 )
 from grader.rubric.model import AssignmentTable, Suite
-from grader.rubric.policies import Structure
+from grader.rubric.rules import Structure
 from grader.scoring import score
 
 SOURCES = {

@@ -21,11 +21,11 @@ from reports.handmade import (
 )
 
 from grader.errors import GraderError
-from grader.reports.annotations import github_annotations
-from grader.reports.classroom50 import classroom50_result
-from grader.reports.gradescope import gradescope_results
-from grader.reports.junit import junit_xml
-from grader.reports.markdown import markdown_summary
+from grader.reports.formats.classroom50 import classroom50_result
+from grader.reports.formats.github import github_annotations
+from grader.reports.formats.gradescope import gradescope_results
+from grader.reports.formats.junit import junit_xml
+from grader.reports.formats.markdown import markdown_summary
 from grader.results import Adjustment
 
 NOW = datetime(2026, 3, 4, 13, 15, 2, tzinfo=timezone(timedelta(hours=-8)))

@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from reports.handmade import TYPICAL, failing, finding, graded, passing, suite
 
-from grader.reports.gradescope import gradescope_results
-from grader.reports.ledger import add_up
+from grader.reports.formats.gradescope import gradescope_results
+from grader.reports.score_breakdown import add_up
 from grader.results import Adjustment, Withheld
 
 

@@ -8,7 +8,7 @@ from reports.handmade import TYPICAL, failing, graded, passing, suite
 
 from grader.cli.outputs import Outputs, output_options
 from grader.errors import GraderError
-from grader.reports.terminal import print_summary
+from grader.reports.formats.terminal import print_summary
 
 
 @pytest.fixture(autouse=True)

@@ -20,8 +20,8 @@ from reports.handmade import (
 )
 
 from grader.errors import GraderError
-from grader.reports import pages
-from grader.reports.folder import feedback_page, report_page, write_reports
+from grader.reports import rendering as pages
+from grader.reports.formats.html import feedback_page, report_page, write_reports
 from grader.reports.highlighting import highlight
 from grader.results import load_results
 

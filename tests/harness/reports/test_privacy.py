@@ -7,13 +7,13 @@ import pytest
 from msgspec.structs import replace
 from reports.handmade import TYPICAL, WRONG_ORDER, graded, passing, saying, suite
 
-from grader.reports.annotations import github_annotations
-from grader.reports.classroom50 import classroom50_result
-from grader.reports.folder import feedback_page, report_page
-from grader.reports.gradescope import gradescope_results
-from grader.reports.junit import junit_xml
-from grader.reports.markdown import markdown_summary
-from grader.reports.terminal import print_feedback, print_summary
+from grader.reports.formats.classroom50 import classroom50_result
+from grader.reports.formats.github import github_annotations
+from grader.reports.formats.gradescope import gradescope_results
+from grader.reports.formats.html import feedback_page, report_page
+from grader.reports.formats.junit import junit_xml
+from grader.reports.formats.markdown import markdown_summary
+from grader.reports.formats.terminal import print_feedback, print_summary
 
 NOW = datetime(2026, 3, 4, tzinfo=timezone.utc)
 

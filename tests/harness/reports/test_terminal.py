@@ -5,7 +5,7 @@ import sys
 import pytest
 from reports.handmade import TYPICAL, UNGRADED, everywhere, failing, graded, passing, saying, suite
 
-from grader.reports.terminal import print_feedback, print_summary
+from grader.reports.formats.terminal import print_feedback, print_summary
 from grader.results import Frame, Sandbox, Withheld
 
 both = pytest.mark.parametrize("show", [print_summary, print_feedback])

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from msgspec import Meta
 
 from grader.errors import AssignmentError
-from grader.rubric.keys import faults_in
 from grader.rubric.load import load_rubric, open_assignment
 from grader.rubric.table import Table
+from grader.rubric.validation import faults_in
 
 RUBRIC = """\
 [assignments.stats]

@@ -143,7 +143,7 @@ def tour(request):
         report = json.loads(done.stdout)
         report["layers"] = set(report["probe"]["layers"])
         if "landlock" in report["layers"]:
-            from grader.sandbox.landlock import version
+            from grader.sandbox.linux.landlock import version
 
             report["layers"] |= {f"landlock {abi + 1}" for abi in range(version())}
         return report | {"user": user, "off": off, "left": os.listdir(course / "tmp")}

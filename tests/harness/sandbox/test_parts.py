@@ -10,8 +10,8 @@ import pytest
 from courses import write_tree
 
 from grader.sandbox.launcher import remove_tree
+from grader.sandbox.linux.syscalls import EXAMINED, REFUSED
 from grader.sandbox.paths import carve
-from grader.sandbox.syscalls import EXAMINED, REFUSED
 
 ALLOWED, DENIED, ABSENT = 0x7FFF0000, 0x50000 | errno.EPERM, 0x50000 | errno.ENOSYS
 
@@ -75,7 +75,7 @@ def verdict(program, architecture, number, *arguments):
     ("machine", "column", "architecture"), [("x86_64", 0, 0xC000003E), ("aarch64", 1, 0xC00000B7)]
 )
 def test_the_filter_gives_every_call_its_verdict_on_both_processors(machine, column, architecture):
-    from grader.sandbox.seccomp import assemble
+    from grader.sandbox.linux.seccomp import assemble
 
     program = assemble(machine, may_exec=False, may_truncate=False)
     refused = {numbers[column] for numbers in REFUSED.values()}

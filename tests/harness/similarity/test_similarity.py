@@ -11,8 +11,8 @@ import pytest
 from courses import ROOT, run_grader, write_course, write_tree
 
 import grader
-from grader.likeness import ranking, scores
-from grader.likeness.grams import grams, stretches
+from grader.code_similarity import ranking, scores
+from grader.code_similarity.ngrams import grams, stretches
 
 _SYNTHETIC = runpy.run_path(str(ROOT / "benchmarks" / "synthetic_classes.py"))
 MARKUP = "<img src=x onerror=document.title=1>"

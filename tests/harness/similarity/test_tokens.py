@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from grader.likeness.grams import stretches
-from grader.likeness.matches import find_matches
+from grader.code_similarity.matches import find_matches
+from grader.code_similarity.ngrams import stretches
 
 
 def read(file, source):

@@ -8,7 +8,7 @@ from itertools import pairwise
 
 from grader.languages.java.inspection.naming import Advice
 from grader.languages.java.inspection.source import CLASSES, Node, Source
-from grader.reports.text import clip
+from grader.text import clip
 
 _SHORT = 2  # statements of a method that explains itself
 _STEPS = (4, 2, 3, 8)

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 
 from grader.languages.java.inspection.source import CLASSES, Node, Source
-from grader.reports.text import clip
+from grader.text import clip
 
 _CUSTOMARY = ("i", "j", "k", "n")
 _ONE_LETTER = re.compile(r"[A-Za-z]\d*")

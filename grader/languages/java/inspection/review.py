@@ -12,7 +12,7 @@ from grader.languages.java.inspection.source import Source
 from grader.languages.java.inspection.structure import StructureCheck
 from grader.results import Category, Finding
 from grader.rubric.model import Assignment
-from grader.rubric.policies import Forbidden, Style
+from grader.rubric.rules import Forbidden, Style
 from grader.submission import Submission
 
 MAX_BYTES = 400_000

@@ -9,10 +9,10 @@ from grader.languages.interface import Observation
 from grader.languages.java.inspection.outline import Member, Outline
 from grader.languages.java.inspection.source import Source
 from grader.languages.java.inspection.types import Type
-from grader.reports.text import clip, legible
 from grader.results import Finding
-from grader.rubric.policies import Structure
-from grader.rubric.suggestions import listing
+from grader.rubric.rules import Structure
+from grader.suggestions import listing
+from grader.text import clip, legible
 
 
 class StructureCheck:

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from grader.authoring.toolkit import Mutant, Order, Trial
+    from grader.languages.authoring import Mutant, Order, Trial
     from grader.rubric.model import Assignment
 
 
@@ -42,7 +42,7 @@ class _Python:
         hash_seed: int = 0,
         without: Sequence[str] = (),
     ) -> Trial:
-        from grader.languages.python.authoring.plain import run_plainly
+        from grader.languages.python.authoring.plain_pytest import run_plainly
 
         return run_plainly(assignment, orders, trace=trace, hash_seed=hash_seed, without=without)
 

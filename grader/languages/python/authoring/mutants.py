@@ -6,7 +6,7 @@ import warnings
 from collections import Counter
 from collections.abc import Iterator
 
-from grader.authoring.toolkit import Mutant
+from grader.languages.authoring import Mutant
 from grader.languages.python.authoring import syntax
 from grader.languages.python.authoring.edits import Text
 from grader.languages.python.authoring.operators import bare_head, faults_at

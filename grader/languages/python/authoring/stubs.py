@@ -9,8 +9,7 @@ from typing import Any
 import libcst as cst
 
 from grader.languages.python.authoring import syntax
-from grader.languages.python.authoring.fields import undeclared_fields
-from grader.languages.python.authoring.marks import (
+from grader.languages.python.authoring.directives import (
     PROVIDED,
     STUDENT,
     code_of,
@@ -18,6 +17,7 @@ from grader.languages.python.authoring.marks import (
     without_comments,
     without_marks,
 )
+from grader.languages.python.authoring.fields import undeclared_fields
 from grader.languages.python.authoring.unwritten import Unwritten
 
 _TO_DO = cst.parse_statement("raise NotImplementedError")

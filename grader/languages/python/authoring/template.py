@@ -10,10 +10,11 @@ from itertools import pairwise
 import libcst as cst
 
 from grader.errors import AssignmentError
-from grader.intake.layouts import LAYOUTS
-from grader.languages.python.authoring import marks, syntax
+from grader.languages.python.authoring import directives as marks
+from grader.languages.python.authoring import syntax
 from grader.languages.python.authoring.stubs import Needs, Stubber
 from grader.languages.python.authoring.unwritten import Unwritten
+from grader.languages.source_files import LAYOUTS
 
 _HANDOUT = re.compile(r"handout(\.\w+)?", re.IGNORECASE)
 

@@ -6,8 +6,8 @@ import sys
 import traceback
 from typing import Any
 
+from grader.languages.python.child.output import CAP
 from grader.languages.python.child.program import Program
-from grader.languages.python.child.streams import CAP
 
 
 class _Capped(io.BytesIO):

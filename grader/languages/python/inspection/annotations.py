@@ -14,9 +14,9 @@ import collections
 import collections.abc
 from typing import Any
 
+from grader.languages.python.child.observer import Declared
 from grader.languages.python.inspection.program import Program
 from grader.languages.python.inspection.source import Source
-from grader.languages.python.observer import Declared
 
 _TYPES = (bool, int, float, complex, str, bytes, bytearray, list, tuple, set, frozenset, dict)
 _MAPPINGS = {"dict", "Mapping", "MutableMapping"}

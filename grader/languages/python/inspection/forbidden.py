@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from grader.languages.python.inspection.program import Program
 from grader.languages.python.inspection.source import Source, line_of, module_name
 from grader.results import Finding
-from grader.rubric.policies import Forbidden
+from grader.rubric.rules import Forbidden
 
 Use = tuple[str, str]
 """A rule and the rubric's entry. The entry is empty for an import whose name is computed."""

@@ -9,7 +9,7 @@ import warnings
 from collections.abc import Mapping
 from typing import Literal
 
-from grader.languages.python.inspection.trial import TRIAL
+from grader.languages.python.inspection.parser_process import TRIAL
 
 MAX_BYTES = 4_000_000
 MAX_NODES = 200_000

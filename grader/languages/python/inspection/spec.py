@@ -7,12 +7,12 @@ from functools import lru_cache
 from typing import Any, Literal
 
 from grader.errors import AssignmentError
+from grader.languages.python.child.observer import Declared
 from grader.languages.python.inspection.annotations import declared
 from grader.languages.python.inspection.methods import Method, as_method
 from grader.languages.python.inspection.outline import Outline, Site, annotation_words
 from grader.languages.python.inspection.program import Program, read_template
 from grader.languages.python.inspection.source import Function, Source, line_of
-from grader.languages.python.observer import Declared
 from grader.rubric.model import Assignment
 
 

@@ -4,16 +4,16 @@ import ast
 from collections.abc import Mapping, Sequence
 
 from grader.languages.interface import Observation
-from grader.languages.python.inspection.breaches import Breaches, Case, namesake
 from grader.languages.python.inspection.fields import FieldCheck
+from grader.languages.python.inspection.findings import Breaches, Case, namesake
 from grader.languages.python.inspection.methods import Method
+from grader.languages.python.inspection.observations import read_sightings
 from grader.languages.python.inspection.outline import Outline
 from grader.languages.python.inspection.program import Meaning, Program
-from grader.languages.python.inspection.sightings import read_sightings
 from grader.languages.python.inspection.source import Function, Source, line_of
 from grader.languages.python.inspection.spec import FileSpec, as_function, is_special
 from grader.languages.python.inspection.usage import Usage
-from grader.rubric.policies import Structure
+from grader.rubric.rules import Structure
 
 # Python falls back on these, so the operation still works.
 _STAND_INS = {

@@ -13,9 +13,9 @@ from grader.languages.python.inspection.naming import (
 )
 from grader.languages.python.inspection.program import Program
 from grader.languages.python.inspection.source import Source
-from grader.reports.text import clip
 from grader.results import Finding
-from grader.rubric.policies import Style
+from grader.rubric.rules import Style
+from grader.text import clip
 
 MAX_BYTES = 200_000
 _TRAILING = 5  # lines that end in spaces before it matters: they are hard to see

@@ -1,0 +1,1 @@
+"""`grader init`: start an assignment, from nothing or from existing code. Runs in the grader."""

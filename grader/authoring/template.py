@@ -1,0 +1,95 @@
+"""`grader template`: keep a template's stubs in step with the reference."""
+
+import hashlib
+import re
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from msgspec import structs
+
+from grader.authoring.diffs import unified
+from grader.errors import AssignmentError
+from grader.files.decoding import decode_text
+from grader.files.storage import write_files
+from grader.languages.authoring import Toolkit, choose_with_toolkit
+from grader.rubric.load import load_rubric, open_assignment
+from grader.rubric.model import Assignment, Rubric
+from grader.running.suite_files import test_sources
+
+_KEPT = Path(".grader", "replaced")
+
+
+@dataclass(frozen=True)
+class TemplateFile:
+    """A file of the template that was not what the reference gives."""
+
+    path: Path
+    diff: tuple[str, ...]
+    is_new: bool
+    kept_at: Path | None = None
+    """Where its former contents now are."""
+
+
+def template(
+    *, rubric: Path | str | None = None, assignment: str | None = None, check: bool = False
+) -> list[TemplateFile]:
+    """Derive the template from the reference, and return the files that differed.
+
+    With `check`, nothing is written. Other files of the template, such as a handout, are left.
+    """
+    loaded = load_rubric(rubric)
+    name, toolkit = choose_with_toolkit(loaded, assignment, "template")
+    table = loaded.table.assignments[name]
+    root = loaded.path.parent
+    folder = root / table.template
+    opened = open_without_template(loaded, name)
+    changed, writes = [], {}
+    for file, data in derived(opened, toolkit).items():
+        path = folder / file
+        if path.resolve() == (root / (table.reference or "") / file).resolve():
+            if file not in table.submit:
+                continue  # a link, which cannot drift
+            raise AssignmentError(
+                f"{loaded.path.name}: the template of `{name}` is its reference, so stubs would "
+                "replace the solution. Give `template` a folder of its own."
+            )
+        old = path.read_bytes() if path.is_file() else None
+        if old is not None and _as_text(file, old) == _as_text(file, data):
+            continue
+        writes[path], kept_at = data, None
+        if old and not check and old != (opened.reference or {})[file]:
+            # It may have been written by hand.
+            kept_at = root / _KEPT / hashlib.sha256(old).hexdigest()[:8] / path.name
+            writes |= {kept_at: old, root / _KEPT / ".gitignore": b"*\n"}
+        diff = tuple(unified(_as_text(file, old or b""), _as_text(file, data)))
+        changed.append(TemplateFile(path, diff, old is None, kept_at))
+    if not check:
+        write_files(writes)
+    return changed
+
+
+def open_without_template(rubric: Rubric, name: str) -> Assignment:
+    """The template may be absent or incomplete, so the reference stands in for it."""
+    tables = rubric.table.assignments
+    table = tables[name]
+    stand_in = structs.replace(table, template=table.reference or "")
+    # Under a name of its own, the real template is still known not to be part of the reference.
+    both = structs.replace(rubric.table, assignments={**tables, name: stand_in, f"{name}\0": table})
+    try:
+        return open_assignment(replace(rubric, table=both), name)
+    except AssignmentError as error:
+        said = [line for line in str(error).split("\n") if not _ABOUT_TEMPLATE.search(line)]
+        raise AssignmentError("\n".join(said)) from error
+
+
+_ABOUT_TEMPLATE = re.compile(r"\.template (names|is empty)|in the template \(")
+
+
+def derived(assignment: Assignment, toolkit: Toolkit) -> dict[str, bytes]:
+    tests = {**test_sources(assignment), **assignment.support}
+    return toolkit.derive(assignment.reference or {}, assignment.table.submit, tests)
+
+
+def _as_text(file: str, data: bytes) -> bytes:
+    """Git and editors change line ends, which is no drift."""
+    return decode_text(data)[0].encode() if b"\0" not in data or file.endswith(".py") else data

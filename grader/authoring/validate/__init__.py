@@ -1,0 +1,1 @@
+"""`grader validate`: check an assignment before students get it. Runs in the grader."""

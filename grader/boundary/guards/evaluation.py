@@ -1,0 +1,85 @@
+"""Text that a test evaluates, as in `eval(repr(card)) == card`, may be the submission's.
+
+It runs in the trusted process. So it may use what the reference's text used in that test, and
+otherwise only plain values and the submission's own classes.
+"""
+
+import typing
+from collections.abc import Callable, Iterator
+from decimal import Decimal
+from dis import get_instructions, hasname
+from fractions import Fraction
+from types import CodeType, FrameType
+from typing import Any
+
+from grader.boundary.code_origin import Course
+from grader.boundary.faults import Fault
+from grader.boundary.guards.comparisons import Guard
+from grader.boundary.importer import ModuleProxy
+from grader.unpatched import OWN_BUILTINS
+from grader.wire import known_types as names
+from grader.wire.proxies import Mirror
+
+__builtins__ = OWN_BUILTINS
+
+_ANNOTATION_READERS = ("typing", "annotationlib", "inspect")
+_HARMLESS = {
+    *names.TYPE_NAMES,
+    *map(id, (Decimal, Fraction, range, abs, divmod, len, max, min, pow, round, sum)),
+}
+_VERBS = {
+    "LOAD_NAME": "name",
+    "LOAD_GLOBAL": "name",
+    "LOAD_ATTR": "attribute",
+    "LOAD_METHOD": "attribute",
+}
+
+
+def vet(
+    course: Course, guard: Guard, refuse: Callable[[Fault], Any], code: CodeType, caller: FrameType
+) -> None:
+    """Fail the test if `caller` is about to run text that could do more than build a value."""
+    reads_annotations = caller.f_globals.get("__name__") in _ANNOTATION_READERS
+    if not (reads_annotations or course.has_file(caller.f_code.co_filename)):
+        return
+    uses = list(_uses(code))
+    if guard.learning:
+        guard.permits.update(f"evaluates-{verb}:{name}" for verb, name in uses)
+        return
+
+    def harmless(verb: str, name: str) -> bool:
+        if verb == "attribute":
+            return not name.startswith("_")
+        is_a_hint = reads_annotations and name in typing.__all__
+        return verb == "name" and (is_a_hint or _is_harmless(name, caller))
+
+    # From anything else, such as the module `datetime`, even public attributes lead everywhere.
+    if all(harmless(*use) for use in uses):
+        return
+    for verb, name in uses:
+        known = f"evaluates-{verb}:{name}" in guard.permits
+        if not known and not (verb == "name" and harmless(verb, name)):
+            message = (
+                f"The test evaluates text that your code gave it, and that text uses `{name:.60}`. "
+                "It may only build a value from plain data and your own classes."
+            )
+            refuse(Fault("failed", message))
+
+
+def _uses(code: CodeType) -> Iterator[tuple[str, str]]:
+    for step in get_instructions(code):
+        if step.opcode in hasname:
+            yield _VERBS.get(step.opname, "change"), step.argval
+    for constant in code.co_consts:
+        if type(constant) is CodeType:
+            yield "function", constant.co_name
+            yield from _uses(constant)
+
+
+def _is_harmless(name: str, caller: FrameType) -> bool:
+    """In every scope that has the name, because the test may have given `eval` any of them."""
+    scopes = (caller.f_locals, caller.f_globals, caller.f_builtins)
+    return not name.startswith("__") and all(
+        id(value) in _HARMLESS or issubclass(type(value), Mirror | ModuleProxy)
+        for value in (scope[name] for scope in scopes if name in scope)
+    )

@@ -1,0 +1,211 @@
+"""The files that a test shares with the submission, and those that it must not be led to.
+
+The child sees only its scratch folder, so a data file that a test names is copied there. The test
+itself runs unconfined, so an audit hook keeps it from running a submission's code, and from opening
+a course file that the reference run did not open: the path may have come from the submission.
+"""
+
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from grader.boundary.code_origin import Course
+from grader.boundary.faults import Fault, uncrossable
+from grader.errors import GraderError
+from grader.sandbox.workdir import Cell
+from grader.unpatched import OWN_BUILTINS, os
+
+__builtins__ = OWN_BUILTINS
+
+_WRITING = os.O_WRONLY | os.O_RDWR
+_CHANGES = ("os.remove", "os.rename", "os.rmdir", "os.truncate", "os.chmod", "shutil.rmtree")
+_PROCESSES = (
+    *("subprocess.Popen", "os.system", "os.exec", "os.spawn", "os.posix_spawn", "os.fork"),
+    "os.forkpty",
+)
+_STIRRING = ("os.putenv", "os.unsetenv", "os.chdir")
+_EVENTS = frozenset({"open", "compile", "exec", *_CHANGES, *_PROCESSES, *_STIRRING})
+_LENT = ".lent"
+
+
+class Files:
+    def __init__(
+        self,
+        cell: Cell,
+        course: Course,
+        root: str,
+        test_data: Mapping[str, str],
+        protected: Iterable[str],
+    ) -> None:
+        """`test_data` gives the path of each data file, by each relative name that it may have."""
+        self.program: Mapping[str, bytes] = {}
+        self.always: Mapping[str, bytes] = {}
+        """What each test finds in its working folder."""
+        self.opened: set[str] = set()
+        """What the reference run did to protected files."""
+        self.learning = False
+        self.read_program = False
+        self.refuse: Callable[[Fault], Any] | None = None
+        """Set while tests are collected or run."""
+        self.on_stir: Callable[[], None] = lambda: None
+        """Hears of changes to the environment and the working folder."""
+        self.on_exec: Callable[[Any, Any], None] = lambda code, caller: None
+        """Hears of code that is about to run, and of the frame that runs it."""
+        self._cell = cell
+        self._course = course
+        self._scratch = str(cell.scratch) + os.sep
+        self._cell_folder = str(cell.folder) + os.sep
+        self._root = root.rstrip(os.sep) + os.sep
+        self._data = test_data
+        self._paths = set(test_data.values())
+        # Tests may lie outside the rubric's folder.
+        self._home = os.path.commonpath([root, *self._paths]).rstrip(os.sep) + os.sep
+        self._lendable = {*test_data}
+        for name in test_data:
+            while name := os.path.dirname(name):
+                self._lendable |= {name, name + "/"} if "/" in name else {name + "/"}
+        self._lendable |= {"./" + name for name in self._lendable}
+        self._protected = tuple(os.path.realpath(path) + os.sep for path in (root, *protected))
+        self._compiled = False
+        audit = self._audit
+
+        # Called for every `id()`, so it is kept as short as can be.
+        def hook(event: str, details: tuple[Any, ...]) -> None:
+            if event in _EVENTS:
+                audit(event, details)
+
+        sys.addaudithook(hook)
+
+    def furnish(self) -> None:
+        self._cell.clear_scratch()
+        for name, data in self.always.items():
+            self._put(name, data)
+
+    def show_program(self, names: Iterable[str]) -> None:
+        """Put these files of the program in the working folder."""
+        for name in names:
+            self._put(name, self.program[name])
+            self.read_program = True
+
+    @contextmanager
+    def unguarded(self) -> Iterator[None]:
+        """For the grader's own reading and writing."""
+        refuse, self.refuse = self.refuse, None
+        try:
+            yield
+        finally:
+            self.refuse = refuse
+
+    def contents(self) -> dict[str, bytes | None]:
+        """What is in the working folder now. A folder has None."""
+        found: dict[str, bytes | None] = {}
+        for parent, folders, files in os.walk(self._scratch):
+            base = os.path.relpath(parent, self._scratch)
+            # A submission can make a path that is too long, or a file that nobody may read.
+            reachable = (name for name in folders if os.path.isdir(os.path.join(parent, name)))
+            found |= {os.path.join(base, name): None for name in reachable}
+            for name in files:
+                with suppress(OSError), open(os.path.join(parent, name), "rb") as file:
+                    found[os.path.join(base, name)] = file.read()
+        return found
+
+    def restore(self, contents: Mapping[str, bytes | None]) -> None:
+        for name, data in contents.items():
+            self._put(name, data)
+
+    def _put(self, name: str, data: bytes | None) -> None:
+        path = self._scratch + name
+        try:
+            os.makedirs(path if data is None else os.path.dirname(path), exist_ok=True)
+            if data is not None:
+                with self.unguarded(), open(path, "wb") as file:
+                    file.write(data)
+        except (FileExistsError, NotADirectoryError, IsADirectoryError):
+            pass  # the submission has put something else there
+        except OSError as error:
+            raise GraderError(f"Cannot write in the sandbox: {error}") from error
+
+    def lend(self, text: str) -> str:
+        """If `text` names test data, copy that within the child's reach, and name the copy."""
+        if text in self._lendable:
+            name = os.path.normpath(text).replace(os.sep, "/")
+            for other, path in self._data.items():
+                if other == name or other.startswith(name + "/"):
+                    self._copy(path, other)
+        elif text.startswith(self._home) and self._paths:
+            whole = os.path.normpath(text)
+            inside = [path for path in self._paths if (path + os.sep).startswith(whole + os.sep)]
+            for path in inside:
+                self._copy(path, os.path.join(_LENT, path[len(self._home) :]))
+            if inside:
+                return self._scratch + os.path.join(_LENT, whole[len(self._home) :])
+        return text
+
+    def _copy(self, path: str, name: str) -> None:
+        if self.learning:  # a student kit must carry it
+            self.opened.add(f"lends {os.path.relpath(path, self._root).replace(os.sep, '/')}")
+        if not os.path.lexists(self._scratch + name):
+            with self.unguarded(), open(path, "rb") as file:
+                self._put(name, file.read())
+
+    def _audit(self, event: str, details: tuple[Any, ...]) -> None:
+        if event in _STIRRING:
+            self.on_stir()
+        elif (refuse := self.refuse) is None:
+            return
+        elif event == "open":
+            self._touch(details[0], "writes" if details[2] & _WRITING else "reads")
+        elif event in _CHANGES:
+            for path in details[: 1 + (event == "os.rename")]:
+                self._touch(path, "writes")
+        elif event in _PROCESSES:
+            refuse(
+                uncrossable(
+                    "starts a process, where a submission's code would run unconfined",
+                    'Run a submitted script as `subprocess.run([sys.executable, "name.py"])`, '
+                    "or with `runpy`.",
+                )
+            )
+        elif event == "compile":
+            source = details[0].encode() if type(details[0]) is str else details[0]
+            self._compiled = self.read_program and source in self.program.values()
+        elif self._compiled or getattr(details[0], "co_filename", "").startswith(self._cell_folder):
+            self._compiled = False
+            refuse(
+                uncrossable(
+                    "executes a file of the submission in its own process",
+                    "Use `import`, `importlib.reload` or `runpy` instead.",
+                )
+            )
+        else:
+            self.on_exec(details[0], sys._getframe(2))
+
+    def _touch(self, path: Any, verb: str) -> None:
+        if type(path) is int:
+            return
+        name = os.fsdecode(path)
+        whole = os.path.realpath(name)
+        if whole.startswith(self._cell_folder):
+            relative = whole.removeprefix(self._scratch).replace(os.sep, "/")
+            if relative in self.program or not (whole + os.sep).startswith(self._scratch):
+                self.read_program = True
+            if verb == "reads" and relative in self.program and not os.path.lexists(whole):
+                self._put(relative, self.program[relative])
+            elif verb == "reads" and relative in self._data:
+                self._copy(self._data[relative], relative)
+        elif (whole + os.sep).startswith(self._protected) and not self._course.is_library(whole):
+            action = f"{verb} {os.path.relpath(whole, self._root).replace(os.sep, '/')}"
+            if self.learning:
+                self.opened.add(action)
+            elif action not in self.opened and not _importing():
+                raise PermissionError(13, "Permission denied", name)
+
+
+def _importing() -> bool:
+    caller = sys._getframe(4)
+    return any(
+        frame is not None
+        and frame.f_globals.get("__name__", "").endswith(("_bootstrap_external", ".rewrite"))
+        for frame in (caller, caller.f_back, caller.f_back and caller.f_back.f_back)
+    )

@@ -1,0 +1,1 @@
+"""Finds each student's work in a download. Runs in the grader."""

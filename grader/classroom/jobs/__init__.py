@@ -1,0 +1,1 @@
+"""Grades in parallel, in local processes or on a Dask cluster."""

@@ -1,0 +1,1 @@
+"""One file for each LMS: its download names and its gradebook. Runs in the grader."""

@@ -1,0 +1,1 @@
+"""Reads rosters and other CSV input. Runs in the grader."""

@@ -1,0 +1,1 @@
+"""Zips, folders, size limits, bytes to text, and atomic writes. Knows nothing of grading."""

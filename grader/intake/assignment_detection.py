@@ -1,0 +1,99 @@
+"""Tell from the files handed in which of a rubric's assignments they answer."""
+
+import contextlib
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+from grader.errors import InputError
+from grader.files.trees import widenings
+from grader.intake.name_matching import match_files
+from grader.languages.source_files import LAYOUTS
+from grader.rubric.model import AssignmentTable, Rubric
+from grader.rubric.paths import list_files
+from grader.suggestions import listing, suggestion
+
+
+def choose_assignment(rubric: Rubric, name: str | None, tree: Mapping[str, bytes]) -> str:
+    """The named assignment, else the only one, else the one whose files the tree has."""
+    assignments = rubric.table.assignments
+    if name is not None:
+        if name not in assignments:
+            raise InputError(
+                f"{rubric.path.name} has no assignment `{name}`.{suggestion(name, assignments)}"
+            )
+        return name
+    if len(assignments) == 1:
+        return next(iter(assignments))
+    fits = _fits(rubric, tree)
+    wider_trees = widenings(tree, "The submission")
+    while not any(fit.work for fit in fits.values()) and (wider := next(wider_trees, None)):
+        tree = wider
+        fits = _fits(rubric, tree)
+    if found := _best(fits):
+        return found
+    if not tree:
+        cause = "The submission is empty"
+    elif fits:
+        cause = f"The submission has files of {listing(fits)}"
+    else:
+        cause = f"The submission has {listing(tree)}, and no file that an assignment asks for"
+    choices = "".join(f"\n  {key}: {', '.join(each.submit)}" for key, each in assignments.items())
+    raise InputError(f"{cause}, so its assignment is unclear. Name it with --assignment:{choices}")
+
+
+def recognise(rubric: Rubric, paths: Iterable[str]) -> str | None:
+    """The one assignment that these files clearly belong to, if there is one."""
+    return _best(_fits(rubric, list(paths)))
+
+
+@dataclass(frozen=True)
+class _Fit:
+    """How a tree fits one assignment."""
+
+    work: dict[str, set[str]]
+    """The paths that may be each required file."""
+    known: set[str]
+    """Those, and the paths that may be provided source."""
+    required: int
+
+    @property
+    def complete(self) -> bool:
+        return len(self.work) == self.required
+
+    def beats(self, other: "_Fit") -> bool:
+        if self.known == other.known:
+            return (self.complete and not other.complete) or bool(self.work and not other.work)
+        if self.known > other.known:
+            return True
+        strays = [paths for paths in other.work.values() if not paths <= self.known]
+        return self.complete and not self.known < other.known and 2 * len(strays) < other.required
+
+
+def _fits(rubric: Rubric, paths: Iterable[str]) -> dict[str, _Fit]:
+    fits = {}
+    for name, table in rubric.table.assignments.items():
+        matches = match_files(paths, {*table.submit, *_provided_source(rubric, table)})
+        found = {wanted: {each.path for each in group} for wanted, group in matches.items()}
+        work = {wanted: found[wanted] for wanted in table.submit if wanted in found}
+        if found:
+            fits[name] = _Fit(work, set().union(*found.values()), len(table.submit))
+    return fits
+
+
+def _provided_source(rubric: Rubric, table: AssignmentTable) -> list[str]:
+    folder = rubric.path.parent / table.template
+    # A missing template is reported only if its assignment is opened. A template that holds the
+    # rubric also holds files of other assignments.
+    with contextlib.suppress(OSError, ValueError):
+        if not rubric.path.is_relative_to(folder.resolve()):
+            return list(filter(LAYOUTS[table.language].is_source, list_files(folder)))
+    return []
+
+
+def _best(fits: dict[str, _Fit]) -> str | None:
+    winners = [
+        name
+        for name, fit in fits.items()
+        if all(fit.beats(other) for other in fits.values() if other is not fit)
+    ]
+    return winners[0] if len(winners) == 1 else None

@@ -1,0 +1,111 @@
+"""What authoring can ask of a language. A language need not have a toolkit."""
+
+import importlib
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, Protocol
+
+from grader.errors import InputError
+from grader.rubric.model import Assignment, Rubric
+from grader.suggestions import listing, suggestion
+
+Order = Literal["alone", "forwards", "backwards"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Mutant:
+    """One small fault in one file of the reference."""
+
+    id: str
+    """It changes only with the statement that it is in, and the names around that."""
+    file: str
+    line: int
+    kind: str
+    """The fault in words, such as `a copy not made`."""
+    span: tuple[int, int]
+    """The bytes that `text` replaces."""
+    text: str
+    lines: tuple[int, ...]
+    """A test that runs no statement which starts on these lines will not notice it."""
+
+    def planted_in(self, source: bytes) -> bytes:
+        return source[: self.span[0]] + self.text.encode() + source[self.span[1] :]
+
+
+@dataclass
+class Trial:
+    """The reference under plain pytest. Tests are known by their keys."""
+
+    passed: dict[str, dict[Order, bool]] = field(default_factory=dict)
+    lines: dict[str, frozenset[tuple[str, int]]] = field(default_factory=dict)
+    """The file and first line of each statement that a test runs, where that is known."""
+
+
+class Toolkit(Protocol):
+    def derive(
+        self, reference: Mapping[str, bytes], submit: Sequence[str], tests: Mapping[str, bytes]
+    ) -> dict[str, bytes]:
+        """The files of a template."""
+
+    def unmarked_answers(
+        self, file: str, solution: bytes, stub: bytes
+    ) -> Iterator[tuple[int, str]]:
+        """The line and name of each function that the stub gives away."""
+
+    def mutants(self, file: str, solution: bytes, stub: bytes) -> list[Mutant]:
+        """The faults that can be planted in the part that students write."""
+
+    def run_plainly(
+        self,
+        assignment: Assignment,
+        orders: Sequence[Order],
+        *,
+        trace: bool = False,
+        hash_seed: int = 0,
+        without: Sequence[str] = (),
+    ) -> Trial:
+        """Run the reference with no grader between it and the tests, `without` some of them."""
+
+
+def find_toolkit(language: str) -> Toolkit | None:
+    module = f"grader.languages.{language}.authoring"
+    try:
+        toolkit: Toolkit = importlib.import_module(module).TOOLKIT
+    except ModuleNotFoundError as error:
+        if not f"{module}.".startswith(f"{error.name}."):
+            raise
+        return None
+    return toolkit
+
+
+def choose_with_toolkit(rubric: Rubric, name: str | None, command: str) -> tuple[str, Toolkit]:
+    """The named assignment or the only one, if `command` can work on it."""
+    tables = rubric.table.assignments
+    if name is None and len(tables) > 1:
+        raise InputError(
+            f"{rubric.path.name} has {listing(tables, most=50)}. Choose one with --assignment."
+        )
+    (name,) = names_to_author(rubric, name)
+    language = tables[name].language
+    if (toolkit := find_toolkit(language)) is None:
+        raise InputError(
+            f"`grader {command}` is Python-only, and `{name}` is in {language.capitalize()}. "
+            "`grader validate` works for every language."
+        )
+    return name, toolkit
+
+
+def names_to_author(rubric: Rubric, name: str | None) -> list[str]:
+    """The named assignment, or all of them."""
+    tables = rubric.table.assignments
+    if name is not None and name not in tables:
+        raise InputError(
+            f"{rubric.path.name} has no assignment `{name}`.{suggestion(name, tables)}"
+        )
+    names = list(tables) if name is None else [name]
+    if any(tables[each].reference is None for each in names):
+        raise InputError(
+            f"{rubric.path} belongs to a student kit, which has no reference. "
+            "To try your work, run `grader check`."
+        )
+    return names

@@ -1,0 +1,54 @@
+"""The three files that grading leaves for one submission."""
+
+from pathlib import Path
+
+from grader.files.storage import write_files
+from grader.reports.causes import find_causes, findings_come_first, second_tries
+from grader.reports.differences import difference
+from grader.reports.listings import Listings
+from grader.reports.privacy import for_student
+from grader.reports.rendering import render
+from grader.reports.score_breakdown import CATEGORIES, add_up
+from grader.reports.wording import OUTCOMES, sandbox_warning
+from grader.results import Results, dump_results
+
+
+def write_reports(results: Results, out: Path | str, *, reveal: bool = False) -> None:
+    """Write `results.json`, `report.html` and `feedback.html` into `out`: all three, or none.
+
+    Only `feedback.html` is for the student. With `reveal`, it shows the hidden tests too.
+    """
+    write_files(
+        {
+            Path(out, "results.json"): dump_results(results),
+            Path(out, "report.html"): report_page(results),
+            Path(out, "feedback.html"): feedback_page(results, reveal=reveal),
+        }
+    )
+
+
+def report_page(results: Results) -> str:
+    """The page for staff, with everything."""
+    return _page("report.html", results)
+
+
+def feedback_page(results: Results, *, reveal: bool = False) -> str:
+    """The page that is safe to hand back."""
+    return _page("feedback.html", for_student(results, reveal=reveal))
+
+
+def _page(template_name: str, results: Results) -> str:
+    causes = find_causes(results)
+    return render(
+        template_name,
+        results=results,
+        ledger=add_up(results),
+        causes=causes,
+        findings_first=findings_come_first(results, causes),
+        second_tries=second_tries(results),
+        listings=Listings(results, causes),
+        sandbox_warning=sandbox_warning(results),
+        difference=difference,
+        outcomes=OUTCOMES,
+        categories=CATEGORIES,
+    )

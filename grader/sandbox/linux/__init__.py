@@ -1,0 +1,1 @@
+"""Confinement on Linux: namespaces, Landlock and seccomp."""

@@ -1,0 +1,100 @@
+"""The two folders of a child: its code, and its scratch."""
+
+import contextlib
+import stat
+from pathlib import Path
+
+from grader.sandbox.cleanup import empty_folder, remove_tree, walk
+from grader.sandbox.limits import MB, SCRATCH_DEPTH, SCRATCH_FILES, SCRATCH_MB
+from grader.unpatched import OWN_BUILTINS, os
+
+__builtins__ = OWN_BUILTINS
+
+_CLEARING_SECONDS = 5
+
+
+class Cell:
+    """The trusted side fills `code`, which the child reads. Both sides write to `scratch`."""
+
+    def __init__(self, folder: Path, memory_mb: int) -> None:
+        self.folder = folder
+        self.code = folder / "code"
+        self.scratch = folder / "scratch"
+        self.memory_mb = memory_mb
+        self.uid: int | None = None
+        """The uid of its children, if they have their own."""
+        self.live_children = 0
+        self._scratch = str(self.scratch)
+        self._stamps: dict[str, int] = {}
+        self.code.mkdir()
+        self.scratch.mkdir()
+
+    def clear_scratch(self) -> None:
+        """Empty `scratch`. The folder itself stays, because it is a live child's cwd."""
+        try:
+            mode = os.lstat(self._scratch).st_mode
+        except OSError:
+            mode = 0
+        if not stat.S_ISDIR(mode):  # Only a child without file confinement can do this.
+            remove_tree(self._scratch)
+            with contextlib.suppress(OSError):
+                self.scratch.mkdir(parents=True)
+        elif mode & stat.S_IRWXU != stat.S_IRWXU or os.listdir(self._scratch):
+            # What a child that has ended left must never reach the next submission.
+            empty_folder(self._scratch, _CLEARING_SECONDS if self.live_children else float("inf"))
+
+    def excess(self) -> str | None:
+        """Why the contents of `scratch` are too much, if they are."""
+        size = 0
+        for count, item in enumerate(walk(self._scratch, SCRATCH_DEPTH + 1)):
+            size += item.status.st_size
+            if count > SCRATCH_FILES:
+                return f"Your code made more than {SCRATCH_FILES} files and folders."
+            if item.depth > SCRATCH_DEPTH:
+                return f"Your code made folders more than {SCRATCH_DEPTH} levels deep."
+            if size > SCRATCH_MB * MB:
+                return f"Your code wrote more than {SCRATCH_MB} MB to files."
+        return None
+
+    def admit(self, uid: int) -> None:
+        """Open this cell to `uid` alone."""
+        self.uid = uid
+        os.chown(self.folder, -1, uid)
+        os.chmod(self.folder, 0o710)
+        for item in walk(str(self.code), SCRATCH_DEPTH):
+            mode = item.status.st_mode
+            wanted = 0o055 if stat.S_ISDIR(mode) else 0o044
+            if mode & wanted != wanted and not stat.S_ISLNK(mode):
+                os.chmod(item.path, stat.S_IMODE(mode) | wanted)
+        self._hand_over(uid)
+
+    def share_scratch(self) -> None:
+        """Give the child's uid what root has put in `scratch`. Runs before every message."""
+        if self.uid is None:
+            return
+        try:
+            for path, stamp in self._stamps.items():
+                if os.stat(path).st_mtime_ns != stamp:
+                    break
+            else:
+                return
+        except OSError:
+            pass
+        self._hand_over(self.uid)
+
+    def _hand_over(self, uid: int) -> None:
+        self._stamps = {}
+        for count, (path, _, status, name, parent) in enumerate(walk(self._scratch, SCRATCH_DEPTH)):
+            if count > SCRATCH_FILES:
+                break
+            is_folder = stat.S_ISDIR(status.st_mode)
+            with contextlib.suppress(OSError):
+                # A file with a second name may be one of the course's own.
+                if status.st_uid != uid and (is_folder or status.st_nlink == 1):
+                    os.chown(name, uid, uid, dir_fd=parent, follow_symlinks=False)
+                if is_folder:
+                    # File times are coarse. Set back by a hair, this one differs from that of
+                    # any later change, even a change within the same tick.
+                    times = (status.st_atime_ns, status.st_mtime_ns - 1)
+                    os.utime(name, ns=times, dir_fd=parent, follow_symlinks=False)
+                    self._stamps[path] = os.lstat(name, dir_fd=parent).st_mtime_ns

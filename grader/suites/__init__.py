@@ -1,0 +1,1 @@
+"""One file for each way of writing tests. Runs in the test process."""

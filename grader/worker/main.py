@@ -1,0 +1,111 @@
+"""The trusted process. It holds one group of tests, visible or hidden, and serves jobs."""
+
+import contextlib
+import functools
+import gc
+import importlib.util
+import os
+import sys
+import traceback
+from collections.abc import Callable
+from os import getppid
+from pathlib import Path
+from typing import BinaryIO
+
+import msgspec
+
+from grader.boundary.bridge import Bridge
+from grader.boundary.code_origin import Course
+from grader.boundary.guards.files import Files
+from grader.boundary.importer import Importer
+from grader.boundary.scripts import redirect_scripts
+from grader.boundary.supervisor import Supervisor
+from grader.errors import AssignmentError, GraderError
+from grader.languages.interface import language_named
+from grader.running.messages import Broke, Event, Job, Ready, Setup, Verdict
+from grader.sandbox.launcher import Launcher, remove_tree
+from grader.worker import time_limits as limits
+from grader.worker.explain import explain_import
+
+_encode = msgspec.json.Encoder().encode
+
+
+def main() -> None:
+    # Tests get the standard streams, so the channel moves off them.
+    source, sink = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    null = os.open(os.devnull, os.O_RDWR)
+    for descriptor in (0, 1, 2):
+        os.dup2(null, descriptor)
+
+    def send(event: Event) -> None:
+        try:
+            data = _encode(event)
+        except UnicodeError:  # a submission's text can hold half a character
+            data = _encode(_mended(msgspec.to_builtins(event)))
+        sink.write(data + b"\n")
+        if not isinstance(event, Verdict):  # it goes with the next `Started`
+            sink.flush()
+
+    if line := source.readline():
+        setup = msgspec.json.decode(line, type=Setup)
+        with contextlib.suppress(OSError):
+            try:
+                _serve(setup, source, send)
+            except (AssignmentError, GraderError) as error:
+                send(Broke(str(error), isinstance(error, AssignmentError)))
+            except BaseException:
+                send(Broke(f"The grader's test process failed.\n{traceback.format_exc()}"))
+        remove_tree(setup.workspace)
+    os._exit(0)  # a test may have left a thread
+
+
+def _mended(value: object) -> object:
+    if isinstance(value, str):
+        return value.encode(errors="backslashreplace").decode()
+    if isinstance(value, dict):
+        return {_mended(key): _mended(each) for key, each in value.items()}
+    return [*map(_mended, value)] if isinstance(value, list | tuple) else value
+
+
+def _serve(setup: Setup, source: BinaryIO, send: Callable[[Event], None]) -> None:
+    parent = getppid()
+
+    def on_wait(seconds: float) -> None:
+        if getppid() != parent:
+            launcher.close()
+            remove_tree(setup.workspace)
+            os._exit(1)
+        limits.postpone_backstop(seconds)
+
+    def receive() -> Job | None:
+        line = source.readline()
+        return msgspec.json.decode(line, type=Job) if line else None
+
+    with contextlib.ExitStack() as stack:
+        launcher = Launcher(map(Path, setup.hidden), workspace=Path(setup.workspace))
+        stack.enter_context(launcher)
+        runtime = language_named(setup.language).runtime(launcher)
+        stack.callback(runtime.close)
+        from grader.worker.runner import Runner  # pytest loads while the sandbox starts
+
+        if "mock" in setup.mentions:
+            importlib.import_module("unittest.mock")
+        for plugin in setup.plugins:
+            if importlib.util.find_spec(plugin.partition(".")[0]) is None:
+                raise AssignmentError(
+                    f"The rubric names the plugin `{plugin}`: it is not installed."
+                )
+        send(Ready(launcher.probe()))
+        cell = stack.enter_context(launcher.cell(setup.memory_mb))
+        stack.callback(os.chdir, setup.workspace)
+        course = Course([setup.root, *map(os.path.dirname, setup.files)])
+        files = Files(cell, course, setup.root, setup.test_data, setup.hidden)
+        bridge = Bridge(Supervisor(runtime, cell, on_wait), course, files)
+        importer = Importer(bridge, setup.modules, functools.partial(explain_import, bridge))
+        redirect_scripts(importer, [setup.root, *setup.homes, *map(os.path.dirname, setup.files)])
+        bridge.ambient.watch_patchers()
+        limits.limit_memory(max(1024, 2 * setup.memory_mb))
+        sys.dont_write_bytecode = True
+        gc.freeze()
+        gc.set_threshold(10_000)
+        Runner(setup, importer, course, receive, send).serve()

@@ -1,0 +1,198 @@
+"""One call of pytest, with nothing of the user's configuration, and no time spent on reports."""
+
+import functools
+import io
+import os
+import sys
+import tempfile
+import warnings
+from collections.abc import Callable, Generator
+from pathlib import Path
+from typing import Any
+
+import pytest
+import pytest_timeout
+from _pytest import fixtures, runner
+from _pytest._io import TerminalWriter
+from _pytest.assertion import rewrite, util
+
+from grader.running.messages import Setup
+from grader.suites.pytest_markers import MARKERS
+from grader.worker.time_limits import spare_a_busy_test
+
+_UNUSED = (
+    *("terminal", "cacheprovider", "stepwise", "junitxml", "doctest", "pastebin", "faulthandler"),
+    *("unraisableexception", "threadexception", "setuponly", "setupplan"),
+)
+
+_ON_DEMAND = {"caplog": "logging", "filterwarnings": "warnings"}
+
+_rewrite_test = rewrite._rewrite_test
+_rewritten: dict[Path, Any] = {}
+
+
+def _rewrite_once(file: Path, config: pytest.Config) -> Any:
+    """Nothing may be written beside the tests, so pytest's own cache cannot serve."""
+    if file not in _rewritten:
+        _rewritten[file] = _rewrite_test(file, config)
+    return _rewritten[file]
+
+
+vars(rewrite)["_rewrite_test"] = _rewrite_once
+# pytest leaves fixtures half set up or torn down after any other exception, such as a `Fault` or
+# a submission's `SystemExit`. Later tests, and later submissions, would pay for that.
+vars(fixtures)["TEST_OUTCOME"] = vars(runner)["TEST_OUTCOME"] = BaseException
+
+
+@functools.cache
+def _search_path() -> list[str]:
+    return list(sys.path)
+
+
+class Invocation:
+    """A pytest plugin. `collected` is called with the session, and runs tests through `run`."""
+
+    def __init__(
+        self,
+        setup: Setup,
+        scratch: Path,
+        collected: Callable[[pytest.Session], None],
+        collection_failed: Callable[[Path | None, BaseException], None],
+        compared: Callable[[str, Any, Any], str],
+    ) -> None:
+        self._setup = setup
+        self._scratch = scratch
+        self._collected = collected
+        self._collection_failed = collection_failed
+        self._compared = compared
+        self._ended: Callable[[BaseException | None, bool], None] = lambda *_: None
+        self._backstop = 0.0
+        self._crash: BaseException | None = None
+        self.reached_tests = False
+
+    def start(self, files: list[str], *, fresh: bool) -> None:
+        setup = self._setup
+        if fresh:
+            _rewritten.clear()
+        sys.path[:] = [*_search_path(), setup.root]
+        tempfile.tempdir = str(self._scratch)
+        warnings.simplefilter("ignore")  # or they would be in what `capsys` reads
+        unused = [
+            *_UNUSED,
+            *(_ON_DEMAND[word] for word in _ON_DEMAND if word not in setup.mentions),
+        ]
+        arguments = [
+            *("-c", os.devnull, "--rootdir", setup.root, "--confcutdir", setup.root),
+            *("--capture=no", "--timeout=1", "--disable-plugin-autoload"),
+            *(f"-pno:{name}" for name in unused),
+            *(f"-p{name}" for name in setup.plugins),
+        ]
+        if len({os.path.basename(file) for file in setup.files}) < len(setup.files):
+            # pytest's usual way cannot import two test files of one name.
+            arguments.append("--import-mode=importlib")
+            sys.path[:0] = dict.fromkeys(map(os.path.dirname, setup.files))
+        try:
+            pytest.main([*arguments, "--", *files], plugins=[pytest_timeout, self])
+        except BaseException as error:
+            if self._crash is None:
+                self._collection_failed(None, error)
+        if self._crash is not None:
+            raise self._crash
+
+    def run(
+        self,
+        item: pytest.Item,
+        backstop: float,
+        ended: Callable[[BaseException | None, bool], None],
+    ) -> None:
+        """Run one test as if alone. `ended` hears of each part that failed or was skipped."""
+        self._ended, self._backstop = ended, backstop
+        config: Any = item.config
+        config._tmp_path_factory._basetemp = None
+        vars(item)["_repr_failure_py"] = lambda *_, **__: ""
+        try:
+            item.ihook.pytest_runtest_protocol(item=item, nextitem=None)
+        except BaseException as error:  # `pytest.exit`, or a mock's `KeyboardInterrupt`
+            ended(error, False)
+            item.session._setupstate.teardown_exact(None)
+        item._report_sections.clear()
+        vars(item).pop("_excinfo", None)
+        if "_instance" in vars(item):  # of a test class: it holds what the test stored on `self`
+            del vars(item)["_instance"]
+            vars(item)["_obj"] = None
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_load_initial_conftests(self) -> Generator[None, None, None]:
+        try:
+            return (yield)
+        except Exception as error:
+            self._collection_failed(None, error)
+            raise
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_configure(self, config: Any) -> None:
+        for marker in MARKERS:
+            config.addinivalue_line("markers", marker)
+        config._tmp_path_factory.getbasetemp = self._temporary_folder
+        # pytest-timeout writes to the terminal before it stops a test, and there is none.
+        config.get_terminal_writer = lambda: TerminalWriter(io.StringIO())
+
+    def _temporary_folder(self) -> Path:
+        folder = self._scratch / ".tmp"
+        folder.mkdir(exist_ok=True)
+        return folder
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_make_collect_report(self, collector: pytest.Collector) -> Generator[None, Any, Any]:
+        try:
+            report = yield
+        except (SystemExit, KeyboardInterrupt) as error:
+            self._collection_failed(collector.path, error)
+            return pytest.CollectReport(collector.nodeid, "skipped", None, [])
+        if report.failed:
+            self._collection_failed(collector.path, report.call.excinfo.value)
+            return pytest.CollectReport(collector.nodeid, "passed", None, [])
+        return report
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_collection(self) -> Generator[None, Any, Any]:
+        try:
+            return (yield)
+        except Exception as error:
+            self._collection_failed(None, error)
+            raise
+
+    def pytest_internalerror(self, excinfo: pytest.ExceptionInfo[BaseException]) -> bool:
+        self._collection_failed(None, excinfo.value)
+        return True
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtestloop(self, session: pytest.Session) -> bool:
+        self.reached_tests = True
+        try:
+            self._collected(session)
+        except BaseException as error:  # pytest would only print it
+            self._crash = error
+        return True
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_protocol(self, item: pytest.Item) -> bool:
+        util._reprcompare = self._compared
+        runner.runtestprotocol(item, log=False, nextitem=None)
+        return True
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_runtest_makereport(self, call: pytest.CallInfo[None]) -> Generator[None, Any, Any]:
+        report = yield
+        if not report.passed or hasattr(report, "wasxfail"):
+            self._ended(call.excinfo.value if call.excinfo else None, not report.failed)
+        return report
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_timeout_set_timer(self, item: pytest.Item, settings: Any) -> bool:
+        # Wall time is only a backstop. A marker's figure is the submission's CPU limit.
+        pytest_timeout.pytest_timeout_set_timer(
+            item, settings._replace(timeout=self._backstop, method=pytest_timeout.DEFAULT_METHOD)
+        )
+        spare_a_busy_test()
+        return True
