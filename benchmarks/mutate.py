@@ -19,7 +19,7 @@ from measuring import megabytes, verdict, write
 
 from grader.authoring.mutate.command import MOST_JOBS
 from grader.languages.authoring import Mutant
-from grader.languages.python.authoring import TOOLKIT
+from grader.languages.python.authoring import toolkit
 from grader.rubric.load import load_rubric, open_assignment
 from grader.rubric.model import Assignment
 
@@ -83,7 +83,7 @@ def main() -> int:
         mutants = [
             mutant
             for file in assignment.table.submit
-            for mutant in TOOLKIT.mutants(
+            for mutant in toolkit.mutants(
                 file, assignment.reference[file], assignment.template[file]
             )
         ]

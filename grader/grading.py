@@ -43,6 +43,7 @@ class Grader:
     ) -> None:
         protect_this_process()
         self.assignment = assignment
+        self._language = language_named(assignment.table.language)
         self._require_sandbox = require_sandbox
         self._two_cores = two_cores
         sources = test_sources(assignment)
@@ -62,7 +63,9 @@ class Grader:
             worker.dismiss()
         for worker in self._workers.values():
             worker.close()
-        language_named(self.assignment.table.language).close()
+        self._language.execution().close()
+        if self.assignment.table.is_inspected:
+            self._language.inspector().close()
 
     def warm(self) -> None:
         """Begin to start the test processes, without waiting for them."""
@@ -176,7 +179,7 @@ class Grader:
     ) -> Job:
         program = program_of(self.assignment, files)
         furniture = furniture_of(self.assignment, program)
-        program = language_named(self.assignment.table.language).build(self.assignment, program)
+        program = self._language.execution().build(self.assignment, program)
         return Job(
             program=program, furniture=furniture, tests=tests, knowledge=knowledge, seed=seed
         )
@@ -266,7 +269,11 @@ def _result(name: str, test: Expected, verdict: Verdict, rescued: bool) -> TestR
 def assess(assignment: Assignment, submission: Submission, run: Run) -> Results:
     """Inspect and score. No student code runs, so a stored `Run` can be assessed again."""
     language = language_named(assignment.table.language)
-    seen = [Observation(data, hidden) for hidden, data in run.observed]
+    reword = language.execution().reword
+    findings = list(submission.findings)
+    if assignment.table.is_inspected:
+        seen = [Observation(data, hidden) for hidden, data in run.observed]
+        findings += language.inspector().inspect(assignment, submission, seen)
     texts = {
         name: data.decode(errors="replace")
         for name, data in program_of(assignment, submission.files).items()
@@ -280,8 +287,7 @@ def assess(assignment: Assignment, submission: Submission, run: Run) -> Results:
             visibility=suite.visibility,
             judges=suite.judges,
             tests=tuple(
-                language.reword(assignment, _with_code(test, lines))
-                for test in run.suites[suite.name]
+                reword(assignment, _with_code(test, lines)) for test in run.suites[suite.name]
             ),
         )
         for suite in assignment.table.suites
@@ -290,7 +296,7 @@ def assess(assignment: Assignment, submission: Submission, run: Run) -> Results:
         _blank(assignment, submission.name),
         status="graded",
         suites=suites,
-        findings=(*submission.findings, *language.inspect(assignment, submission, seen)),
+        findings=tuple(findings),
         withheld=run.withheld,
         problems=submission.problems,
         notes=submission.notes,

@@ -8,9 +8,10 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from grader.classroom.sheets.reader import squash
+from grader.languages.interface import source_suffixes
 
 _KEYS = ("lms_id", "student_id", "username", "email")
-_SUFFIX = r"\.(py|java)$"
+_SUFFIX = "|".join(f"{re.escape(suffix)}$" for suffix in source_suffixes())
 
 
 class Person(Struct, frozen=True, kw_only=True, omit_defaults=True):

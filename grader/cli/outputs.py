@@ -15,9 +15,10 @@ import msgspec
 
 from grader.errors import GraderError
 from grader.files.storage import write_files
+from grader.languages.interface import source_suffixes
 from grader.results import Results, dump_results, show_points
 
-_WORK = (".py", ".java", ".ipynb", ".zip", ".toml")
+_WORK = (*source_suffixes(), ".ipynb", ".zip", ".toml")
 
 
 @dataclass(frozen=True, kw_only=True)

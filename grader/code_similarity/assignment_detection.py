@@ -8,7 +8,7 @@ from pathlib import Path
 from grader.classroom.downloads.reader import Download
 from grader.errors import AssignmentError, InputError
 from grader.intake.assignment_detection import choose_assignment, recognise
-from grader.languages.source_files import LAYOUTS
+from grader.languages.interface import language_named
 from grader.rubric.load import FILE_NAME, load_rubric, open_assignment
 from grader.rubric.model import Assignment, Rubric
 
@@ -64,11 +64,11 @@ def _vote(rubric: Rubric, download: Download) -> Assignment | None:
 
 
 def _defines_the_same(assignment: Assignment, tree: Mapping[str, bytes]) -> bool:
-    layout = LAYOUTS[assignment.table.language]
+    conventions = language_named(assignment.table.language).files
 
     def names(files: Mapping[str, bytes]) -> set[str]:
-        sources = (data for path, data in files.items() if layout.is_source(path))
-        return {name for data in sources for name in layout.defines(data)} - {"main", "Main"}
+        sources = (data for path, data in files.items() if conventions.is_source(path))
+        return {name for data in sources for name in conventions.defines(data)} - {"main", "Main"}
 
     submit = assignment.table.submit
     wanted = names({path: data for path, data in assignment.template.items() if path in submit})

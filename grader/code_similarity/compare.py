@@ -15,6 +15,7 @@ from grader.code_similarity.ranking import Pair, Ranking
 from grader.code_similarity.scores import MAJORITY_CEILING, score_class
 from grader.errors import InputError
 from grader.files.storage import write_files
+from grader.languages.interface import language_titles
 from grader.suggestions import listing
 from grader.text import counted
 
@@ -64,7 +65,7 @@ def similarity(
     if len(works) < 2:
         reasons = [f"\n  {student}: {reason}" for student, reason in left_out.items()]
         raise InputError(
-            f"{source} has {counted(len(works), 'submission')} with Python or Java source, "
+            f"{source} has {counted(len(works), 'submission')} with {language_titles()} source, "
             f"and a comparison needs two.{''.join(reasons[:10])}"
         )
     if not opened:

@@ -18,6 +18,7 @@ from grader.files.decoding import decode_text
 from grader.files.trees import read_tree
 from grader.intake.allowed_files import FreeFiles
 from grader.intake.reader import take_submission
+from grader.languages.interface import language_titles
 from grader.rubric.model import Assignment
 from grader.suggestions import listing
 
@@ -55,7 +56,7 @@ def read_works(
         if files:
             works.append(Work(student, name, files))
         else:
-            left_out[student] = "No Python or Java source of the student's own was handed in."
+            left_out[student] = f"No {language_titles()} source of the student's own was handed in."
     if cut:
         notes.append(f"Only {_MOST_CHARACTERS:,} characters were compared of {listing(cut)}.")
     return sorted(works, key=lambda work: (work.id.casefold(), work.id)), left_out
@@ -70,7 +71,7 @@ def read_starter(assignment: Assignment | None, paths: Iterable[Path | str]) -> 
     for path in paths:
         programs.append(_sources(read_tree(path)))
         if not programs[-1]:
-            raise InputError(f"The starter code {path} has no Python or Java source.")
+            raise InputError(f"The starter code {path} has no {language_titles()} source.")
     # Which names are a program's own depends on the files that are handed in together.
     return Starter([*programs, *({key: files[key]} for files in programs for key in files)])
 

@@ -6,8 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from grader.languages.interface import tokenizer_named
-from grader.languages.source_files import LAYOUTS
+from grader.languages.interface import all_languages, language_named
 from grader.languages.tokens import OWN, TEXT
 
 _STARTER_RUN = 12
@@ -34,7 +33,10 @@ class Stretch:
 
 def language_of(path: str) -> str | None:
     name = path.lower().removesuffix(".txt")
-    return next((key for key, layout in LAYOUTS.items() if layout.is_source(name)), None)
+    for language in all_languages():
+        if language.files.is_source(name):
+            return language.name
+    return None
 
 
 def stretches(files: Mapping[str, str]) -> Iterator[Stretch]:
@@ -43,7 +45,8 @@ def stretches(files: Mapping[str, str]) -> Iterator[Stretch]:
         if language := language_of(path):
             by_language[language].append(path)
     for language, paths in by_language.items():
-        found = tokenizer_named(language)([files[path] for path in paths])
+        tokenize = language_named(language).tokenizer()
+        found = tokenize([files[path] for path in paths])
         for path, passages in zip(paths, found, strict=True):
             for passage in passages:
                 words = [OWN if word[0] == OWN else word for word in passage.words]

@@ -220,8 +220,13 @@ def _parent(source: Path, path: str, *_version: int) -> Folder:
     return _parent(source, above, *_version).open(name)
 
 
-def load_parts(source: Path, parts: Sequence[Part], name: str) -> Mapping[str, bytes]:
-    """One student's files. `name` is what messages call them."""
+def load_parts(
+    source: Path, parts: Sequence[Part], name: str, source_suffixes: tuple[str, ...]
+) -> Mapping[str, bytes]:
+    """One student's files. `name` is what messages call them.
+
+    Archives among them are opened unless a file with one of the suffixes lies beside them.
+    """
     allowance = Allowance(name, TreeLimits())
     tree: dict[str, bytes] = {}
     try:
@@ -243,7 +248,7 @@ def load_parts(source: Path, parts: Sequence[Part], name: str) -> Mapping[str, b
     archives = [path for path, data in tree.items() if archive_kind(path, data)]
     if len(archives) == len(tree) == 1:
         return read_zip(tree[archives[0]], archives[0])
-    if archives and not any(path.lower().endswith((".py", ".java")) for path in tree):
+    if archives and not any(path.lower().endswith(source_suffixes) for path in tree):
         others = {path: data for path, data in tree.items() if path not in archives}
         return {**others, **open_archives(tree, name)}
     return dict(sorted(tree.items()))

@@ -7,26 +7,24 @@ import re
 from fnmatch import fnmatchcase
 
 from grader.files.decoding import decode_text
-from grader.languages.python.import_scan import imported_names
+from grader.languages.interface import all_languages, language_named
 from grader.languages.source_files import may_name
 from grader.rubric.model import Assignment
 
 MOVED_TESTS = "visible_tests"
 """Where a student kit puts tests that cannot keep their path from the rubric."""
-_FREE_FILE = re.compile(
+_FREE_NAMES = (
     # The kit, and what checking the work in it leaves.
     r"(readme|handout|licen[cs]e)(\.(md|txt|rst|pdf|html))?|rubric\.toml|pytest\.ini|conftest\.py"
     r"|.*\.(whl|zip)|results?\.json|(report|feedback)\.html|(junit|report|results|coverage).*\.xml"
     r"|summary\.md"
-    # Settings of editors, packaging and CI.
+    # Settings of editors and CI.
     r"|\..*|.*\.(iml|ipr|iws|code-workspace|sublime-\w+|pyproj|sln|wpr|wpu|gpj|drjava)"
-    r"|pyproject\.toml|setup\.cfg|(tox|mypy)\.ini|ruff\.toml|pyrightconfig\.json|__init__\.py"
-    r"|requirements.*\.txt|(uv|poetry)\.lock|Pipfile(\.lock)?|Jenkinsfile|.*-pipelines\.yml"
-    # What Java's tools make.
-    r"|.*\.(class|ctxt|jar)|package\.bluej|(module|package)-info\.java|manifest\.mf"
-    r"|(pom|build)\.xml|.*\.gradle(\.kts)?|gradlew(\.bat)?|gradle.*\.properties|mvnw(\.cmd)?",
-    re.IGNORECASE,
+    r"|Jenkinsfile|.*-pipelines\.yml"
 )
+# Those of every language: a kit for Java holds Python's files too.
+_TOOL_FILES = [language.tool_files for language in all_languages() if language.tool_files]
+_FREE_FILE = re.compile("|".join([_FREE_NAMES, *_TOOL_FILES]), re.IGNORECASE)
 
 
 class FreeFiles:
@@ -111,7 +109,7 @@ class FreeFiles:
             files = [file for each in found for file in (each, *each.glob("**/*.py"))]
             for file in sorted(file for file in files if file.suffix == ".py" and file.is_file()):
                 text += decode_text(file.read_bytes())[0] + "\n"
-            imported = imported_names(text)
+            imported = language_named("python").files.uses(text)
             found = {entry for entry in waiting if entry.stem in imported}
         return text
 

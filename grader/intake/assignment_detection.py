@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from grader.errors import InputError
 from grader.files.trees import widenings
 from grader.intake.name_matching import match_files
-from grader.languages.source_files import LAYOUTS
+from grader.languages.interface import language_named
 from grader.rubric.model import AssignmentTable, Rubric
 from grader.rubric.paths import list_files
 from grader.suggestions import listing, suggestion
@@ -86,7 +86,7 @@ def _provided_source(rubric: Rubric, table: AssignmentTable) -> list[str]:
     # rubric also holds files of other assignments.
     with contextlib.suppress(OSError, ValueError):
         if not rubric.path.is_relative_to(folder.resolve()):
-            return list(filter(LAYOUTS[table.language].is_source, list_files(folder)))
+            return list(filter(language_named(table.language).files.is_source, list_files(folder)))
     return []
 
 

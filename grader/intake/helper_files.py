@@ -12,7 +12,7 @@ from grader.files.size_limits import MB
 from grader.intake.allowed_files import FreeFiles
 from grader.intake.name_matching import match_files
 from grader.intake.required_files import Picks, named_files
-from grader.languages.source_files import LAYOUTS
+from grader.languages.interface import language_named
 from grader.rubric.model import Assignment
 from grader.suggestions import listing
 
@@ -41,7 +41,7 @@ def gather(
     name: str, tree: Mapping[str, bytes], assignment: Assignment, picks: Picks, free: FreeFiles
 ) -> Companions:
     """Source comes along if the work uses it. Small data always does: its name may be computed."""
-    layout = LAYOUTS[assignment.table.language]
+    conventions = language_named(assignment.table.language).files
     found = Companions()
     if not picks.chosen:
         return found
@@ -56,19 +56,19 @@ def gather(
         found.provided |= dict.fromkeys(places.pop(provided), provided)
     pool = {place: tree[paths[0]] for place, paths in places.items()}
     program = {wanted: tree[match.path] for wanted, match in picks.chosen.items()}
-    needed = layout.needed(program, pool)
+    needed = conventions.needed(program, pool)
     room = _Room([*assignment.template, *assignment.support, *assignment.data])
     # A package `card/` would hide a provided `card.py`, and `pkg.py` a provided `pkg/`.
-    ours = list(filter(layout.is_source, [*assignment.template, *assignment.support]))
-    hiding = tuple(path.removesuffix(layout.suffix) + "/" for path in ours)
-    hiding += tuple(posixpath.dirname(path) + layout.suffix for path in ours if "/" in path)
+    ours = list(filter(conventions.is_source, [*assignment.template, *assignment.support]))
+    hiding = tuple(path.removesuffix(conventions.suffix) + "/" for path in ours)
+    hiding += tuple(posixpath.dirname(path) + conventions.suffix for path in ours if "/" in path)
     reserved, too_large = [], []
     for place in sorted(places, key=lambda place: (place not in needed, place)):
         path, data = places[place][0], pool[place]
         if place in needed:
             found.used.update(places[place])
-        if layout.is_source(place):
-            if place.partition("/")[0].removesuffix(layout.suffix) in layout.reserved:
+        if conventions.is_source(place):
+            if place.partition("/")[0].removesuffix(conventions.suffix) in conventions.reserved:
                 reserved.append(path)
                 continue
             if place not in needed or place.startswith(hiding):
@@ -97,14 +97,14 @@ def _places(
     tree: Mapping[str, bytes], assignment: Assignment, picks: Picks
 ) -> dict[str, list[str]]:
     """The other files by where they would lie in the program, those beside the work first."""
-    layout = LAYOUTS[assignment.table.language]
+    conventions = language_named(assignment.table.language).files
     taken = {match.path for match in picks.chosen.values()}
     places: dict[str, list[str]] = {}
     for path in sorted(
         tree.keys() - taken,
         key=lambda path: (not _is_beside(path, picks), -len(picks.wrapper_of(path)), path),
     ):
-        if layout.flat and layout.is_source(path):
+        if conventions.flat and conventions.is_source(path):
             places.setdefault(posixpath.basename(path), []).append(path)
         else:
             places.setdefault(path.removeprefix(picks.wrapper_of(path)), []).append(path)

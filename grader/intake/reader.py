@@ -14,7 +14,8 @@ from grader.intake.allowed_files import FreeFiles
 from grader.intake.assignment_detection import choose_assignment, recognise
 from grader.intake.helper_files import Companions, gather
 from grader.intake.required_files import Candidates, Picks
-from grader.languages.source_files import LAYOUTS, Layout
+from grader.languages.interface import language_named
+from grader.languages.source_files import FileConventions
 from grader.results import Finding
 from grader.rubric.load import load_rubric
 from grader.rubric.model import Assignment
@@ -39,8 +40,8 @@ def take_submission(name: str, tree: Mapping[str, bytes], assignment: Assignment
     free = FreeFiles(assignment)
     companions = gather(name, tree, assignment, picks, free)
     origins = {wanted: match.path for wanted, match in picks.chosen.items()} | companions.origins
-    layout = LAYOUTS[assignment.table.language]
-    files, repairs = _repair(tree, origins, companions.provided, layout)
+    conventions = language_named(assignment.table.language).files
+    files, repairs = _repair(tree, origins, companions.provided, conventions)
     missing = [wanted for wanted in assignment.table.submit if wanted not in picks.chosen]
     problems = _problems(tree, missing, assignment)
     findings: list[Finding] = []
@@ -76,31 +77,36 @@ def _find_required(
 
 
 def _repair(
-    tree: Mapping[str, bytes], origins: dict[str, str], provided: dict[str, str], layout: Layout
+    tree: Mapping[str, bytes],
+    origins: dict[str, str],
+    provided: dict[str, str],
+    conventions: FileConventions,
 ) -> tuple[dict[str, bytes], list[str]]:
-    moved = _moved_modules({path: place for place, path in origins.items()} | provided, layout)
+    moved = _moved_modules({path: place for place, path in origins.items()} | provided, conventions)
     files = {}
     repaired = defaultdict(list)
     for place, path in origins.items():
         files[place] = tree[path]
-        if layout.is_source(place):
+        if conventions.is_source(place):
             text, repair = decode_text(tree[path])
             if repair:
                 repaired[repair].append(path)
-            mended = layout.redirect(text, place, moved) if moved and layout.redirect else text
+            mended = (
+                conventions.redirect(text, place, moved) if moved and conventions.redirect else text
+            )
             if mended != text:
                 repaired["imports changed to match the names that were graded"].append(path)
             files[place] = mended.encode()
     return files, [f"{listing(paths)}: {repair}." for repair, paths in repaired.items()]
 
 
-def _moved_modules(places: dict[str, str], layout: Layout) -> dict[str, str]:
+def _moved_modules(places: dict[str, str], conventions: FileConventions) -> dict[str, str]:
     """New module names by old: `src/Set.py` may have been imported as `Set` or as `src.Set`."""
 
     def parts(path: str) -> list[str]:
-        return path.removesuffix(layout.suffix).removesuffix("/__init__").split("/")
+        return path.removesuffix(conventions.suffix).removesuffix("/__init__").split("/")
 
-    sources = {path: place for path, place in places.items() if layout.is_source(place)}
+    sources = {path: place for path, place in places.items() if conventions.is_source(place)}
     current = {parts(place)[0] for place in sources.values()}
     current |= {".".join(parts(place)) for place in sources.values()}
     moved = {}
@@ -108,7 +114,7 @@ def _moved_modules(places: dict[str, str], layout: Layout) -> dict[str, str]:
         old, new = parts(path), parts(place)
         for start in range(max(1, len(old) - len(new) + 1)):
             name = ".".join(old[start:])
-            if name not in current and old[start] not in layout.reserved:
+            if name not in current and old[start] not in conventions.reserved:
                 moved[name] = ".".join(new)
     return moved
 
@@ -187,21 +193,21 @@ def _extra_files(
     companions: Companions,
     free: FreeFiles,
 ) -> Iterator[Finding]:
-    layout = LAYOUTS[assignment.table.language]
+    conventions = language_named(assignment.table.language).files
     chosen = [match.path for match in picks.chosen.values()]
     accounted = {*chosen, *picks.copies, *companions.used, *companions.provided}
     absent = {
         name
         for wanted in assignment.table.submit
         if wanted not in picks.chosen
-        for name in layout.defines(assignment.template[wanted])
+        for name in conventions.defines(assignment.template[wanted])
     }
     extras = defaultdict(list)
     for path in sorted(tree.keys() - accounted):
         root = picks.wrapper_of(path)
         inner = path.removeprefix(root)
         # A missing file under a name that was not recognised has been charged already.
-        if inner not in free and not (absent and absent & layout.defines(tree[path])):
+        if inner not in free and not (absent and absent & conventions.defines(tree[path])):
             top, slash, _ = inner.partition("/")
             extras[root + top + slash].append(path)
     for entry, paths in extras.items():

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from grader.errors import InputError
 from grader.files.decoding import decode_text
 from grader.intake.name_matching import Match, match_files, resembles
-from grader.languages.source_files import LAYOUTS
+from grader.languages.interface import language_named
 from grader.rubric.model import Assignment
 from grader.suggestions import listing
 
@@ -37,8 +37,8 @@ class Picks:
 
 def named_files(assignment: Assignment) -> list[str]:
     """Those that count under other spellings too. A `level-1.txt` is no copy of `level.txt`."""
-    layout = LAYOUTS[assignment.table.language]
-    return [*assignment.table.submit, *filter(layout.is_source, assignment.provided)]
+    conventions = language_named(assignment.table.language).files
+    return [*assignment.table.submit, *filter(conventions.is_source, assignment.provided)]
 
 
 class Candidates:
@@ -47,11 +47,11 @@ class Candidates:
     def __init__(self, tree: Mapping[str, bytes], assignment: Assignment) -> None:
         self._tree = tree
         self._assignment = assignment
-        self._layout = LAYOUTS[assignment.table.language]
+        self._conventions = language_named(assignment.table.language).files
         namesakes = match_files(tree, named_files(assignment))
         claimed = {match.path for matches in namesakes.values() for match in matches}
-        sent = [path for path in tree if path not in claimed and self._layout.is_source(path)]
-        asked = list(filter(self._layout.is_source, assignment.table.submit))
+        sent = [path for path in tree if path not in claimed and self._conventions.is_source(path)]
+        asked = list(filter(self._conventions.is_source, assignment.table.submit))
         # With one source file asked for and one sent, any name will do.
         self._only_pair = (sent[0], asked[0]) if len(sent) == len(asked) == 1 else None
         self._matches = {}
@@ -137,15 +137,19 @@ class Candidates:
         shared = posixpath.commonpath([posixpath.dirname(each.path) for each in matches])
         prefer(lambda each: not _SET_ASIDE.search(each.path[len(shared) :]), "a backup or a build")
         first = min(matches, key=lambda each: (each.misnamed, each.path.count("/")))
-        if len(matches) > 1 and self._layout.is_source(first.wanted):
-            used = self._layout.uses(self._text(first.path)) if not self._layout.flat else set()
-            names = self._layout.defines(self._assignment.template[first.wanted])
+        if len(matches) > 1 and self._conventions.is_source(first.wanted):
+            used = (
+                self._conventions.uses(self._text(first.path))
+                if not self._conventions.flat
+                else set()
+            )
+            names = self._conventions.defines(self._assignment.template[first.wanted])
 
             def is_rival(match: Match) -> bool:
                 folder, slash, _ = match.path.removeprefix(first.root).partition("/")
                 if slash and folder in used:
                     return False
-                return not names or bool(names & self._layout.defines(self._tree[match.path]))
+                return not names or bool(names & self._conventions.defines(self._tree[match.path]))
 
             prefer(lambda each: each == first or is_rival(each), "another module of that name")
         return matches, reasons
@@ -163,13 +167,13 @@ class Candidates:
     def _is_in_disguise(self, path: str, wanted: str) -> bool:
         """It has a like name or no rival, and defines at least half of what the wanted does."""
         suffix = posixpath.splitext(path)[1].lower()
-        if suffix not in (self._layout.suffix, ".txt", ""):
+        if suffix not in (self._conventions.suffix, ".txt", ""):
             return False
         if not resembles(path, wanted) and (path, wanted) != self._only_pair:
             return False
-        names = self._layout.defines(self._assignment.template[wanted])
-        shared = names & self._layout.defines(self._tree[path])
-        return self._layout.is_source(wanted) and 0 < len(names) <= 2 * len(shared)
+        names = self._conventions.defines(self._assignment.template[wanted])
+        shared = names & self._conventions.defines(self._tree[path])
+        return self._conventions.is_source(wanted) and 0 < len(names) <= 2 * len(shared)
 
 
 def _comparable(data: bytes) -> str:

@@ -1,4 +1,5 @@
-"""One folder per language. `interface.language_named` is the only way in.
+"""One folder for each programming language. The way in is `interface.language_named`.
 
-This file stays empty of imports, because the confined child loads it.
+Most of it runs in the grader. `python/child/` and `java/jvm/` run in the sandbox, and load this
+file, so it must import nothing.
 """

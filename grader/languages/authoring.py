@@ -1,11 +1,11 @@
 """What authoring can ask of a language. A language need not have a toolkit."""
 
-import importlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
 from grader.errors import InputError
+from grader.languages.interface import language_named
 from grader.rubric.model import Assignment, Rubric
 from grader.suggestions import listing, suggestion
 
@@ -67,17 +67,6 @@ class Toolkit(Protocol):
         """Run the reference with no grader between it and the tests, `without` some of them."""
 
 
-def find_toolkit(language: str) -> Toolkit | None:
-    module = f"grader.languages.{language}.authoring"
-    try:
-        toolkit: Toolkit = importlib.import_module(module).TOOLKIT
-    except ModuleNotFoundError as error:
-        if not f"{module}.".startswith(f"{error.name}."):
-            raise
-        return None
-    return toolkit
-
-
 def choose_with_toolkit(rubric: Rubric, name: str | None, command: str) -> tuple[str, Toolkit]:
     """The named assignment or the only one, if `command` can work on it."""
     tables = rubric.table.assignments
@@ -86,13 +75,13 @@ def choose_with_toolkit(rubric: Rubric, name: str | None, command: str) -> tuple
             f"{rubric.path.name} has {listing(tables, most=50)}. Choose one with --assignment."
         )
     (name,) = names_to_author(rubric, name)
-    language = tables[name].language
-    if (toolkit := find_toolkit(language)) is None:
+    language = language_named(tables[name].language)
+    if language.toolkit is None:
         raise InputError(
-            f"`grader {command}` is Python-only, and `{name}` is in {language.capitalize()}. "
+            f"`grader {command}` is Python-only, and `{name}` is in {language.title}. "
             "`grader validate` works for every language."
         )
-    return name, toolkit
+    return name, language.toolkit()
 
 
 def names_to_author(rubric: Rubric, name: str | None) -> list[str]:

@@ -1,27 +1,75 @@
-"""All that the rest of the grader knows about a language."""
+"""The list of languages, and all that the rest of the grader may ask of one.
+
+To add a language, give it a folder with a `language.py` that defines `LANGUAGE`, and add its name
+to `LanguageName`.
+"""
 
 from __future__ import annotations
 
 import importlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any, Literal, Protocol, get_args
 
 if TYPE_CHECKING:
+    from grader.languages.authoring import Toolkit
+    from grader.languages.source_files import FileConventions
     from grader.languages.tokens import Tokenizer
+    from grader.languages.tools import Tool
     from grader.results import Finding, TestResult
     from grader.rubric.model import Assignment
     from grader.sandbox.launcher import Cell, Child, Launcher
     from grader.submission import Submission
 
+LanguageName = Literal["python", "java"]
+"""Each is the name of a folder beside this file, and a value of the rubric's `language`."""
 
-@dataclass(frozen=True)
-class Observation:
-    """What one child reported of the live objects. Untrusted JSON of any shape."""
 
-    data: Any
-    hidden: bool
-    """It was seen under a hidden suite, so any text in it may be a hidden input."""
+@dataclass(frozen=True, kw_only=True)
+class Language:
+    """One programming language: what its files look like, and where its other parts are.
+
+    Every command loads every language's description, so making one must be cheap. The parts that
+    are slow to import are functions, which import the part when they are first called.
+    """
+
+    name: str
+    title: str
+    """As a sentence names it: `Java`."""
+    files: FileConventions
+    module_names: Callable[[Iterable[str]], set[str]]
+    """From a program's files to the top-level names under which tests import them."""
+    tool_files: str = ""
+    """A pattern for the names of files that its compilers and build tools leave. They are free."""
+    tools: tuple[Tool, ...] = ()
+    """The programs that it needs on a machine."""
+
+    execution: Callable[[], Execution]
+    inspector: Callable[[], Inspector]
+    tokenizer: Callable[[], Tokenizer]
+    toolkit: Callable[[], Toolkit] | None = None
+    """None if `template` and `mutate` do not support it."""
+
+    @property
+    def suffix(self) -> str:
+        """Of source files, with its dot."""
+        return self.files.suffix
+
+
+class Execution(Protocol):
+    """The part of a language that runs a submission. A module with these functions will do."""
+
+    def build(self, assignment: Assignment, program: Mapping[str, bytes]) -> dict[str, bytes]:
+        """The program with whatever its children need besides, such as its compiled form."""
+
+    def runtime(self, launcher: Launcher) -> Runtime:
+        """Raise `AssignmentError` if the language's tools are not installed."""
+
+    def reword(self, assignment: Assignment, test: TestResult) -> TestResult:
+        """The result with this language's names in place of the suite's."""
+
+    def close(self) -> None:
+        """End whatever `build` keeps warm. It is started again if it is needed."""
 
 
 class Runtime(Protocol):
@@ -37,19 +85,17 @@ class Runtime(Protocol):
         """End whatever was kept warm."""
 
 
-class Language(Protocol):
-    name: str
-    suffix: str
-    """Of source files, with its dot."""
+@dataclass(frozen=True)
+class Observation:
+    """What one child reported of the live objects. Untrusted JSON of any shape."""
 
-    def modules(self, files: Iterable[str]) -> set[str]:
-        """The top-level names under which tests import these files."""
+    data: Any
+    hidden: bool
+    """It was seen under a hidden suite, so any text in it may be a hidden input."""
 
-    def build(self, assignment: Assignment, program: Mapping[str, bytes]) -> dict[str, bytes]:
-        """The program with whatever its children need besides, such as its compiled form."""
 
-    def runtime(self, launcher: Launcher) -> Runtime:
-        """Raise `AssignmentError` if the language's tools are not installed."""
+class Inspector(Protocol):
+    """The part of a language that checks source against the rubric. A module will do."""
 
     def watch(self, assignment: Assignment) -> Any:
         """JSON that tells the child what to observe for `inspect`, or None."""
@@ -57,13 +103,10 @@ class Language(Protocol):
     def inspect(
         self, assignment: Assignment, submission: Submission, seen: Sequence[Observation]
     ) -> list[Finding]:
-        """Breaches of the rubric's structure, style and forbidden tables. Runs no student code."""
-
-    def reword(self, assignment: Assignment, test: TestResult) -> TestResult:
-        """The result with this language's names in place of the suite's."""
+        """Violations of the structure, style and forbidden tables. Runs no student code."""
 
     def close(self) -> None:
-        """End whatever `build` and `inspect` keep warm. They start it again if they need it."""
+        """End whatever `inspect` keeps warm. It is started again if it is needed."""
 
 
 def language_named(name: str) -> Language:
@@ -71,7 +114,15 @@ def language_named(name: str) -> Language:
     return language
 
 
-def tokenizer_named(name: str) -> Tokenizer:
-    """From the sources of one program to the passages of each. It takes any text at all."""
-    tokenizer: Tokenizer = importlib.import_module(f"grader.languages.{name}.tokens").passages
-    return tokenizer
+def all_languages() -> list[Language]:
+    return [language_named(name) for name in get_args(LanguageName)]
+
+
+def source_suffixes() -> tuple[str, ...]:
+    """What source files end in, in any language, such as `.py`."""
+    return tuple(language.suffix for language in all_languages())
+
+
+def language_titles() -> str:
+    """For a message: `Python or Java`."""
+    return " or ".join(language.title for language in all_languages())

@@ -2,16 +2,13 @@
 
 import posixpath
 import re
-import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 
 from grader.files.decoding import decode_text
-from grader.languages.python.import_scan import imported_names, redirect_imports
 
 _QUOTED_NAME = re.compile(r"""(?<=["'/\\])[^"'/\\\n]+(?=["'/\\])""")
-_JAVA_PROSE = re.compile(r"""//.*|/\*[\s\S]*?(?:\*/|\Z)|'\\?.'|"(?:\\.|[^"\\\n])*"?""")
 
 
 def may_name(source: str, path: str) -> bool:
@@ -23,7 +20,9 @@ def may_name(source: str, path: str) -> bool:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Layout:
+class FileConventions:
+    """How one language names its source files, and how they refer to each other."""
+
     suffix: str
     """Of source files, with its dot."""
     flat: bool
@@ -85,25 +84,3 @@ class Layout:
         if "/" in path:
             return [path.partition("/")[0]]
         return [path.removesuffix(self.suffix)] if self.is_source(path) else ()
-
-
-LAYOUTS = {
-    "python": Layout(
-        suffix=".py",
-        flat=False,
-        definition=re.compile(r"^(?:class|def|async def) +(\w+)", re.MULTILINE),
-        uses=imported_names,
-        reserved=frozenset(sys.stdlib_module_names),
-        redirect=redirect_imports,
-    ),
-    "java": Layout(
-        suffix=".java",
-        flat=True,
-        definition=re.compile(
-            r"^[ \t]{0,8}(?:(?:public|final|abstract|sealed) +){0,3}"
-            r"(?:class|@?interface|enum|record) +(\w+)",
-            re.MULTILINE,
-        ),
-        uses=lambda source: set(re.findall(r"\w+", _JAVA_PROSE.sub(" ", source))),
-    ),
-}

@@ -6,14 +6,13 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from grader.classroom.gradescope import COURSE, unfinished_results
-from grader.languages.tools import tools_for
+from grader.languages.interface import language_named
 from grader.packaging.rubrics import below_shared_folder, joined, rubric_text
 from grader.packaging.scripts import filled_in
-from grader.packaging.visible_files import course_files
 from grader.rubric.load import FILE_NAME
 from grader.rubric.model import Assignment
 from grader.running.messages import Baseline
-from grader.running.reference_run import suite_files
+from grader.running.reference_run import course_files, suite_files
 from grader.running.suite_files import relative_path
 
 _MACHINE_MB = 768
@@ -66,7 +65,7 @@ def scripts(
     values = {
         "rubric": rubric,
         "install": install,
-        "tools": tools_for(assignment.table.language),
+        "tools": language_named(assignment.table.language).tools,
         "reveal": reveal,
         "unfinished": unfinished_results().decode().strip(),
     }

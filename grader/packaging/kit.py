@@ -13,7 +13,6 @@ from grader.errors import AssignmentError
 from grader.files.decoding import decode_text
 from grader.intake.allowed_files import MOVED_TESTS
 from grader.languages.interface import language_named
-from grader.languages.tools import tools_for
 from grader.packaging.rubrics import below_shared_folder, joined, rubric_text
 from grader.packaging.scripts import filled_in
 from grader.packaging.visible_files import visible_files
@@ -118,7 +117,7 @@ def _guides(
         ],
         "withheld": withheld_suites(assignment),
         "importable": language_named(table.language).suffix == ".py",
-        "tools": tools_for(table.language),
+        "tools": language_named(table.language).tools,
         "markers": MARKERS,
         "tests": tests,
     }

@@ -11,7 +11,6 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from grader.authoring.validate.suite_lint import tests_in
 from grader.errors import AssignmentError
 from grader.files.decoding import decode_text
 from grader.languages.authoring import Toolkit
@@ -21,6 +20,7 @@ from grader.languages.python.authoring.syntax import (
     names_bound,
     parse_or_empty,
     shape,
+    tests_in,
 )
 from grader.packaging.kit import kit_files
 from grader.rubric.model import Assignment

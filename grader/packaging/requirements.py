@@ -20,7 +20,7 @@ def libraries(
     wanted = list(given)
     settled = _OURS | {_canonical(re.split(r"[^\w.-]", each)[0]) for each in wanted}
     local = {part.removesuffix(".py") for name in files for part in PurePosixPath(name).parts}
-    local |= language_named(assignment.table.language).modules(assignment.template)
+    local |= language_named(assignment.table.language).module_names(assignment.template)
     imported = {
         dotted.partition(".")[0]
         for name, data in files.items()

@@ -6,13 +6,13 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 from grader.files.decoding import decode_text
+from grader.imports import imported_modules
 
 _READ_BY_PYTEST = re.compile(r"pytest_\w+|pytestmark|collect_ignore\w*|__\w+__|set_?[uU]p\w*")
 # Any other decorator may enter its function in a table that the tests go through.
 _INERT_DECORATORS = frozenset(
     "fixture cache lru_cache contextmanager dataclass total_ordering composite".split()
 )
-_IMPORTERS = ("import_module", "__import__", "importorskip")
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +50,7 @@ def statements_of(file: str, data: bytes) -> list[Statement]:
                 defines=frozenset() if any(map(_READ_BY_PYTEST.fullmatch, names)) else names,
                 words=frozenset((*_names(node), *re.findall(r"\w+", " ".join(strings)))),
                 strings=strings,
-                imports=frozenset(_imports(node)),
+                imports=frozenset(imported_modules(node)),
                 is_import=isinstance(node, ast.Import | ast.ImportFrom),
             )
         )
@@ -122,18 +122,3 @@ def _names(node: ast.AST) -> Iterator[str]:
             yield each.arg
         elif isinstance(each, ast.ImportFrom):
             yield from (alias.name for alias in each.names)
-
-
-def _imports(node: ast.AST) -> Iterator[str]:
-    for each in ast.walk(node):
-        if isinstance(each, ast.Import):
-            yield from (alias.name for alias in each.names)
-        elif isinstance(each, ast.ImportFrom):
-            home = "." * each.level + (each.module or "")
-            yield home
-            yield from (f"{home}{'.' * bool(each.module)}{alias.name}" for alias in each.names)
-        elif isinstance(each, ast.Call) and _last_name(each.func) in _IMPORTERS and each.args:
-            if isinstance(each.args[0], ast.Constant):
-                yield from _strings(each.args[0])
-        elif isinstance(each, ast.Assign) and _last_name(each.targets[0]) == "pytest_plugins":
-            yield from _strings(each.value)

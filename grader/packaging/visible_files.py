@@ -17,19 +17,9 @@ from grader.packaging.statements import Statement, statements_of, without
 from grader.results import Visibility
 from grader.rubric.model import Assignment
 from grader.running.messages import Baseline
-from grader.running.reference_run import suite_files
-from grader.running.suite_files import test_sources
+from grader.running.reference_run import course_files, files_used, suite_files
 
 _BY_FOLDER = ("conftest.py", "__init__.py")
-
-
-def course_files(assignment: Assignment, baseline: Baseline) -> dict[str, bytes]:
-    """All that any test may need, by path relative to the rubric."""
-    files = test_sources(assignment)
-    for name in _used(baseline, "visible") | _used(baseline, "hidden"):
-        if name not in files and (assignment.root / name).is_file():
-            files[name] = (assignment.root / name).read_bytes()
-    return files
 
 
 def visible_files(assignment: Assignment, baseline: Baseline) -> dict[str, bytes]:
@@ -37,7 +27,10 @@ def visible_files(assignment: Assignment, baseline: Baseline) -> dict[str, bytes
     pool = course_files(assignment, baseline)
     code = _Code(assignment, pool)
     tests, hidden_tests = _tests(assignment, "visible"), _tests(assignment, "hidden")
-    used, used_by_hidden = _used(baseline, "visible") & pool.keys(), _used(baseline, "hidden")
+    used, used_by_hidden = (
+        files_used(baseline, "visible") & pool.keys(),
+        files_used(baseline, "hidden"),
+    )
     roots = tests | code.unexplained(used)
     live = code.reach(roots, used)
     secret = code.reach(hidden_tests | code.unexplained(used_by_hidden), used_by_hidden) - live
@@ -61,12 +54,6 @@ def visible_files(assignment: Assignment, baseline: Baseline) -> dict[str, bytes
 def _tests(assignment: Assignment, visibility: Visibility) -> set[str]:
     suites = [suite for suite in assignment.table.suites if suite.visibility == visibility]
     return {name for suite in suites for name in suite_files(assignment, suite)}
-
-
-def _used(baseline: Baseline, visibility: Visibility) -> set[str]:
-    group = baseline.groups.get(visibility)
-    actions = [each.partition(" ") for each in group.knowledge.opened] if group else []
-    return {name for verb, _, name in actions if verb != "writes"}
 
 
 def _along(files: Iterable[str], pool: Collection[str]) -> set[str]:
@@ -112,7 +99,7 @@ class _Code:
 
     def __init__(self, assignment: Assignment, pool: Mapping[str, bytes]) -> None:
         program = [*assignment.table.submit, *assignment.provided, *assignment.support]
-        self._served = language_named(assignment.table.language).modules(program)
+        self._served = language_named(assignment.table.language).module_names(program)
         self._root = assignment.root
         self._files = {
             name: statements_of(name, data) for name, data in pool.items() if name.endswith(".py")

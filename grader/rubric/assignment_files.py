@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from grader.files.decoding import decode_text
-from grader.languages.source_files import LAYOUTS
+from grader.languages.interface import language_named
 from grader.rubric.model import Assignment, Rubric
 from grader.rubric.paths import find_tests, is_test_name, list_files, nearest_path
 from grader.rubric.validation import key_path
@@ -64,7 +64,7 @@ class _Reader:
         self.rubric = rubric
         self.root = rubric.path.parent
         self.table = rubric.table.assignments[name]
-        self.layout = LAYOUTS[self.table.language]
+        self.conventions = language_named(self.table.language).files
         self.where = key_path("assignments", name)
         self.faults: list[str] = []
         # Of every assignment: a folder that this one hands out may hold another's secrets.
@@ -156,7 +156,7 @@ class _Reader:
                 for name, file in paths.items()
                 if name in submit or not (is_test_name(file.name) or file.name == "conftest.py")
             }
-        files = _OnDisk(paths, self.layout.suffix)
+        files = _OnDisk(paths, self.conventions.suffix)
         for name in submit:
             if name not in paths:
                 self._explain_absent(name, key, entry, paths)
@@ -167,8 +167,8 @@ class _Reader:
             return dict(files)
         # The folder is the course's own, so it may hold anything. Take only what the program uses.
         wanted = {name for name in paths if name in submit or _HANDOUT.fullmatch(name)}
-        wanted |= self.layout.needed({name: files[name] for name in wanted}, files)
-        wanted |= self.layout.needed(solution, files)
+        wanted |= self.conventions.needed({name: files[name] for name in wanted}, files)
+        wanted |= self.conventions.needed(solution, files)
         return {name: files[name] for name in paths if name in wanted}
 
     def _explain_absent(self, name: str, key: str, entry: str, present: Iterable[str]) -> None:
@@ -186,7 +186,7 @@ class _Reader:
         for entry in self.table.support:
             if path := self.existing("support", entry, "file"):
                 self._hand_out("support", entry, {path.name: path}, paths)
-        return dict(_OnDisk(paths, self.layout.suffix))
+        return dict(_OnDisk(paths, self.conventions.suffix))
 
     def data(self) -> dict[str, bytes]:
         paths: dict[str, Path] = {}

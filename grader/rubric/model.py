@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, ClassVar
 
 from msgspec import Meta
 
+from grader.languages.interface import LanguageName
 from grader.results import Visibility
 from grader.rubric.expectations import Known, Reason
 from grader.rubric.late import Late
@@ -49,7 +50,7 @@ class AssignmentTable(Table, frozen=True, kw_only=True):
     """One `[assignments.NAME]`. Paths are relative to the rubric."""
 
     title: str | None = None
-    language: Literal["python", "java"] = "python"
+    language: LanguageName = "python"
     reference: str | None = None
     """Required, except in a student kit, which has `manifest` instead."""
     manifest: str | None = None
@@ -72,6 +73,11 @@ class AssignmentTable(Table, frozen=True, kw_only=True):
     known: tuple[Known, ...] = ()
     equivalent: dict[str, Reason] = {}  # noqa: RUF012 - msgspec copies the default
     """Mutants that no test could catch, by the ID that `mutate` shows."""
+
+    @property
+    def is_inspected(self) -> bool:
+        """Whether any table has rules for the submission's source."""
+        return bool(self.structure or self.style or self.forbidden)
 
 
 class RubricTable(Table, frozen=True, kw_only=True):

@@ -26,8 +26,8 @@ def setups_for(
     every_test = [path for paths in assignment.test_files.values() for path in paths]
     hidden = {root, cache_folder(), *homes, *(path.parent for path in every_test), *map(Path, hide)}
     code = b"\n".join(data for name, data in sources.items() if name.endswith(".py"))
-    modules = language.modules([*table.submit, *assignment.provided, *assignment.support])
-    watch = language.watch(assignment)
+    modules = language.module_names([*table.submit, *assignment.provided, *assignment.support])
+    watch = language.inspector().watch(assignment) if table.structure else None
     setups = {}
     visibilities: tuple[Visibility, ...] = ("visible", "hidden")
     for visibility in visibilities:

@@ -17,7 +17,7 @@ from grader.fingerprint import code_fingerprint
 from grader.results import Visibility
 from grader.rubric.model import Assignment, Suite
 from grader.running.messages import FORMAT, Baseline, Expected, Group
-from grader.running.suite_files import relative_path
+from grader.running.suite_files import relative_path, test_sources
 from grader.running.worker_client import Report
 
 _SHOWN_FAULTS = 12
@@ -47,6 +47,22 @@ def tests_of(assignment: Assignment, suite: Suite, baseline: Baseline) -> list[E
     group = baseline.groups.get(suite.visibility)
     files = set(suite_files(assignment, suite))
     return [test for test in group.tests if test.file in files] if group else []
+
+
+def course_files(assignment: Assignment, baseline: Baseline) -> dict[str, bytes]:
+    """All that any test may need, by path relative to the rubric."""
+    files = test_sources(assignment)
+    for name in files_used(baseline, "visible") | files_used(baseline, "hidden"):
+        if name not in files and (assignment.root / name).is_file():
+            files[name] = (assignment.root / name).read_bytes()
+    return files
+
+
+def files_used(baseline: Baseline, visibility: Visibility) -> set[str]:
+    """The course's files that these tests read or passed to the reference."""
+    group = baseline.groups.get(visibility)
+    actions = [each.partition(" ") for each in group.knowledge.opened] if group else []
+    return {name for verb, _, name in actions if verb != "writes"}
 
 
 def _file_digests(assignment: Assignment, groups: Mapping[Visibility, Group]) -> dict[str, str]:

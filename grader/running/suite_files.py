@@ -1,11 +1,15 @@
 """Which of a course's files belong to an assignment's tests."""
 
+import ast
+import functools
 import os
 import re
+import warnings
 from pathlib import Path
 
 from grader.errors import AssignmentError
 from grader.files.ignored import is_environment, is_litter
+from grader.imports import imported_words
 from grader.rubric.model import Assignment
 from grader.rubric.paths import list_files
 
@@ -59,8 +63,8 @@ def _find(assignment: Assignment) -> set[Path]:
     waiting -= {parent for path in found for parent in path.parents}
     waiting -= {parent for path in programs for parent in path.parents}
     while True:
-        text = b"\n".join(path.read_bytes() for path in found if path.suffix == ".py")
-        named = {entry for entry in waiting if _is_mentioned(entry, text.decode(errors="replace"))}
+        code = [path.read_bytes() for path in found if path.suffix == ".py"]
+        named = {entry for entry in waiting if _is_mentioned(entry, code)}
         if not named:
             return found
         waiting -= named
@@ -68,17 +72,30 @@ def _find(assignment: Assignment) -> set[Path]:
             found.update(list_files(entry).values() if entry.is_dir() else [entry])
 
 
-def _is_mentioned(entry: Path, text: str) -> bool:
+def _is_mentioned(entry: Path, code: list[bytes]) -> bool:
+    """Whether one of these Python files imports the file or folder, or quotes its name."""
     name, is_folder = entry.name, entry.is_dir()
     if name in ("conftest.py", "__init__.py"):
         return True
     stem = name.removesuffix(".py")
-    if stem not in text or is_litter(name, folder=is_folder, in_environment=False):
+    # Parsing is slow, and few files so much as spell the name.
+    suspects = [source for source in code if os.fsencode(stem) in source]
+    if not suspects or is_litter(name, folder=is_folder, in_environment=False):
         return False
-    stem = re.escape(stem)
-    imported = rf"^\s*(from|import)\b.*\b{stem}\b|pytest_plugins.*\b{stem}\b"
-    quoted = rf"""["'/]{re.escape(name)}["'/]"""
-    pattern = f"{imported}|{quoted}" if is_folder or name.endswith(".py") else quoted
-    return bool(re.search(pattern, text, re.MULTILINE)) and not (
-        is_environment(name, os.listdir(entry)) if is_folder else not entry.is_file()
-    )
+    quoted = re.compile(rb"""["'/]%b["'/]""" % re.escape(os.fsencode(name)))
+    is_named = any(quoted.search(source) for source in suspects)
+    if not is_named and (is_folder or name.endswith(".py")):
+        is_named = any(stem in _imported_by(source) for source in suspects)
+    if not is_named:
+        return False
+    return not is_environment(name, os.listdir(entry)) if is_folder else entry.is_file()
+
+
+@functools.lru_cache(maxsize=256)
+def _imported_by(source: bytes) -> set[str]:
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            return imported_words(ast.parse(source))
+    except (SyntaxError, ValueError):
+        return set()  # collecting the tests reports it

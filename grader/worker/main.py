@@ -84,7 +84,7 @@ def _serve(setup: Setup, source: BinaryIO, send: Callable[[Event], None]) -> Non
     with contextlib.ExitStack() as stack:
         launcher = Launcher(map(Path, setup.hidden), workspace=Path(setup.workspace))
         stack.enter_context(launcher)
-        runtime = language_named(setup.language).runtime(launcher)
+        runtime = language_named(setup.language).execution().runtime(launcher)
         stack.callback(runtime.close)
         from grader.worker.runner import Runner  # pytest loads while the sandbox starts
 

@@ -21,7 +21,7 @@ from grader.authoring.validate.expected_grades import template_verdicts
 from grader.errors import InputError
 from grader.files.storage import write_files
 from grader.grading import Grader
-from grader.languages.python.authoring import TOOLKIT
+from grader.languages.python.authoring import toolkit
 from grader.languages.python.authoring.discovery import survey
 from grader.rubric.load import FILE_NAME, load_rubric, open_assignment
 from grader.rubric.model import AssignmentTable, Limits, Suite
@@ -54,7 +54,7 @@ def init(folder: Path | str, *, sources: Sequence[Path | str] = ()) -> Started:
     if sources:
         name, files, notes = _around(list(map(Path, sources)), target)
     else:
-        stubs = TOOLKIT.derive(starter.SOLUTION, list(starter.SOLUTION), {})
+        stubs = toolkit.derive(starter.SOLUTION, list(starter.SOLUTION), {})
         name, files, notes = "stats", dict(starter.OTHER_FILES), []
         files |= {f"reference/{file}": data for file, data in starter.SOLUTION.items()}
         files |= {f"template/{file}": data for file, data in stubs.items()}
@@ -99,7 +99,7 @@ def _around(given: list[Path], target: Path) -> tuple[str, dict[str, bytes], lis
         trial = Path(scratch)
         draft = {**contents, FILE_NAME: _rubric(name, table)}
         write_files({trial / file: data for file, data in draft.items()})
-        stubs = derived(open_without_template(load_rubric(trial), name), TOOLKIT)
+        stubs = derived(open_without_template(load_rubric(trial), name), toolkit)
         files = {f"{table.template}/{file}": data for file, data in stubs.items()}
         write_files({trial / file: data for file, data in files.items()})
         table, notes = _tried(trial, name, table)

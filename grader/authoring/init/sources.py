@@ -8,8 +8,8 @@ from pathlib import Path
 from grader.errors import InputError
 from grader.files.decoding import decode_text
 from grader.files.ignored import is_litter
+from grader.languages.interface import language_named
 from grader.languages.python.authoring.discovery import is_test
-from grader.languages.source_files import LAYOUTS
 from grader.rubric.paths import list_files, nearest_path
 
 _BUILT = ("build/", "dist/")
@@ -109,5 +109,5 @@ def _companions(chosen: set[Path], base: Path, folders: set[Path]) -> set[Path]:
             if entry.is_dir() and entry.name in words and not is_litter(entry.name, folder=True):
                 near += _beside(entry, deep=True)
         pool = _by_name(set(near), folder)
-        found |= {pool[name] for name in LAYOUTS["python"].needed(code, _Texts(pool))}
+        found |= {pool[name] for name in language_named("python").files.needed(code, _Texts(pool))}
     return found

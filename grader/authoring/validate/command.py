@@ -10,7 +10,8 @@ from grader.authoring.validate import reference as soundness
 from grader.authoring.validate import suite_lint as reading
 from grader.errors import AssignmentError
 from grader.grading import Grader
-from grader.languages.authoring import find_toolkit, names_to_author
+from grader.languages.authoring import names_to_author
+from grader.languages.interface import language_named
 from grader.packaging import leaks
 from grader.rubric.load import load_rubric, open_assignment
 from grader.rubric.model import Assignment, Rubric
@@ -58,7 +59,8 @@ def validate(
 
 
 def _validate(rubric: Rubric, assignment: Assignment, repeat: int | None) -> Validation:
-    sources, toolkit = test_sources(assignment), find_toolkit(assignment.table.language)
+    sources, language = test_sources(assignment), language_named(assignment.table.language)
+    toolkit = language.toolkit() if language.toolkit else None
     baseline = Baseline(groups={})
     problems = [*reading.check_assertions(assignment, sources)]
     problems += reading.check_strays(assignment, rubric)

@@ -6,9 +6,10 @@ import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from grader.imports import imported_words
 from grader.languages.interface import language_named
 from grader.languages.python.authoring import syntax
-from grader.languages.python.authoring.syntax import Function, last_name
+from grader.languages.python.authoring.syntax import Function, last_name, tests_in
 from grader.rubric.model import Assignment, Rubric
 from grader.rubric.paths import find_tests, is_test_name, list_files
 from grader.rubric.problems import Problem
@@ -16,14 +17,6 @@ from grader.running.suite_files import program_folders, relative_path
 
 _CHECKS = ("assert", "fail", "raises", "warns", "deprecated_call", "check_call", "check_output")
 _NOT_CHECKS = ("fail_", "failure", "failed")
-
-
-def tests_in(tree: ast.Module) -> Iterator[tuple[str, Function]]:
-    """Each definition of a test, by the name that pytest gives it."""
-    for name, function in syntax.functions_in(tree):
-        marks = set(map(last_name, function.decorator_list))
-        if function.name.startswith("test") and "fixture" not in marks:
-            yield name.replace(".", "::"), function
 
 
 def check_assertions(assignment: Assignment, sources: Mapping[str, bytes]) -> Iterator[Problem]:
@@ -89,15 +82,17 @@ def check_strays(assignment: Assignment, rubric: Rubric) -> Iterator[Problem]:
             with contextlib.suppress(OSError):
                 listed |= {path.resolve() for path in find_tests(assignment.root, entry)}
     own = {path for paths in assignment.test_files.values() for path in paths}
-    imported = {name for path in own for name in _imports(syntax.parse_or_empty(path.read_bytes()))}
-    modules = language_named(assignment.table.language).modules(assignment.table.submit)
+    imported = {
+        name for path in own for name in imported_words(syntax.parse_or_empty(path.read_bytes()))
+    }
+    modules = language_named(assignment.table.language).module_names(assignment.table.submit)
     folders = {path.parent for path in own}
     for path in sorted(_neighbours(assignment, folders, len(rubric.table.assignments) == 1)):
         if path.suffix != ".py" or path.resolve() in listed or path.stem in {"conftest", *imported}:
             continue
         tree = syntax.parse_or_empty(path.read_bytes())
         tests = [function for _, function in tests_in(tree)]
-        is_ours = bool(modules & _imports(tree))
+        is_ours = bool(modules & imported_words(tree))
         if (tests and is_ours) or (is_test_name(path.name) and path.parent in folders):
             words = (
                 f"{path.name} is in no suite, so its tests never run. Add it to the `tests` of a "
@@ -120,7 +115,3 @@ def _neighbours(assignment: Assignment, folders: set[Path], is_alone: bool) -> s
         else:
             found.update(path for path in folder.iterdir() if path.is_file())
     return found
-
-
-def _imports(tree: ast.Module) -> set[str]:
-    return {part for module in syntax.modules_imported(tree) for part in module.split(".")}

@@ -18,6 +18,7 @@ from grader.classroom.lms.layouts import BOOKKEEPING, Piece
 from grader.classroom.people import Person
 from grader.errors import InputError
 from grader.files.browse import Folder, Part, load_parts, open_source
+from grader.languages.interface import source_suffixes
 
 _DOCUMENT = re.compile(r"readme.*|.*\.(pdf|docx?|odt|rtf|md|pptx?|png|jpe?g|gif|mp4|mov)")
 _CANVAS_REPEAT = re.compile(r"-(\d{1,3}|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12})(?=(\.\w+)*$)")
@@ -52,7 +53,7 @@ class Entry:
         """Read the files, under their own names and with zips opened. Raises `InputError`."""
         if self.refusal:
             raise InputError(self.refusal)
-        return load_parts(self.source, self.parts, self.id)
+        return load_parts(self.source, self.parts, self.id, source_suffixes())
 
 
 @dataclass(frozen=True)

@@ -14,9 +14,11 @@ from grader.classroom.people import Person
 from grader.errors import InputError
 from grader.files.browse import Folder
 from grader.intake.name_matching import match_files
+from grader.languages.interface import source_suffixes
 
-_WORK = re.compile(r"\.(py|java|ipynb|zip|jar|tar|tgz|gz|rar|7z)(\.txt)?$", re.IGNORECASE)
-_SOURCE = re.compile(r"\.(py|java)(\.txt)?$", re.IGNORECASE)
+_ANY_SOURCE = "|".join(map(re.escape, source_suffixes()))
+_WORK = re.compile(rf"({_ANY_SOURCE}|\.(ipynb|zip|jar|tar|tgz|gz|rar|7z))(\.txt)?$", re.IGNORECASE)
+_SOURCE = re.compile(rf"({_ANY_SOURCE})(\.txt)?$", re.IGNORECASE)
 _ZIP = re.compile(r"\.zip$", re.IGNORECASE)
 _PROJECT_FOLDERS = {"src", "bin", "out", "lib", "test", "tests"}
 _VERSION = re.compile(
@@ -111,7 +113,7 @@ def _wrapped(folder: Folder, wanted: set[str], depth: int = 0) -> dict[str, Fold
     is_project = 3 * len(names & _PROJECT_FOLDERS) >= len(names) > 0
     if layout != "plain" or (not is_project and _wrapped(inner, wanted, depth + 1)):
         return {item: inner}
-    has_source = any(name.endswith((".py", ".java")) for name in names)
+    has_source = any(name.endswith(source_suffixes()) for name in names)
     if is_project or names & wanted or (has_source and not wanted and not folder.archive):
         return {}
     return {item: inner} if len(names) > 1 else {}

@@ -25,11 +25,12 @@ from grader.classroom.jobs.messages import REPORTS, Answer, Graded, Setup, Task,
 from grader.errors import AssignmentError, GraderError, InputError
 from grader.files.storage import write_files
 from grader.grading import Grader, tests_by_id
-from grader.packaging.visible_files import course_files
+from grader.languages.interface import source_suffixes
 from grader.rubric.load import load_rubric
 from grader.rubric.model import Assignment
 from grader.rubric.paths import list_files
 from grader.running.messages import Baseline
+from grader.running.reference_run import course_files
 from grader.running.suite_files import relative_path
 from grader.suggestions import listing
 
@@ -120,7 +121,7 @@ def _other_assignments(assignment: Assignment) -> dict[str, bytes]:
     for table in tables.values() if len(tables) > 1 else ():
         with contextlib.suppress(OSError):
             for path in list_files(assignment.root / table.template).values():
-                if path.suffix in (".py", ".java"):
+                if path.suffix in source_suffixes():
                     files[relative_path(path, assignment)] = path.read_bytes()
     return files | {assignment.rubric.name: assignment.rubric.read_bytes()}
 

@@ -11,6 +11,7 @@ from grader.classroom.people import Person
 from grader.classroom.sheets.dates import parse_moment
 from grader.errors import InputError
 from grader.files.browse import Folder
+from grader.languages.interface import source_suffixes
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ _BRIGHTSPACE = re.compile(
 # The first stamp is Blackboard's. A later one is part of what the student called the file.
 _BLACKBOARD = re.compile(r"(.+?_.+?)_attempt_(\d{4}(?:-\d\d){5})(?:_(.+)|\.txt)")
 _SAKAI = re.compile(r"(.+?) ?\(([^()]+)\)(?:_(.+))?")
-_LOOSE_WORK = re.compile(r"\.(py|java|zip)$", re.IGNORECASE)
+_LOOSE_WORK = (*source_suffixes(), ".zip")
 _SAKAI_FEEDBACK = re.compile(r"feedback|comm?ent|r[eé]tro|r[uü]ckmeld|återkoppl", re.IGNORECASE)
 
 
@@ -155,7 +156,7 @@ def _sakai(folder: Folder) -> Iterator[Piece]:
             pieces.append(replace(blank, path=item if is_work else None, name=file, typed=typed))
             continue
         inside = folder.open(item)
-        loose = [file for file in inside.files if _LOOSE_WORK.search(file)]
+        loose = [file for file in inside.files if file.lower().endswith(_LOOSE_WORK)]
         # Anybody may keep a `comments.txt` beside their work, which Sakai puts in a folder.
         is_sakai |= not loose and bool({"timestamp.txt", "comments.txt"} & set(inside.files))
         is_sakai |= any("(s)" in label for label in inside.folders)

@@ -2,87 +2,74 @@
 
 from __future__ import annotations
 
-import functools
-import json
 import posixpath
 import re
-from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
-from grader.languages.java.compiler import COMPILER
-from grader.languages.java.jdk import JAR, find_jdk, runtime_jar
-from grader.languages.java.runtime import BUILD, Jvms
-from grader.languages.java.wording import reword, snake_case
+from grader.languages.interface import Execution, Inspector, Language
+from grader.languages.java.names import snake_case
+from grader.languages.source_files import FileConventions
+from grader.languages.tools import Tool
 
 if TYPE_CHECKING:
-    from grader.languages.interface import Observation
-    from grader.results import Finding, TestResult
-    from grader.rubric.model import Assignment
-    from grader.sandbox.launcher import Launcher
-    from grader.submission import Submission
+    from grader.languages.tokens import Tokenizer
 
-_SOURCE_BYTES = 4_000_000
-
-
-class _Java:
-    name = "java"
-    suffix = ".java"
-
-    def modules(self, files: Iterable[str]) -> set[str]:
-        names = (posixpath.basename(file) for file in files if file.endswith(self.suffix))
-        return {snake_case(name.removesuffix(self.suffix)) for name in names}
-
-    def build(self, assignment: Assignment, program: Mapping[str, bytes]) -> dict[str, bytes]:
-        ours = (JAR, BUILD)
-        kept = {
-            name: data
-            for name, data in program.items()
-            if name.partition("/")[0].casefold() not in ours
-        }
-        # Of two files that declare one class the compiler blames the later, so ours come first.
-        first = [*assignment.provided, *assignment.support, *assignment.table.submit]
-        rest = sorted(kept, key=lambda name: (not _declares_its_class(name, kept[name]), name))
-        names = [name for name in dict.fromkeys([*first, *rest]) if name[-5:] == ".java"]
-        built = _build(tuple((name, kept.get(name)) for name in names))
-        return kept | {JAR: runtime_jar(find_jdk()), BUILD: built}
-
-    def runtime(self, launcher: Launcher) -> Jvms:
-        return Jvms(launcher)
-
-    def watch(self, assignment: Assignment) -> Any:
-        structure = assignment.table.structure
-        return list(structure.linked) if structure and structure.linked else None
-
-    def inspect(
-        self, assignment: Assignment, submission: Submission, seen: Sequence[Observation]
-    ) -> list[Finding]:
-        table = assignment.table
-        if not (table.structure or table.style or table.forbidden):
-            return []
-        from grader.languages.java.inspection.review import review
-
-        return review(assignment, submission, seen)
-
-    def reword(self, assignment: Assignment, test: TestResult) -> TestResult:
-        return reword(assignment, test)
-
-    def close(self) -> None:
-        COMPILER.close()
+_COMMENT_OR_LITERAL = re.compile(r"""//.*|/\*[\s\S]*?(?:\*/|\Z)|'\\?.'|"(?:\\.|[^"\\\n])*"?""")
+_TYPE_DECLARATION = re.compile(
+    r"^[ \t]{0,8}(?:(?:public|final|abstract|sealed) +){0,3}"
+    r"(?:class|@?interface|enum|record) +(\w+)",
+    re.MULTILINE,
+)
+_JDK = Tool(
+    name="a JDK, version 17 or later",
+    probe="javac -version 2>&1 | grep -Eq '^javac (1[7-9]|[2-9][0-9])'",
+    # The default JDK of Ubuntu 22.04 is 11.
+    packages=("openjdk-17-jdk-headless", "default-jdk-headless"),
+)
 
 
-def _declares_its_class(file: str, data: bytes) -> bool:
-    """`Node.java` does, and `Node (1).java` does not."""
-    stem = re.escape(posixpath.basename(file).removesuffix(".java").encode())
-    return bool(re.search(rb"(class|interface|enum|record)\s+%b\b" % stem, data))
+def _words_in_code(source: str) -> set[str]:
+    """A class of the same package needs no import, so any word may name one."""
+    return set(re.findall(r"\w+", _COMMENT_OR_LITERAL.sub(" ", source)))
 
 
-@functools.lru_cache(maxsize=4)
-def _build(sources: tuple[tuple[str, bytes | None], ...]) -> bytes:
-    """The visible and the hidden tests ask for the same program, one after the other."""
-    files = {name: data for name, data in sources if data is not None}
-    absent = {name: (name, 0, f"`{name}` is missing.") for name, data in sources if data is None}
-    result = COMPILER.ask("build", files, absent, _SOURCE_BYTES).result
-    return json.dumps(result, separators=(",", ":")).encode()
+def _module_names(files: Iterable[str]) -> set[str]:
+    names = [posixpath.basename(file) for file in files if file.endswith(".java")]
+    return {snake_case(name.removesuffix(".java")) for name in names}
 
 
-LANGUAGE = _Java()
+def _execution() -> Execution:
+    from grader.languages.java import execution
+
+    return execution
+
+
+def _inspector() -> Inspector:
+    from grader.languages.java.inspection import review
+
+    return review
+
+
+def _tokenizer() -> Tokenizer:
+    from grader.languages.java.tokens import passages
+
+    return passages
+
+
+LANGUAGE = Language(
+    name="java",
+    title="Java",
+    files=FileConventions(
+        suffix=".java", flat=True, definition=_TYPE_DECLARATION, uses=_words_in_code
+    ),
+    module_names=_module_names,
+    tool_files=(
+        r".*\.(class|ctxt|jar)|package\.bluej|(module|package)-info\.java|manifest\.mf"
+        r"|(pom|build)\.xml|.*\.gradle(\.kts)?|gradlew(\.bat)?|gradle.*\.properties|mvnw(\.cmd)?"
+    ),
+    tools=(_JDK,),
+    execution=_execution,
+    inspector=_inspector,
+    tokenizer=_tokenizer,
+)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from grader.languages.java.calls import as_java
+from grader.languages.java.names import snake_case
 
 if TYPE_CHECKING:
     from grader.results import TestResult
@@ -33,11 +34,6 @@ _QUOTED_WORD = re.compile(r"(?<=`)\w+(?=`)")
 _PYTHONS_ERROR = re.compile(
     r"^(?:The module `\w+` could not be loaded\. ImportError|AttributeError|TypeError): "
 )
-
-
-def snake_case(name: str) -> str:
-    """`PowerSet` is `power_set`, and `toHTMLText` is `to_html_text`."""
-    return re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", name).lower()
 
 
 def reword(assignment: Assignment, test: TestResult) -> TestResult:

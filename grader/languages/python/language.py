@@ -2,66 +2,67 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+import re
+import sys
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from grader.languages.interface import Execution, Inspector, Language
+from grader.languages.python.import_scan import imported_names, redirect_imports
+from grader.languages.source_files import FileConventions
 
 if TYPE_CHECKING:
-    from grader.languages.interface import Observation
-    from grader.results import Finding, TestResult
-    from grader.rubric.model import Assignment
-    from grader.sandbox.launcher import Cell, Child, Launcher
-    from grader.submission import Submission
-
-_ENTRY = "grader.languages.python.child.server:main"
+    from grader.languages.authoring import Toolkit
+    from grader.languages.tokens import Tokenizer
 
 
-class _Runtime:
-    grace = 0.0
-
-    def __init__(self, launcher: Launcher) -> None:
-        self._launcher = launcher
-        launcher.warm(_ENTRY)
-
-    def start(self, cell: Cell) -> Child:
-        return self._launcher.start_python(cell, _ENTRY)
-
-    def close(self) -> None:
-        pass  # the launcher owns the warm interpreter
+def _module_names(files: Iterable[str]) -> set[str]:
+    modules = [file.removesuffix(".py") for file in files if file.endswith(".py")]
+    return {module.partition("/")[0] for module in modules} - {"__init__", "conftest"}
 
 
-class _Python:
-    name = "python"
-    suffix = ".py"
+def _execution() -> Execution:
+    from grader.languages.python import execution
 
-    def modules(self, files: Iterable[str]) -> set[str]:
-        tops = {file.removesuffix(".py").partition("/")[0] for file in files if file[-3:] == ".py"}
-        return tops - {"__init__", "conftest"}
-
-    def build(self, assignment: Assignment, program: Mapping[str, bytes]) -> dict[str, bytes]:
-        return dict(program)
-
-    def runtime(self, launcher: Launcher) -> _Runtime:
-        return _Runtime(launcher)
-
-    def watch(self, assignment: Assignment) -> Any:
-        from grader.languages.python import inspection
-
-        return inspection.watch(assignment)
-
-    def inspect(
-        self, assignment: Assignment, submission: Submission, seen: Sequence[Observation]
-    ) -> list[Finding]:
-        from grader.languages.python import inspection
-
-        return inspection.inspect(assignment, submission, seen)
-
-    def reword(self, assignment: Assignment, test: TestResult) -> TestResult:
-        return test
-
-    def close(self) -> None:
-        from grader.languages.python.inspection.parser_process import TRIAL
-
-        TRIAL.close()
+    return execution
 
 
-LANGUAGE = _Python()
+def _inspector() -> Inspector:
+    from grader.languages.python.inspection import review
+
+    return review
+
+
+def _tokenizer() -> Tokenizer:
+    from grader.languages.python.tokens import passages
+
+    return passages
+
+
+def _toolkit() -> Toolkit:
+    from grader.languages.python.authoring import toolkit
+
+    return toolkit
+
+
+LANGUAGE = Language(
+    name="python",
+    title="Python",
+    files=FileConventions(
+        suffix=".py",
+        flat=False,
+        definition=re.compile(r"^(?:class|def|async def) +(\w+)", re.MULTILINE),
+        uses=imported_names,
+        reserved=frozenset(sys.stdlib_module_names),
+        redirect=redirect_imports,
+    ),
+    module_names=_module_names,
+    tool_files=(
+        r"pyproject\.toml|setup\.cfg|(tox|mypy)\.ini|ruff\.toml|pyrightconfig\.json|__init__\.py"
+        r"|requirements.*\.txt|(uv|poetry)\.lock|Pipfile(\.lock)?"
+    ),
+    execution=_execution,
+    inspector=_inspector,
+    tokenizer=_tokenizer,
+    toolkit=_toolkit,
+)

@@ -7,7 +7,7 @@ import pytest
 from courses import ROOT, run_grader, write_course, write_tree
 
 import grader
-from grader.languages.python.authoring.mutants import mutants_of
+from grader.languages.python.authoring import toolkit
 
 
 def planted(source, stub=""):
@@ -15,7 +15,7 @@ def planted(source, stub=""):
     data = dedent(source).encode()
     return {
         (mutant.kind, line.strip())
-        for mutant in mutants_of("work.py", data, dedent(stub).encode())
+        for mutant in toolkit.mutants("work.py", data, dedent(stub).encode())
         for line in mutant.planted_in(data).decode().split("\n")
         if line not in data.decode().split("\n")
     }
@@ -69,7 +69,7 @@ def work(x: int = 5) -> list[int | None]:
 
 def test_an_id_survives_edits_elsewhere_but_not_a_change_of_its_statement():
     def ids(source):
-        return {m.id for m in mutants_of("a.py", source.encode(), b"") if m.text == "<="}
+        return {m.id for m in toolkit.mutants("a.py", source.encode(), b"") if m.text == "<="}
 
     (original,) = ids("def f(a):\n    if a < 3:\n        return 1\n")
     edited = 'X = 1\n\ndef f(a):\n  "Docs."\n  a += 1\n  if (a<3):  # why\n    return 2\n'
@@ -79,7 +79,7 @@ def test_an_id_survives_edits_elsewhere_but_not_a_change_of_its_statement():
 
 def test_every_mutant_of_real_code_is_valid_different_and_has_its_own_id():
     source = (ROOT / "grader/scoring.py").read_bytes()
-    mutants = mutants_of("scoring.py", source, b"")
+    mutants = toolkit.mutants("scoring.py", source, b"")
     trees = {ast.dump(ast.parse(mutant.planted_in(source))) for mutant in mutants}
     assert ast.dump(ast.parse(source)) not in trees
     assert len({mutant.id for mutant in mutants}) == len(mutants) > 50
@@ -133,7 +133,9 @@ HIDDEN = """
 @pytest.fixture(scope="module")
 def bag(tmp_path_factory):
     folder = tmp_path_factory.mktemp("bag")
-    ids = {m.text: m.id for m in mutants_of("bag.py", dedent(BAG).encode(), b"") if m.line < 11}
+    ids = {
+        m.text: m.id for m in toolkit.mutants("bag.py", dedent(BAG).encode(), b"") if m.line < 11
+    }
     marks = {ids[">="]: "Equal items are alike.", ids["False"]: "Untrue.", "bag.py:f:0": "Gone."}
     tables = "[assignments.stats.equivalent]\n" + "".join(
         f'"{k}" = "{v}"\n' for k, v in marks.items()

@@ -12,7 +12,7 @@ from courses import write_tree
 
 from grader.languages.interface import Observation
 from grader.languages.python.child.observer import Observer
-from grader.languages.python.inspection import inspect, watch
+from grader.languages.python.inspection.review import inspect, watch
 from grader.rubric.model import Assignment, AssignmentTable
 from grader.submission import Submission
 

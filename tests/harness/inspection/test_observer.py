@@ -5,7 +5,7 @@ from inspection.bags import SOLUTION, STRICT, assignment, edited, findings, grad
 
 from grader.languages.interface import Observation
 from grader.languages.python.child.observer import Observer
-from grader.languages.python.inspection import watch
+from grader.languages.python.inspection.review import watch
 
 TASK = assignment(structure=STRICT)
 TRAPS = """

@@ -12,7 +12,7 @@ from inspection.bags import (
 )
 
 from grader.errors import AssignmentError
-from grader.languages.python.inspection import watch
+from grader.languages.python.inspection.review import watch
 from grader.rubric.rules import Structure
 
 INIT = "    def __init__(self):\n        self._head = None\n        self._tags = {}\n"

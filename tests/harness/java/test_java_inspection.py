@@ -6,7 +6,7 @@ from textwrap import dedent
 import pytest
 from java_courses import handed_in, java_course
 
-from grader.languages.java.language import LANGUAGE
+from grader.languages.java.inspection import review
 
 SHELF = dedent("""\
     import java.util.*;
@@ -55,7 +55,7 @@ def inspect(tmp_path):
             assert old in source
             source = source.replace(old, new)
         work = handed_in(assignment, {"Shelf.java": source.encode(), **dict(others)})
-        return LANGUAGE.inspect(assignment, work, [])
+        return review.inspect(assignment, work, [])
 
     return findings
 
@@ -150,7 +150,7 @@ def test_type_arguments_are_held_as_the_type_itself_is(tmp_path, tables, declare
     given = {"Shelf.java": source("Map<String, Set<int[]>>")}
     assignment = java_course(tmp_path, given, keys=tables, template=given)
     work = handed_in(assignment, {"Shelf.java": source(declared)})
-    assert [each.rule for each in LANGUAGE.inspect(assignment, work, [])] == rules
+    assert [each.rule for each in review.inspect(assignment, work, [])] == rules
 
 
 def test_final_may_be_dropped_in_lenient_mode(inspect):
@@ -161,7 +161,7 @@ def test_a_misnamed_class_is_not_charged_again_where_it_is_used(tmp_path):
     given = {"Box.java": "class Box {}", "Van.java": "class Van { Box box; Box get() {} }"}
     assignment = java_course(tmp_path, given, keys=STRICT, template=given)
     work = handed_in(assignment, {name: text.replace("Box", "BOX") for name, text in given.items()})
-    assert [each.rule for each in LANGUAGE.inspect(assignment, work, [])] == ["missing-class"]
+    assert [each.rule for each in review.inspect(assignment, work, [])] == ["missing-class"]
 
 
 def test_an_old_copy_of_a_class_is_not_inspected(inspect):

@@ -6,8 +6,7 @@ import pytest
 from courses import need
 from java_courses import java_course
 
-from grader.languages.java import runtime
-from grader.languages.java.language import LANGUAGE
+from grader.languages.java import execution, runtime
 from grader.sandbox.launcher import Launcher
 
 SOURCE = "import java.util.*; class Stats {{ Object of(List<Integer> all) {{ {} }} }}".format
@@ -15,7 +14,7 @@ SOURCE = "import java.util.*; class Stats {{ Object of(List<Integer> all) {{ {} 
 
 def built(folder, body):
     assignment = java_course(folder, {"Stats.java": SOURCE(body)})
-    return LANGUAGE.build(assignment, assignment.reference)
+    return execution.build(assignment, assignment.reference)
 
 
 @pytest.mark.parametrize(

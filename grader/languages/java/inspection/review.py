@@ -26,7 +26,17 @@ _UNREADABLE = (
 )
 
 
-def review(
+def watch(assignment: Assignment) -> list[str] | None:
+    """The methods whose effect on the linked nodes the child is to observe."""
+    structure = assignment.table.structure
+    return list(structure.linked) if structure and structure.linked else None
+
+
+def close() -> None:
+    COMPILER.close()
+
+
+def inspect(
     assignment: Assignment, submission: Submission, seen: Sequence[Observation]
 ) -> list[Finding]:
     table = assignment.table

@@ -10,9 +10,10 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from grader.errors import InputError
+from grader.imports import imported_modules
+from grader.languages.interface import language_named
 from grader.languages.python.authoring import directives as marks
 from grader.languages.python.authoring import syntax
-from grader.languages.source_files import LAYOUTS
 from grader.rubric.paths import is_test_name
 from grader.suggestions import listing
 
@@ -65,7 +66,9 @@ def survey(files: Mapping[str, bytes], tests: list[str], named: Collection[str])
     roots = _files_of(wanted, core) or _files_of(wanted, inside)
     roots |= {name for name, path in inside.items() if path in named}
     program = {name: sources[path] for name, path in inside.items()}
-    used = roots | LAYOUTS["python"].needed({name: program[name] for name in roots}, program)
+    used = roots | language_named("python").files.needed(
+        {name: program[name] for name in roots}, program
+    )
     for name in used:
         syntax.parse(program[name], inside[name])
     submit = sorted(name for name in used if _has_work(program[name], trees[inside[name]]))
@@ -74,7 +77,9 @@ def survey(files: Mapping[str, bytes], tests: list[str], named: Collection[str])
     outside = {
         p: b"" for p in files if p not in sources and not PurePosixPath(p).is_relative_to(home)
     }
-    opened = LAYOUTS["python"].needed({posixpath.basename(n): program[n] for n in used}, outside)
+    opened = language_named("python").files.needed(
+        {posixpath.basename(n): program[n] for n in used}, outside
+    )
     text = b"\n".join(sources[path] for path in testing).decode(errors="replace")
     return Survey(
         home=home,
@@ -95,7 +100,7 @@ def _may_help_tests(path: str, tree: ast.Module, tests: list[str]) -> bool:
     stems = [PurePosixPath(test).stem.lower() for test in tests]
     if any(f"_{place.stem.lower()}_" in f"_{stem}_" for stem in stems):
         return False
-    libraries = {name.partition(".")[0] for name in syntax.modules_imported(tree)}
+    libraries = {name.partition(".")[0] for name in imported_modules(tree)}
     is_near = any(PurePosixPath(test).is_relative_to(place.parent) for test in tests)
     return is_near and bool(_HELPER.fullmatch(place.stem) or libraries & {"pytest", "unittest"})
 
@@ -114,7 +119,7 @@ def _serves_tests(path: str, tests: list[str]) -> bool:
 
 def _modules_used(tree: ast.Module) -> set[str]:
     """Imported, or named as a script or a module to run."""
-    found = syntax.modules_imported(tree)
+    found = {name.lstrip(".") for name in imported_modules(tree)} - {""}
     for node in ast.walk(tree):
         words = node.args if isinstance(node, ast.Call) else getattr(node, "elts", [])
         texts = [str(each.value) for each in words if isinstance(each, ast.Constant)]

@@ -15,13 +15,15 @@ _DECLARATIONS = ("annotation", "returns", "decorator_list", "args", "bases", "ty
 _LOGGERS = {"logging", "logger", "log", "warnings"}
 
 
-def mutants_of(file: str, solution: bytes, stub: bytes) -> list[Mutant]:
+def mutants(file: str, solution: bytes, stub: bytes) -> list[Mutant]:
     """What the template already has is not the student's work, and is left alone."""
+    if not file.endswith(".py"):
+        return []
     text, tree = Text(solution), syntax.parse(solution, file)
     given = _given(tree, syntax.parse_or_empty(stub))
     seen = {solution}
     repeats: Counter[str] = Counter()
-    mutants = []
+    found = []
     for node, parents in _walk(tree, [], given):
         for edit in faults_at(node, parents, text):
             changed = text.edited(edit)
@@ -39,7 +41,7 @@ def mutants_of(file: str, solution: bytes, stub: bytes) -> list[Mutant]:
             identity = f"{where} {head} {own} {edit.kind} {edit.way}"
             repeats[identity] += 1
             digest = hashlib.sha256(f"{identity} {repeats[identity]}".encode()).hexdigest()
-            mutants.append(
+            found.append(
                 Mutant(
                     id=f"{file}:{where}:{digest[:6]}",
                     file=file,
@@ -50,7 +52,7 @@ def mutants_of(file: str, solution: bytes, stub: bytes) -> list[Mutant]:
                     lines=_lines_to_reach(statement, tree),
                 )
             )
-    return sorted(mutants, key=lambda mutant: mutant.span)
+    return sorted(found, key=lambda mutant: mutant.span)
 
 
 def _lines_to_reach(statement: ast.stmt, tree: ast.Module) -> tuple[int, ...]:

@@ -74,6 +74,14 @@ def functions_in(node: ast.AST, prefix: str = "") -> Iterator[tuple[str, Functio
             yield from functions_in(child, prefix)
 
 
+def tests_in(tree: ast.Module) -> Iterator[tuple[str, Function]]:
+    """Each definition of a test, by the name that pytest gives it."""
+    for name, function in functions_in(tree):
+        marks = set(map(last_name, function.decorator_list))
+        if function.name.startswith("test") and "fixture" not in marks:
+            yield name.replace(".", "::"), function
+
+
 def names_read(tree: ast.AST) -> set[str]:
     """The variables that the code reads, also in quoted annotations and in `__all__`."""
     found = set()
@@ -132,14 +140,3 @@ def shape(node: object) -> str:
         return ascii(node.value)
     parts = [shape(value) for _, value in ast.iter_fields(node) if value not in (None, [])]
     return f"{type(node).__name__}({','.join(parts)})"
-
-
-def modules_imported(tree: ast.AST) -> set[str]:
-    """Dotted names, without leading dots. `from a import b` gives `a.b`."""
-    found: set[str] = set()
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Import):
-            found.update(alias.name for alias in node.names)
-        elif isinstance(node, ast.ImportFrom):
-            found.update(f"{node.module or ''}.{alias.name}".lstrip(".") for alias in node.names)
-    return found

@@ -10,11 +10,11 @@ from itertools import pairwise
 import libcst as cst
 
 from grader.errors import AssignmentError
+from grader.languages.interface import language_named
 from grader.languages.python.authoring import directives as marks
 from grader.languages.python.authoring import syntax
 from grader.languages.python.authoring.stubs import Needs, Stubber
 from grader.languages.python.authoring.unwritten import Unwritten
-from grader.languages.source_files import LAYOUTS
 
 _HANDOUT = re.compile(r"handout(\.\w+)?", re.IGNORECASE)
 
@@ -25,7 +25,7 @@ def derive(
     """Stubs of the submitted files, and whole copies of the other files that the work needs."""
     sources = {name: data.decode() for name, data in reference.items() if name.endswith(".py")}
     work = {name: reference[name] for name in submit}
-    needed = LAYOUTS["python"].needed
+    needed = language_named("python").files.needed
     # A data file that only the tests name may hold their expected values.
     used = needed(work, reference) | (needed(tests, reference) & sources.keys())
     used |= {name for name in reference if _HANDOUT.fullmatch(name)}

@@ -2,8 +2,10 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from typing import Any
 
 from grader.languages.interface import Observation
+from grader.languages.python.inspection.parser_process import TRIAL
 from grader.languages.python.inspection.program import read_submission, read_template
 from grader.results import Category, Finding
 from grader.rubric.model import Assignment
@@ -13,7 +15,21 @@ from grader.submission import Submission
 _PER_RULE = 50  # findings; generated code could have thousands
 
 
-def review(
+def watch(assignment: Assignment) -> dict[str, Any] | None:
+    """The JSON that `observer.Observer` is made with, or None if there is nothing to observe."""
+    if assignment.table.structure is None:
+        return None
+    from grader.languages.python.inspection.spec import read_spec, watched
+
+    classes = [watched(spec) for file in read_spec(assignment) for spec in file.classes]
+    return {"classes": classes} if classes else None
+
+
+def close() -> None:
+    TRIAL.close()
+
+
+def inspect(
     assignment: Assignment, submission: Submission, seen: Sequence[Observation]
 ) -> list[Finding]:
     table = assignment.table

@@ -1,0 +1,45 @@
+"""Runs Python submissions. Nothing is compiled, and the suites already use Python's names."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from grader.results import TestResult
+    from grader.rubric.model import Assignment
+    from grader.sandbox.launcher import Cell, Child, Launcher
+
+_ENTRY = "grader.languages.python.child.server:main"
+
+
+class Interpreters:
+    """Starts each child from the launcher's warm interpreter."""
+
+    grace = 0.0
+
+    def __init__(self, launcher: Launcher) -> None:
+        self._launcher = launcher
+        launcher.warm(_ENTRY)
+
+    def start(self, cell: Cell) -> Child:
+        return self._launcher.start_python(cell, _ENTRY)
+
+    def close(self) -> None:
+        """The launcher owns the warm interpreter, and ends it."""
+
+
+def build(assignment: Assignment, program: Mapping[str, bytes]) -> dict[str, bytes]:
+    return dict(program)
+
+
+def runtime(launcher: Launcher) -> Interpreters:
+    return Interpreters(launcher)
+
+
+def reword(assignment: Assignment, test: TestResult) -> TestResult:
+    return test
+
+
+def close() -> None:
+    """`build` keeps nothing warm."""

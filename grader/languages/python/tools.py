@@ -1,3 +1,0 @@
-"""Python needs nothing but the interpreter that runs the grader."""
-
-TOOLS = ()
