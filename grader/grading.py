@@ -2,7 +2,6 @@
 
 import contextlib
 import posixpath
-import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
@@ -22,7 +21,7 @@ from grader.running.messages import Baseline, Expected, Job, Knowledge, Run, Ver
 from grader.running.suite_files import test_sources
 from grader.running.worker_client import Worker
 from grader.sandbox.launcher import protect_this_process
-from grader.scoring import score
+from grader.scoring import score, ungraded
 from grader.submission import Submission
 
 
@@ -292,8 +291,11 @@ def assess(assignment: Assignment, submission: Submission, run: Run) -> Results:
         )
         for suite in assignment.table.suites
     )
-    results = replace(
-        _blank(assignment, submission.name),
+    results = Results(
+        assignment=assignment.name,
+        title=assignment.title,
+        language=language.name,
+        submission=submission.name,
         status="graded",
         suites=suites,
         findings=tuple(findings),
@@ -315,16 +317,6 @@ def _with_code(test: TestResult, lines: Mapping[str, list[str]]) -> TestResult:
         for frame in test.failure.traceback
     )
     return replace(test, failure=replace(test.failure, traceback=frames))
-
-
-def _blank(assignment: Assignment, submission: str) -> Results:
-    return Results(
-        assignment=assignment.name,
-        title=assignment.title,
-        language=assignment.table.language,
-        submission=submission,
-        status="ungraded",
-    )
 
 
 def grade(
@@ -349,15 +341,11 @@ def grade(
     hide = [path, *([out] if out else [])]
     try:
         with Grader(opened, require_sandbox=require_sandbox, hide=hide, two_cores=True) as grader:
-            grader.sandbox()
-            if out is not None:
-                threading.Thread(target=_warm_reports, args=(opened,)).start()
             results = grader.grade(work)
     except GraderError as error:
         if out is not None:
-            ungraded = replace(_blank(opened, work.name), reason=str(error))
             with contextlib.suppress(GraderError):
-                _write(score(ungraded, opened.table), out, reveal=False)
+                _write(ungraded(opened, work.name, str(error)), out, reveal=False)
         raise
     if out is not None:
         _write(results, out, reveal=reveal)
@@ -368,12 +356,3 @@ def _write(results: Results, out: Path | str, *, reveal: bool) -> None:
     from grader.reports.formats.html import write_reports
 
     write_reports(results, out, reveal=reveal)
-
-
-def _warm_reports(assignment: Assignment) -> None:
-    """Load and compile the templates while this process only waits for the tests."""
-    from grader.reports.formats.html import feedback_page, report_page
-
-    blank = score(replace(_blank(assignment, ""), status="graded"), assignment.table)
-    report_page(blank)
-    feedback_page(blank)

@@ -12,6 +12,8 @@ import msgspec
 from msgspec import Struct
 
 from grader.errors import InputError
+from grader.test_id import TestId
+from grader.versions import refuse_later_format
 
 FORMAT = 1
 
@@ -78,8 +80,7 @@ class TestResult(Struct, frozen=True, kw_only=True):
     @property
     def function(self) -> str:
         """The ID without its parameters."""
-        file, _, name = self.id.partition("::")
-        return f"{file}::{name.partition('[')[0]}"
+        return TestId.parse(self.id).function
 
 
 class SuiteResult(Struct, frozen=True, kw_only=True):
@@ -177,9 +178,7 @@ def load_results(path: Path | str) -> Results:
     """Read a `results.json` of this or any earlier release."""
     try:
         data = msgspec.json.decode(Path(path).read_bytes())
-        version = data.get("format") if isinstance(data, dict) else None
-        if isinstance(version, int) and version > FORMAT:
-            raise InputError(f"{path} has format {version}. Upgrade the grader to read it.")
+        refuse_later_format(data, FORMAT, path, InputError)
         return msgspec.convert(data, Results)
     except (OSError, msgspec.MsgspecError) as error:
         raise InputError(f"Cannot read results from {path}: {error}") from error

@@ -8,7 +8,7 @@ from functools import lru_cache
 from msgspec.structs import replace
 
 from grader.results import Finding, Results, SuiteResult
-from grader.rubric.model import AssignmentTable, Suite
+from grader.rubric.model import Assignment, AssignmentTable, Suite
 from grader.rubric.table import Charges, Price
 
 
@@ -82,3 +82,18 @@ def _charge(
         by_category[finding.category] += due
         charged.append(replace(finding, deduction=stored(due), capped=due < full))
     return tuple(charged), sum(by_category.values(), Fraction())
+
+
+def ungraded(assignment: Assignment | str | None, submission: str, reason: str) -> Results:
+    """The results of work that could not be graded. They have no score, not even zero.
+
+    If the fault came before the assignment was opened, `assignment` is the name that was asked for.
+    """
+    results = Results(assignment="", submission=submission, status="ungraded", reason=reason)
+    if not isinstance(assignment, Assignment):
+        return replace(results, assignment=assignment or "", title=assignment or "Submission")
+    table = assignment.table
+    results = replace(
+        results, assignment=assignment.name, title=assignment.title, language=table.language
+    )
+    return score(results, table)

@@ -11,6 +11,7 @@ from grader.results import Results, SuiteResult, TestResult
 from grader.rubric.model import Assignment, Suite
 from grader.running.messages import Baseline, Expected
 from grader.scoring import score
+from grader.test_id import TestId
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,8 +28,7 @@ class Stake:
 
     @property
     def function(self) -> str:
-        file, _, name = self.id.partition("::")
-        return f"{file}::{name.partition('[')[0]}"
+        return TestId.parse(self.id).function
 
 
 def stakes_of(assignment: Assignment, baseline: Baseline) -> list[Stake]:

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from grader.errors import InputError
 from grader.results import Results
 from grader.running.messages import Expected
+from grader.test_id import TestId
 from grader.text import counted
 
 Tests = Mapping[str, Mapping[str, Expected]]
@@ -45,7 +46,7 @@ def choose_tests(expression: str, tests: Tests) -> set[str]:
                 "joined by `and`, `or` and `not`."
             ) from None
     if not chosen:
-        example = next(iter(ids), "").partition("::")[2].partition("[")[0]
+        example = TestId.parse(next(iter(ids), "")).function_name
         advice = f" Give part of a test's name, such as `{example}`." if example else ""
         raise InputError(f"No visible test matches -k `{expression}`.{advice}")
     return chosen

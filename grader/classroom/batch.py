@@ -25,7 +25,7 @@ from grader.intake.assignment_detection import choose_assignment
 from grader.results import Results
 from grader.rubric.load import load_rubric, open_assignment
 from grader.rubric.model import Assignment, Rubric
-from grader.scoring import score
+from grader.scoring import ungraded
 
 _VOTERS = 25
 
@@ -55,7 +55,7 @@ def batch(
     _check_call(source, out, jobs, scheduler)
     sheets = [Path(path) for path in (roster, extensions, adjustments) if path]
     download, opened = _open(source, load_rubric(rubric), assignment, [out, *sheets])
-    max_score = _ungraded(opened, "", "").max_score
+    max_score = ungraded(opened, "", "").max_score
     late = opened.table.late
 
     inputs = Inputs(out, opened.name)
@@ -193,7 +193,7 @@ def _settle(setup: Setup, task: Task, answer: Answer) -> Sequence[Results]:
         return answer.results
     from grader.reports.formats.html import write_reports
 
-    results = _ungraded(setup.assignment, task.name, answer.reason)
+    results = ungraded(setup.assignment, task.name, answer.reason)
     for recipient in task.recipients:
         try:
             write_reports(results, recipient.home(setup.out))
@@ -202,18 +202,6 @@ def _settle(setup: Setup, task: Task, answer: Answer) -> Sequence[Results]:
             if not answer.is_fault:
                 raise
     return [results] * len(task.recipients)
-
-
-def _ungraded(assignment: Assignment, name: str, reason: str) -> Results:
-    results = Results(
-        assignment=assignment.name,
-        title=assignment.title,
-        language=assignment.table.language,
-        submission=name,
-        status="ungraded",
-        reason=reason,
-    )
-    return score(results, assignment.table)
 
 
 def _finish(results: ClassResults, before: ClassResults | None, out: Path) -> None:

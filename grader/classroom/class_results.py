@@ -9,16 +9,13 @@ from msgspec import Struct
 from grader.classroom.people import Person
 from grader.errors import InputError
 from grader.results import Adjustment, Sandbox
+from grader.versions import refuse_later_format
 
 _Stored = TypeVar("_Stored")
 
 FORMAT = 1
 STATE = ".grader"
 """The folder, in a class folder, for what the next run needs. None of it is for students."""
-
-
-class _Versioned(Struct):
-    format: int = FORMAT
 
 
 class Standing(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -114,11 +111,10 @@ def load_class(folder: Path | str) -> ClassResults:
 
 
 def read_state(path: Path, kind: type[_Stored]) -> _Stored:
-    """A file under `STATE`. Its format is read first, since a later one may have another shape."""
+    """A file under `STATE`."""
     try:
         data = path.read_bytes()
-        if (version := msgspec.json.decode(data, type=_Versioned).format) > FORMAT:
-            raise InputError(f"{path} has format {version}. Upgrade the grader to read it.")
+        refuse_later_format(msgspec.json.decode(data), FORMAT, path, InputError)
         return msgspec.json.decode(data, type=kind)
     except (OSError, msgspec.MsgspecError, UnicodeError) as error:
         raise InputError(f"Cannot read {path}: {error}. Delete it, and grade again.") from error

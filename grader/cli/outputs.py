@@ -60,13 +60,9 @@ class Outputs:
         try:
             yield
         except GraderError as fault:
-            results = Results(
-                assignment=assignment or "",
-                title=assignment or "Submission",
-                submission=submission.absolute().name,
-                status="ungraded",
-                reason=str(fault),
-            )
+            from grader.scoring import ungraded
+
+            results = ungraded(assignment, submission.absolute().name, str(fault))
             # The first fault is the one to report, also when it is a disk that is still full.
             with suppress(GraderError, OSError):
                 self.emit(results, submission, lambda _: None)

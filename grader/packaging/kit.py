@@ -22,6 +22,7 @@ from grader.rubric.model import Assignment
 from grader.running.messages import Baseline, Group
 from grader.running.reference_run import suite_files
 from grader.suites.pytest_markers import MARKERS
+from grader.test_id import TestId
 
 OWN = ".grader"
 """The kit's folder of pristine copies. No search for a submission looks there."""
@@ -82,8 +83,8 @@ def _manifest(assignment: Assignment, baseline: Baseline, home: str, shipped: se
         return Baseline(groups={}, withheld=withheld)
 
     def moved(key: str) -> str:
-        file, _, name = key.partition("::")
-        return f"{joined(home, file)}::{name}"
+        test = TestId.parse(key)
+        return str(TestId(joined(home, test.file), test.name))
 
     actions = [each.partition(" ") for each in group.knowledge.opened]
     opened = {

@@ -21,6 +21,7 @@ from grader.rubric.model import FORMAT, Assignment, AssignmentTable, Rubric, Rub
 from grader.rubric.paths import nearest_path
 from grader.rubric.validation import faults_in, key_path
 from grader.suggestions import nearest, suggestion
+from grader.versions import refuse_later_format
 
 FILE_NAME = "rubric.toml"
 
@@ -41,13 +42,9 @@ def load_rubric(path: Path | str | None = None) -> Rubric:
     """
     file = _locate(path)
     document = _parse(file)
-    version = document.get("format")
-    if type(version) is int and version > FORMAT:
-        raise AssignmentError(
-            f"{file.name} has format {version}, and this grader reads format {FORMAT}. "
-            "Upgrade the grader."
-        )
+    refuse_later_format(document, FORMAT, file.name, AssignmentError)
     faults = faults_in(document, RubricTable)
+    version = document.get("format")
     if type(version) is int and version < 1:
         faults.append(f"format must be {FORMAT}, not {version}.")
     assignments = document.get("assignments")

@@ -5,6 +5,7 @@ from typing import Any
 from msgspec import Struct
 
 from grader.results import Failure, Outcome, Sandbox, TestResult, Visibility, Withheld
+from grader.test_id import TestId
 
 FORMAT = 1
 
@@ -34,7 +35,7 @@ class Expected(Struct, kw_only=True, omit_defaults=True):
 
     @property
     def file(self) -> str:
-        return self.key.partition("::")[0]
+        return TestId.parse(self.key).file
 
 
 class Knowledge(Struct, kw_only=True, omit_defaults=True):

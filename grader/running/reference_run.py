@@ -19,6 +19,8 @@ from grader.rubric.model import Assignment, Suite
 from grader.running.messages import FORMAT, Baseline, Expected, Group
 from grader.running.suite_files import relative_path, test_sources
 from grader.running.worker_client import Report
+from grader.test_id import TestId
+from grader.versions import refuse_later_format
 
 _SHOWN_FAULTS = 12
 
@@ -109,8 +111,7 @@ def remember(assignment: Assignment, baseline: Baseline, key: str) -> None:
 def from_manifest(path: Path) -> Baseline:
     try:
         data = msgspec.json.decode(path.read_bytes())
-        if isinstance(data, dict) and data.get("format", FORMAT) > FORMAT:
-            raise AssignmentError(f"{path} has format {data['format']}. Upgrade the grader.")
+        refuse_later_format(data, FORMAT, path, AssignmentError)
         return msgspec.convert(data, Baseline)
     except (OSError, TypeError, msgspec.MsgspecError) as error:
         raise AssignmentError(f"Cannot read {path}: {error}. Unpack the kit again.") from error
@@ -139,7 +140,9 @@ def point_faults(assignment: Assignment, baseline: Baseline) -> Iterator[str]:
     for suite in assignment.table.suites:
         tests = tests_of(assignment, suite, baseline)
         unscored = tuple(f"/{name}" for name in suite.unscored)
-        scored = (test for test in tests if not f"/{test.key}".partition("[")[0].endswith(unscored))
+        scored = (
+            test for test in tests if not f"/{TestId.parse(test.key).function}".endswith(unscored)
+        )
         if suite.points and not any(test.weight for test in scored):
             lack = "every test has weight 0" + " or is unscored" * bool(unscored)
             lack = lack if tests else "no test that runs with the reference"
@@ -149,9 +152,7 @@ def point_faults(assignment: Assignment, baseline: Baseline) -> Iterator[str]:
             )
         weights = defaultdict(set)
         for test in tests:
-            weights[f"{test.file}::{test.key.partition('::')[2].partition('[')[0]}"].add(
-                test.weight
-            )
+            weights[TestId.parse(test.key).function].add(test.weight)
         for function in (function for function, found in weights.items() if len(found) > 1):
             yield f"{function}: its cases have different weights. Put `weight` on the function."
 

@@ -13,6 +13,7 @@ from grader.boundary.supervisor import traffic_of
 from grader.results import Failure
 from grader.running.messages import Done, Expected, Knowledge, Setup, Verdict
 from grader.suites import pytest_markers as items
+from grader.test_id import TestId
 
 _BYTECODE = re.compile(r"__pycache__/([^./]+)\.[^/]*\.pyc$")
 _WAY_ROUND = (
@@ -94,7 +95,7 @@ class Lessons:
         if verdict.outcome == "not-run":
             return None
         where = self._relative(places[-1]) if any(places) else f"{test.file}:{test.line}"
-        name = test.key.partition("::")[2]
+        name = TestId.parse(test.key).name
         if verdict.failure is not None:
             words = _account(verdict.failure, bridge.grants.denied)
             self._faults.append(f"{where}: the reference does not pass {name}. {words}")

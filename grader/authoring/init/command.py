@@ -26,6 +26,7 @@ from grader.languages.python.authoring.discovery import survey
 from grader.rubric.load import FILE_NAME, load_rubric, open_assignment
 from grader.rubric.model import AssignmentTable, Limits, Suite
 from grader.suggestions import listing
+from grader.test_id import TestId
 from grader.text import counted
 
 _HIDDEN = re.compile(r"(?<![a-z])(hidden|private|secret)(?![a-z])", re.IGNORECASE)
@@ -171,7 +172,7 @@ def _tried(folder: Path, name: str, table: AssignmentTable) -> tuple[AssignmentT
         else 'Students get every test. To hide a suite, set its `visibility` to "hidden".',
     ]
     if passes:
-        names = sorted(function.partition("::")[2] for _, function in passes)
+        names = sorted(TestId.parse(function).name for _, function in passes)
         notes.append(
             f"The stubs pass {counted(len(names), 'test')}, left unscored: {listing(names)}."
         )

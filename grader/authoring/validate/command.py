@@ -19,6 +19,7 @@ from grader.rubric.problems import Problem
 from grader.running.messages import Baseline
 from grader.running.reference_run import point_faults, suite_files
 from grader.running.suite_files import test_sources
+from grader.test_id import TestId
 
 
 @dataclass(frozen=True)
@@ -97,6 +98,6 @@ def _points_in_doubt(assignment: Assignment, baseline: Baseline) -> float:
     groups = baseline.groups.values()
     passed = {test.key for group in groups for test in group.tests}
     failed = {key for group in groups for key in group.knowledge.collected} - passed
-    whole = {key.partition("::")[0] for key in passed} - {key.partition("::")[0] for key in failed}
+    whole = {TestId.parse(key).file for key in passed} - {TestId.parse(key).file for key in failed}
     suites = assignment.table.suites
     return sum(s.points for s in suites if not whole.issuperset(suite_files(assignment, s)))

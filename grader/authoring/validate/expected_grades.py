@@ -13,6 +13,7 @@ from grader.rubric.paths import nearest_path
 from grader.rubric.problems import Problem, in_rubric
 from grader.submission import Submission
 from grader.suggestions import listing, suggestion
+from grader.test_id import TestId
 from grader.text import counted
 
 
@@ -80,7 +81,7 @@ def check_grade_of_template(grader: Grader, stakes: list[Stake]) -> Iterator[Pro
             broken[result.failure.message] = (stake, result.failure)
     for (_, function), cases in free.items():
         test, points = cases[0].test, float(sum(case.points for case in cases))
-        name = function.partition("::")[2]
+        name = TestId.parse(function).name
         if function != cases[0].id:
             name = f"{counted(len(cases), 'case')} of {name}"
         words = (
@@ -95,7 +96,7 @@ def check_grade_of_template(grader: Grader, stakes: list[Stake]) -> Iterator[Pro
                 assignment.root / assignment.table.template / failure.file,
                 failure.line or 1,
             )
-        name = stake.function.partition("::")[2]
+        name = TestId.parse(stake.id).function_name
         words = f"The template lacks what {name} needs, or does not load. {failure.message}"
         yield Problem("template-broken", path, line, words)
 
