@@ -15,9 +15,9 @@ from grader.languages.interface import Observation, language_named
 from grader.results import Results, Sandbox, SuiteResult, TestResult, Visibility
 from grader.rubric.load import load_rubric, open_assignment
 from grader.rubric.model import Assignment, Suite
-from grader.running import reference_run as baselines
-from grader.running.job_setup import furniture_of, program_of, setups_for
-from grader.running.messages import Baseline, Expected, Job, Knowledge, Run, Verdict
+from grader.running import reference_run
+from grader.running.job_setup import program_of, setups_for, working_files_of
+from grader.running.messages import Job, ReferenceProfile, ReferenceRun, Run, TestRecord, Verdict
 from grader.running.suite_files import test_sources
 from grader.running.worker_client import Worker
 from grader.sandbox.launcher import protect_this_process
@@ -46,10 +46,10 @@ class Grader:
         self._require_sandbox = require_sandbox
         self._two_cores = two_cores
         sources = test_sources(assignment)
-        self._key = baselines.content_key(assignment, sources)
+        self._key = reference_run.content_key(assignment, sources)
         self._setups = setups_for(assignment, sources, hide)
         self._workers = {each: Worker(setup) for each, setup in self._setups.items()}
-        self._baseline: Baseline | None = None
+        self._baseline: ReferenceRun | None = None
 
     def __enter__(self) -> "Grader":
         return self
@@ -84,43 +84,43 @@ class Grader:
             )
         return sandbox
 
-    def baseline(self) -> Baseline:
+    def baseline(self) -> ReferenceRun:
         """The reference run, which fixes the tests. Raises `AssignmentError` if it is faulty."""
         if self._require_sandbox:
             self.sandbox()
         if self._baseline is None:
             assignment = self.assignment
             if assignment.table.manifest is not None:
-                found = baselines.from_manifest(assignment.root / assignment.table.manifest)
-            elif known := baselines.cached(assignment, self._key):
+                found = reference_run.from_manifest(assignment.root / assignment.table.manifest)
+            elif known := reference_run.cached(assignment, self._key):
                 found = known
             else:
                 found, faults = self.run_reference()
-                baselines.refuse(assignment, faults)
-                baselines.remember(assignment, found, self._key)
-            baselines.refuse(assignment, list(baselines.point_faults(assignment, found)))
+                reference_run.refuse(assignment, faults)
+                reference_run.remember(assignment, found, self._key)
+            reference_run.refuse(assignment, list(reference_run.point_faults(assignment, found)))
             self._baseline = found
         return self._baseline
 
-    def run_reference(self, *, seed: int = 0) -> tuple[Baseline, list[str]]:
+    def run_reference(self, *, seed: int = 0) -> tuple[ReferenceRun, list[str]]:
         """Run the reference afresh: the tests that it passes, and the faults that it shows."""
         if self.assignment.reference is None:
             raise AssignmentError("A student kit has no reference.")
         self.sandbox()
-        job = self._job(self.assignment.reference, None, Knowledge(), seed=seed)
+        job = self._job(self.assignment.reference, None, ReferenceProfile(), seed=seed)
         for worker in reversed(self._workers.values()):
             worker.submit(job)
         reports = {each: worker.collect(job) for each, worker in self._workers.items()}
-        return baselines.from_reports(self.assignment, reports)
+        return reference_run.from_reports(self.assignment, reports)
 
-    def adopt(self, baseline: Baseline) -> None:
+    def adopt(self, baseline: ReferenceRun) -> None:
         """Run these tests from now on, even if the reference run that found them had faults."""
         self._baseline = baseline
 
     def run_key(self, submission: Submission) -> str:
         """A hash of all that `run` depends on. Points and penalties are not in it."""
         watch = [setup.watch for setup in self._setups.values()]
-        return baselines.digest(self._key, self.baseline().digests, watch, submission.files)
+        return reference_run.digest(self._key, self.baseline().digests, watch, submission.files)
 
     def run(
         self,
@@ -172,30 +172,30 @@ class Grader:
     def _job(
         self,
         files: Mapping[str, bytes],
-        tests: list[Expected] | None,
-        knowledge: Knowledge,
+        tests: list[TestRecord] | None,
+        profile: ReferenceProfile,
         seed: int = 0,
     ) -> Job:
         program = program_of(self.assignment, files)
-        furniture = furniture_of(self.assignment, program)
+        working_files = working_files_of(self.assignment, program)
         program = self._language.execution().build(self.assignment, program)
         return Job(
-            program=program, furniture=furniture, tests=tests, knowledge=knowledge, seed=seed
+            program=program, working_files=working_files, tests=tests, profile=profile, seed=seed
         )
 
     def _verdicts(
         self,
         files: Mapping[str, bytes],
-        tests: list[tuple[Suite, Expected]],
+        tests: list[tuple[Suite, TestRecord]],
         timeouts: int,
         **options: int,
     ) -> tuple[dict[str, Verdict], int]:
-        groups: defaultdict[Visibility, list[Expected]] = defaultdict(list)
+        groups: defaultdict[Visibility, list[TestRecord]] = defaultdict(list)
         for suite, test in tests:
             groups[suite.visibility].append(test)
         known = self.baseline().groups
         jobs = {
-            each: replace(self._job(files, groups[each], known[each].knowledge), **options)
+            each: replace(self._job(files, groups[each], known[each].profile), **options)
             for each in self._workers
             if each in groups
         }
@@ -217,7 +217,7 @@ class Grader:
     def _second_try(
         self,
         submission: Submission,
-        chosen: Mapping[str, Mapping[str, Expected]],
+        chosen: Mapping[str, Mapping[str, TestRecord]],
         verdicts: Mapping[str, Verdict],
         forgiven: int,
     ) -> set[str]:
@@ -242,17 +242,19 @@ class Grader:
         return rescued
 
 
-def tests_by_id(assignment: Assignment, suite: Suite, baseline: Baseline) -> dict[str, Expected]:
+def tests_by_id(
+    assignment: Assignment, suite: Suite, baseline: ReferenceRun
+) -> dict[str, TestRecord]:
     """A test's ID begins below the folder that its suite's files share."""
-    folders = [posixpath.dirname(file) for file in baselines.suite_files(assignment, suite)]
+    folders = [posixpath.dirname(file) for file in reference_run.suite_files(assignment, suite)]
     common = posixpath.commonpath(folders)
     return {
         test.key.removeprefix(f"{common}/"): test
-        for test in baselines.tests_of(assignment, suite, baseline)
+        for test in reference_run.tests_of(assignment, suite, baseline)
     }
 
 
-def _result(name: str, test: Expected, verdict: Verdict, rescued: bool) -> TestResult:
+def _result(name: str, test: TestRecord, verdict: Verdict, rescued: bool) -> TestResult:
     return TestResult(
         id=name,
         outcome="passed" if rescued else verdict.outcome,

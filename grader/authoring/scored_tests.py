@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from grader.grading import tests_by_id
 from grader.results import Results, SuiteResult, TestResult
 from grader.rubric.model import Assignment, Suite
-from grader.running.messages import Baseline, Expected
+from grader.running.messages import ReferenceRun, TestRecord
 from grader.scoring import score
 from grader.test_id import TestId
 
@@ -19,7 +19,7 @@ class Stake:
     suite: Suite
     id: str
     """As results name the test. It is unique within its suite."""
-    test: Expected
+    test: TestRecord
     points: Fraction
 
     @property
@@ -31,7 +31,7 @@ class Stake:
         return TestId.parse(self.id).function
 
 
-def stakes_of(assignment: Assignment, baseline: Baseline) -> list[Stake]:
+def stakes_of(assignment: Assignment, baseline: ReferenceRun) -> list[Stake]:
     suites = assignment.table.suites
     tests = [tests_by_id(assignment, suite, baseline) for suite in suites]
     flawless = tuple(
@@ -52,7 +52,7 @@ def stakes_of(assignment: Assignment, baseline: Baseline) -> list[Stake]:
     ]
 
 
-def with_only(baseline: Baseline, stakes: Iterable[Stake]) -> Baseline:
+def with_only(baseline: ReferenceRun, stakes: Iterable[Stake]) -> ReferenceRun:
     """The same reference run, with no tests but these."""
     keys = {stake.test.key for stake in stakes}
     groups = {

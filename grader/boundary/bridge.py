@@ -21,19 +21,19 @@ from traceback import walk_stack
 from typing import Any, NoReturn
 
 from grader.boundary.call_log import CallLog, Step
-from grader.boundary.callbacks import Definitions, decorated_class, flatten_class
-from grader.boundary.code_origin import Course
-from grader.boundary.faults import Fault, uncrossable
-from grader.boundary.guards.attributes import Grants
-from grader.boundary.guards.comparisons import Guard
+from grader.boundary.callbacks import Callbacks, decorated_class, flatten_class
+from grader.boundary.code_origin import CodeOrigin
+from grader.boundary.faults import Fault, unsupported
+from grader.boundary.guards.attributes import AttributeGuard
+from grader.boundary.guards.comparisons import ComparisonGuard
 from grader.boundary.guards.evaluation import vet
-from grader.boundary.guards.files import Files
+from grader.boundary.guards.files import FileGuard
 from grader.boundary.importer import ModuleProxy, Placeholder
-from grader.boundary.interpreter_state import Ambient, State
-from grader.boundary.output import Events
-from grader.boundary.suite_scan import Habits, blind_measure
-from grader.boundary.supervisor import GARBLED, Allowance, Supervisor
-from grader.boundary.threads import Overlap
+from grader.boundary.interpreter_state import InterpreterState, State
+from grader.boundary.output import OutputRelay
+from grader.boundary.suite_scan import SuiteScan, blind_measure
+from grader.boundary.supervisor import GARBLED, CpuAllowance, Supervisor
+from grader.boundary.threads import ConcurrentCalls
 from grader.results import Frame
 from grader.unpatched import OWN_BUILTINS
 from grader.wire import containers as links
@@ -41,9 +41,9 @@ from grader.wire import known_types as names
 from grader.wire.encoding import Encoder, IdentityEncoder
 from grader.wire.frames import Message, WireError, pack, unpack
 from grader.wire.libraries import numpy_values as arrays
-from grader.wire.object_table import Table
+from grader.wire.object_table import ObjectTable
 from grader.wire.peer import Peer
-from grader.wire.proxies import IterableMirror, Method, Mirror, Proxy, is_subclass
+from grader.wire.proxies import IterableProxyClass, Method, Proxy, ProxyClass, is_subclass
 from grader.wire.scalars import LocalPath
 
 __builtins__ = OWN_BUILTINS
@@ -57,64 +57,66 @@ class Escaped(BaseException):
 
 @dataclass
 class _Checkpoint:
-    table: Table
-    ambient: State
+    table: ObjectTable
+    interpreter_state: State
     makers: dict[int, Step]
 
 
 class Bridge(Peer):
-    def __init__(self, supervisor: Supervisor, course: Course, files: Files) -> None:
+    def __init__(self, supervisor: Supervisor, origin: CodeOrigin, files: FileGuard) -> None:
         super().__init__(1)
         self.supervisor = supervisor
         self.files = files
-        self.grants = Grants(course)
-        self.guard = Guard(self._operate, self._refuse_comparison)
-        self.ambient = Ambient(course, str(supervisor.cell.scratch), self.grants.library_name)
-        files.on_stir = self.ambient.stir
-        files.on_exec = partial(vet, course, self.guard, self.refuse)
+        self.attribute_guard = AttributeGuard(origin)
+        self.comparison_guard = ComparisonGuard(self._operate, self._refuse_comparison)
+        self.interpreter_state = InterpreterState(
+            origin, str(supervisor.workdir.scratch), self.attribute_guard.library_name
+        )
+        files.on_dirty = self.interpreter_state.mark_dirty
+        files.on_exec = partial(vet, origin, self.comparison_guard, self.refuse)
         self.calls = CallLog(self)
-        self.events = Events()
-        self._overlap = Overlap(self)
+        self.events = OutputRelay()
+        self._overlap = ConcurrentCalls(self)
         self.fault: Fault | None = None
         """The first of this test. It fails the test, whatever became of the exception."""
         self.requests = 0
         self.callbacks = 0
         self.collecting = self._offers_identity = False
-        self._course = course
+        self._origin = origin
         self._dead: Fault | None = None
         self.transcript: list[tuple[bytes, bytes]] = []
         self._checkpoint: _Checkpoint | None = None
         self._tracebacks: dict[int, tuple[BaseException, tuple[Frame, ...]]] = {}
-        self._definitions = Definitions(self)
+        self._definitions = Callbacks(self)
         self._stragglers: set[Thread] = set()
 
     # Collections and tests.
 
-    def begin_collection(self, seed: int, allowance: Allowance) -> None:
+    def begin_collection(self, seed: int, allowance: CpuAllowance) -> None:
         self.begin_test()
         self.supervisor.stop()
-        self.table, self.transcript, self._checkpoint = Table(1), [], None
+        self.table, self.transcript, self._checkpoint = ObjectTable(1), [], None
         self.collecting, self.releasing = True, False
         self.calls.restart({})
-        self.ambient.begin(seed)
+        self.interpreter_state.begin(seed)
         self.supervisor.start()
         self.supervisor.allow(allowance)
         reply = unpack(self.exchange(pack({"op": "reset", "args": [seed]})))
-        self.ambient.shares_random = reply["args"] == [True]
+        self.interpreter_state.shares_random = reply["args"] == [True]
         self._overlap.offered = "lanes" in reply
         self._offers_identity, self.eager = "identity" in reply, "eager" in reply
         self.encoder = Encoder
 
     def end_collection(self) -> None:
         with self.files.unguarded():
-            habits = Habits(self._course)
-        self.files.show_program(habits.look_for(self.files.program))
-        for name in self._course.modules():
+            scan = SuiteScan(self._origin)
+        self.files.show_program(scan.files_looked_for(self.files.program))
+        for name in self._origin.modules():
             vars(sys.modules[name]).setdefault("issubclass", is_subclass)
         try:
             for cls in list(self.table.objects.values()):
                 self._learn_members(cls)
-            if self._offers_identity and habits.ask_identity():
+            if self._offers_identity and scan.compares_identity():
                 self.encoder = IdentityEncoder
                 self.request("identity")
             self.request("sync")
@@ -126,24 +128,26 @@ class Bridge(Peer):
                 raise
             self.abort(Fault("crashed", GARBLED))
         self.collecting, self.releasing = False, True
-        self._checkpoint = _Checkpoint(self.table.copy(), self.ambient.told(), self.calls.makers)
+        self._checkpoint = _Checkpoint(
+            self.table.copy(), self.interpreter_state.told(), self.calls.makers
+        )
         self.calls.restart(self._checkpoint.makers)
 
     def _learn_members(self, cls: Any) -> None:
-        if type(cls) is IterableMirror and cls._shape_.metaclass is EnumMeta:
+        if type(cls) is IterableProxyClass and cls._shape_.metaclass is EnumMeta:
             with suppress(Exception):
                 members = dict(self.request("members", cls))
                 for name, member in members.items():
                     self.calls.end(self.calls.begin("get", cls, name, ()), member)
                 cls._shape_.members = members
 
-    def rewind(self, allowance: Allowance) -> bool:
+    def reset(self, allowance: CpuAllowance) -> bool:
         """Bring both sides to where the collection ended. False if the child answers otherwise."""
         checkpoint = self._checkpoint
         if checkpoint is None:
             return False
         self.begin_test()
-        self.ambient.restore(checkpoint.ambient)
+        self.interpreter_state.restore(checkpoint.interpreter_state)
         self.calls.restart(checkpoint.makers)
         # What an earlier test did to a used child is not held against this one.
         for _ in range(1 + self.supervisor.alive):
@@ -184,9 +188,9 @@ class Bridge(Peer):
         self.texts.clear()
         self._definitions.keep_only(self._checkpoint.table.numbers if self._checkpoint else {})
         self.events.restart()
-        self.grants.tasks.forget()
-        self.grants.denied.clear()
-        self.grants.set_by_child.clear()
+        self.attribute_guard.tasks.forget()
+        self.attribute_guard.denied.clear()
+        self.attribute_guard.set_by_child.clear()
 
     def end_test(self) -> None:
         """Threads that the test left running must not talk to the next test's child."""
@@ -249,7 +253,7 @@ class Bridge(Peer):
             type(error) is WireError and error.args[0] == "memory"
         ):
             message = (
-                f"Your code used more than {self.supervisor.cell.memory_mb} MB of memory. "
+                f"Your code used more than {self.supervisor.workdir.memory_mb} MB of memory. "
                 "Look for a loop that keeps adding to something."
             )
         elif type(error) is WireError:
@@ -263,7 +267,7 @@ class Bridge(Peer):
             )
         else:
             message = GARBLED
-            self.grants.denied.append(f"A value could not cross: {error!r:.200}")
+            self.attribute_guard.denied.append(f"A value could not cross: {error!r:.200}")
         self.abort(Fault("crashed", message))
 
     def perform(self, op: str, arguments: list[Any]) -> Any:
@@ -279,7 +283,7 @@ class Bridge(Peer):
         target, *rest = arguments
         if self.table.numbers.get(id(target), 0) % 2 == 0:
             raise TypeError("the test did not pass this object")
-        return self.grants.perform(op, target, rest)
+        return self.attribute_guard.perform(op, target, rest)
 
     def raised(self, error: BaseException, message: Message) -> BaseException:
         frames = message.get("frames")
@@ -299,14 +303,14 @@ class Bridge(Peer):
     def add_extras(self, message: Message, encoder: Encoder) -> None:
         if self.collecting:
             message["keep"] = True
-        if changes := self.ambient.changes(encoder.value, self.borrowed_frames):
+        if changes := self.interpreter_state.changes(encoder.value, self.borrowed_frames):
             message["surroundings"] = changes
 
     def receive_extras(self, message: Message) -> None:
         if "random" in message:
-            self.ambient.chance.follow(message["random"])
+            self.interpreter_state.chance.follow(message["random"])
         if "numpy-random" in message:
-            self.ambient.numpy_random.follow(message["numpy-random"])
+            self.interpreter_state.numpy_random.follow(message["numpy-random"])
         if "events" in message:
             self.events.deliver(message["events"], self.decoder.value)
 
@@ -315,7 +319,7 @@ class Bridge(Peer):
     def get(self, target: Any, name: str) -> Any:
         if self.collecting and _seeking_fixtures():
             raise AttributeError(name)  # no fixture is the student's
-        if name == "__signature__" and issubclass(type(target), Mirror):
+        if name == "__signature__" and issubclass(type(target), ProxyClass):
             return self.request("call", inspect.signature, None, None, target)
         step = self.calls.begin("get", target, name, ())
         result = self.request("get", target, name)
@@ -325,11 +329,11 @@ class Bridge(Peer):
     def call(
         self, target: Any, name: str | None, arguments: Sequence[Any], keys: dict[str, Any]
     ) -> Any:
-        if self.guard.learning and (fault := blind_measure(self._course)):
+        if self.comparison_guard.recording and (fault := blind_measure(self._origin)):
             self.refuse(fault)
         if len(arguments) == 1 and type(arguments[0]) is type:
             with self.files.unguarded():
-                parts = decorated_class(self._course, arguments[0])
+                parts = decorated_class(self._origin, arguments[0])
             arguments = [self.subclass(*parts, {})] if parts else arguments
         keywords = tuple(keys)
         if keywords:
@@ -340,7 +344,7 @@ class Bridge(Peer):
         return result
 
     def operate(self, operation: str, target: Any, *arguments: Any) -> Any:
-        return self.guard.operate(operation, target, arguments)
+        return self.comparison_guard.operate(operation, target, arguments)
 
     def _operate(self, operation: str, target: Any, *arguments: Any) -> Any:
         if self.quiet or (operation == "hash" and not self._asked_by_name()):
@@ -359,7 +363,7 @@ class Bridge(Peer):
         return NotImplemented if self.quiet else self.refuse(fault)
 
     def compared_by_identity(self, other: Any) -> Any:
-        self.guard.note_unequal(other)
+        self.comparison_guard.note_unequal(other)
         return NotImplemented
 
     def size_of(self, target: Any) -> int:
@@ -376,10 +380,10 @@ class Bridge(Peer):
         self, name: str, bases: tuple[type, ...], body: dict[str, Any], keys: dict[str, Any]
     ) -> Any:
         """A test's own subclass lives in the child, and its methods call back."""
-        remote, pairs = flatten_class(self._course, bases, body)
+        remote, pairs = flatten_class(self._origin, bases, body)
         if any(base.__module__ == "unittest.case" for base in remote):
             self.refuse(
-                uncrossable(
+                unsupported(
                     f"derives the test case `{name}` from a class of the submission",
                     "Make an instance in `setUp` instead.",
                 )
@@ -421,7 +425,7 @@ class Bridge(Peer):
         return ModuleProxy(name, bool(is_package))
 
     def library_class(self, module: str, name: str) -> type | None:
-        if self._course.has_module(module) or type(sys.modules.get(module)) is ModuleProxy:
+        if self._origin.has_module(module) or type(sys.modules.get(module)) is ModuleProxy:
             return None
         return super().library_class(module, name)
 

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 from grader.text import clip
 from grader.unpatched import OWN_BUILTINS
 from grader.wire.peer import Peer
-from grader.wire.proxies import Mirror, Proxy
+from grader.wire.proxies import Proxy, ProxyClass
 
 __builtins__ = OWN_BUILTINS
 
@@ -133,10 +133,10 @@ class CallLog:
 
     def _describe(self, value: Any, number: int | None) -> _Remote:
         kind = type(value)
-        if issubclass(type(kind), Mirror):
+        if issubclass(type(kind), ProxyClass):
             label = f"<{type.__getattribute__(kind, '__name__')}>"
             return _Remote(number, label, self.makers.get(number or 0))
-        if issubclass(kind, Mirror):
+        if issubclass(kind, ProxyClass):
             return _Remote(number, value.__name__)
         if issubclass(kind, ModuleType):
             return _Remote(number, "")

@@ -12,11 +12,11 @@ from functools import lru_cache
 from traceback import walk_stack
 from typing import TYPE_CHECKING, Any
 
-from grader.boundary.code_origin import Course
+from grader.boundary.code_origin import CodeOrigin
 from grader.boundary.guards.attributes import ROUTINES
 from grader.unpatched import OWN_BUILTINS
 from grader.wire import known_types as names
-from grader.wire.proxies import Mirror
+from grader.wire.proxies import ProxyClass
 from grader.wire.type_hints import split_hint
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ _parse = lru_cache(maxsize=8)(ast.parse)
 _MACHINERY = ("__classcell__", "__classdictcell__", "__dict__", "__weakref__", "__orig_bases__")
 
 
-class Definitions:
+class Callbacks:
     def __init__(self, bridge: Bridge) -> None:
         self._bridge = bridge
         self._methods: dict[Any, Any] = {}
@@ -40,7 +40,7 @@ class Definitions:
     def encode(self, encoder: Encoder, value: Any) -> Any:
         """The form of a value of which the child makes its own, or None."""
         kind = type(value)
-        if place := self._bridge.grants.library_name(value):
+        if place := self._bridge.attribute_guard.library_name(value):
             return encoder.define("name", value, *place)
         if kind in ROUTINES:
             return self._function(encoder, value)
@@ -83,7 +83,7 @@ def _is_plain(hint: Any) -> bool:
         id(hint) in names.TYPE_NAMES
         or id(hint) in names.CONSTANT_NAMES
         or type(hint) in (type(None), str)
-        or issubclass(type(hint), Mirror)
+        or issubclass(type(hint), ProxyClass)
     )
 
 
@@ -102,14 +102,14 @@ def _describe_function(function: Any) -> dict[str, Any]:
     return about
 
 
-def decorated_class(course: Course, cls: type) -> tuple[str, tuple[()], dict[str, Any]] | None:
+def decorated_class(origin: CodeOrigin, cls: type) -> tuple[str, tuple[()], dict[str, Any]] | None:
     """The name, bases and body of a class that is being passed to its one decorator.
 
     Nothing else holds it yet. So it can be made in the child, where a decorator may change it.
     """
     frames = (frame for frame, _ in walk_stack(sys._getframe()))
-    frame = next((each for each in frames if course.has_file(each.f_code.co_filename)), None)
-    if frame is None or cls.__bases__ != (object,) or not course.has_module(cls.__module__):
+    frame = next((each for each in frames if origin.has_file(each.f_code.co_filename)), None)
+    if frame is None or cls.__bases__ != (object,) or not origin.has_module(cls.__module__):
         return None
     if not any(
         isinstance(node, ast.ClassDef)
@@ -129,13 +129,13 @@ def decorated_class(course: Course, cls: type) -> tuple[str, tuple[()], dict[str
 
 
 def flatten_class(
-    course: Course, bases: tuple[type, ...], body: dict[str, Any]
+    origin: CodeOrigin, bases: tuple[type, ...], body: dict[str, Any]
 ) -> tuple[tuple[type, ...], tuple[tuple[str, Any], ...]]:
     """The bases that the child has too, and the members, with those of the test's own mixins."""
     members: dict[str, Any] = {}
     shared = []
     for base in reversed(bases):
-        if issubclass(type(base), Mirror) or not course.has_module(base.__module__):
+        if issubclass(type(base), ProxyClass) or not origin.has_module(base.__module__):
             shared.append(base)
             continue
         for mixin in base.__mro__[-2::-1]:

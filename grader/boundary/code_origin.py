@@ -17,7 +17,7 @@ def _folders(paths: Iterable[str]) -> tuple[str, ...]:
     return tuple(form.rstrip(os.sep) + os.sep for form in forms)
 
 
-class Course:
+class CodeOrigin:
     """A virtual environment, or the grader itself, may lie in the course's folder."""
 
     def __init__(self, folders: Iterable[str]) -> None:

@@ -15,6 +15,6 @@ class Fault(BaseException):
         super().__init__(self.failure.message)
 
 
-def uncrossable(what: str, instead: str) -> Fault:
+def unsupported(what: str, instead: str) -> Fault:
     """A test does what cannot be done safely. The reference run shows this to the instructor."""
     return Fault("error", f"The test {what}, which the grader cannot allow. {instead}")

@@ -18,7 +18,7 @@ from grader.wire.operations import METHODS
 
 if TYPE_CHECKING:
     from grader.boundary.bridge import Bridge
-    from grader.boundary.supervisor import Allowance
+    from grader.boundary.supervisor import CpuAllowance
 
 __builtins__ = OWN_BUILTINS
 
@@ -40,8 +40,8 @@ class Importer:
     ) -> None:
         self.bridge = bridge
         self.exports: Exports = {}
-        self.learning = False
-        self.allowance: Allowance | None = None
+        self.recording = False
+        self.allowance: CpuAllowance | None = None
         """Each import at collection gets this afresh."""
         self.fatal: dict[str, Fault] = {}
         """Imports that ended the child. They are not tried again for this program."""
@@ -70,7 +70,7 @@ class Importer:
     def end_collection(self) -> None:
         self._kept = {name: sys.modules[name] for name in self._known if name in sys.modules}
 
-    def rewind(self) -> None:
+    def reset(self) -> None:
         for name in self._known:
             sys.modules.pop(name, None)
         sys.modules.update(self._kept)
@@ -117,20 +117,20 @@ class Importer:
             raise ImportError(f"{name} replaced itself with something that is not its module")
         self._known[name] = module
         self.loaded.add(name)
-        if self.learning:
+        if self.recording:
             self.exports.setdefault(name, {})
         return module
 
     def exec_module(self, module: ModuleType) -> None:
         if module.__spec__ and module.__spec__.loader_state is module:
             self.bridge.request("import", module.__name__, "reload")
-            self.bridge.era = object()
+            self.bridge.cache_generation = object()
 
     def _forgives(self, module: str, name: str | None) -> bool:
         """Whether a placeholder may stand in, so that the rest of the test file still runs."""
         return (
             self.bridge.collecting
-            and not self.learning
+            and not self.recording
             and module in self.exports
             and (name is None or name in self.exports[module])
             and not _inside_try(sys._getframe())
@@ -155,7 +155,7 @@ class Importer:
                 fault = self._explain(home, NameError(name))
                 self.absent.append(fault)
             else:
-                if self.learning and self.bridge.collecting:
+                if self.recording and self.bridge.collecting:
                     self.exports.setdefault(home, {}).setdefault(name, None)
                 return value
         elif name.startswith("__") and instruction not in _NAMING:
@@ -178,7 +178,7 @@ class Importer:
 
     def _starred(self, module: ModuleProxy, home: str) -> list[str]:
         """Only the reference's names: others could replace `pytest` or `len` in the test file."""
-        if self.learning:
+        if self.recording:
             found = dict(self.bridge.request("exports", module))
             self.exports.setdefault(home, {}).update(found, **{"*": (" ".join(found), "")})
         listed = self.exports.setdefault(home, {}).get("*")

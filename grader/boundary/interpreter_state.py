@@ -16,11 +16,11 @@ from sys import _getframe, getrecursionlimit, modules, setrecursionlimit
 from types import ModuleType
 from typing import Any
 
-from grader.boundary.code_origin import Course
+from grader.boundary.code_origin import CodeOrigin
 from grader.unpatched import OWN_BUILTINS
 from grader.wire.libraries.numpy_values import SharedGenerator
-from grader.wire.libraries.random_state import Chance
-from grader.wire.proxies import Mirror
+from grader.wire.libraries.random_state import RandomState
+from grader.wire.proxies import ProxyClass
 
 __builtins__ = OWN_BUILTINS
 
@@ -46,9 +46,9 @@ class State:
     numpy_random: Any = None
 
 
-class Ambient:
-    def __init__(self, course: Course, scratch: str, is_library: Callable[[Any], Any]) -> None:
-        self._course = course
+class InterpreterState:
+    def __init__(self, origin: CodeOrigin, scratch: str, is_library: Callable[[Any], Any]) -> None:
+        self._origin = origin
         self._is_library = is_library
         self._patches: _Patches = {}
         self._raw_environment: Any = None
@@ -56,22 +56,22 @@ class Ambient:
         self._told = self._original
         self._streams = sys.stdout, sys.stderr
         self._stirred = True
-        self.chance = Chance()
+        self.chance = RandomState()
         self.numpy_random = SharedGenerator()
         self.shares_random = False
-        ambient = self
+        interpreter_state = self
 
         class Watched(ModuleType):
             def __setattr__(self, name: str, value: Any) -> None:
-                if course.has_file(_getframe(1).f_code.co_filename):
-                    ambient._note(self, name, value)
+                if origin.has_file(_getframe(1).f_code.co_filename):
+                    interpreter_state._note(self, name, value)
                 ModuleType.__setattr__(self, name, value)
 
         self._watched = Watched
         for name in _OFTEN_PATCHED:
             self.watch(__import__(name, fromlist=["_"]))
 
-    def stir(self) -> None:
+    def mark_dirty(self) -> None:
         """The environment or the working folder may have changed."""
         self._stirred = True
 
@@ -98,7 +98,9 @@ class Ambient:
     def _note(self, owner: Any, name: str, value: Any) -> None:
         kind = type(owner)
         if issubclass(kind, type):
-            if issubclass(kind, Mirror) or not self._is_library(sys.modules.get(owner.__module__)):
+            if issubclass(kind, ProxyClass) or not self._is_library(
+                sys.modules.get(owner.__module__)
+            ):
                 return
         elif not issubclass(kind, ModuleType) or not self._is_library(owner):
             return

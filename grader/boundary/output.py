@@ -16,7 +16,7 @@ KEPT = 4000
 """Characters that reach the report."""
 
 
-class Events:
+class OutputRelay:
     def __init__(self) -> None:
         self._kept = ""
         self._count = 0

@@ -21,8 +21,8 @@ def redirect_scripts(importer: Importer, homes: list[str]) -> None:
     bridge = importer.bridge
     real_module, real_path, real_popen = runpy.run_module, runpy.run_path, subprocess.Popen
     real_spec = importlib.util.spec_from_file_location
-    cell = bridge.supervisor.cell
-    places = [os.path.realpath(each) for each in (str(cell.code), str(cell.scratch), *homes)]
+    workdir = bridge.supervisor.workdir
+    places = [os.path.realpath(each) for each in (str(workdir.code), str(workdir.scratch), *homes)]
 
     def module_at(path: Any) -> str | None:
         whole: str = os.path.realpath(os.fspath(path))
@@ -152,7 +152,7 @@ class _Script:
 
         with MonkeyPatch.context() as patch:
             folder = os.path.realpath(self._keys.get("cwd") or ".")
-            if folder.startswith(str(self._bridge.supervisor.cell.scratch)):
+            if folder.startswith(str(self._bridge.supervisor.workdir.scratch)):
                 patch.chdir(folder)
             for name, value in (self._keys.get("env") or {}).items():
                 patch.setenv(name, value)

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 from grader.boundary.faults import Fault
 from grader.errors import GraderError
 from grader.results import Outcome
-from grader.sandbox.launcher import Cell, Child, remove_tree
+from grader.sandbox.launcher import Child, Workdir, remove_tree
 from grader.unpatched import OWN_BUILTINS
 from grader.wire.frames import WireError, frame_size, pack, unpack
 
@@ -31,7 +31,7 @@ GARBLED = "Your code disturbed the grader's connection to it, so the test could 
 
 
 @dataclass(frozen=True)
-class Allowance:
+class CpuAllowance:
     """What the child may use until the next allowance."""
 
     seconds: float
@@ -44,9 +44,11 @@ class Allowance:
 
 
 class Supervisor:
-    def __init__(self, runtime: Runtime, cell: Cell, on_wait: Callable[[float], None]) -> None:
+    def __init__(
+        self, runtime: Runtime, workdir: Workdir, on_wait: Callable[[float], None]
+    ) -> None:
         """`on_wait` hears of time spent waiting for the child, which is not the test's own."""
-        self.cell = cell
+        self.workdir = workdir
         self.traffic = 0.0
         self.waited = 0.0
         self._runtime = runtime
@@ -56,19 +58,19 @@ class Supervisor:
         self._rewound = False
         """The child has gone back to the end of the collection by itself."""
         self._buffer = bytearray()
-        self._allowance = Allowance(0)
+        self._allowance = CpuAllowance(0)
         self._cpu_before = self._cpu_last = 0.0
         self._next_check = 0.0
 
     def load(self, files: Mapping[str, bytes], opening: bytes) -> None:
         """Put another program in the cell. `opening` is the first frame for each child."""
         self.stop()
-        self.cell.clear_scratch()
+        self.workdir.clear_scratch()
         try:
-            for entry in self.cell.code.iterdir():
+            for entry in self.workdir.code.iterdir():
                 remove_tree(entry)
             for name, data in files.items():
-                path = self.cell.code / name
+                path = self.workdir.code / name
                 path.parent.mkdir(parents=True, exist_ok=True)
                 path.write_bytes(data)
         except OSError as error:
@@ -82,8 +84,8 @@ class Supervisor:
     def start(self) -> None:
         """Have a child. No student code has run when this fails, so the fault is the grader's."""
         if self._child is None:
-            self._child = self._runtime.start(self.cell)
-            self.allow(Allowance(60))
+            self._child = self._runtime.start(self.workdir)
+            self.allow(CpuAllowance(60))
             try:
                 reply = unpack(self.exchange(self._opening))
             except (Fault, ValueError) as error:
@@ -99,7 +101,7 @@ class Supervisor:
             self._rewound = False
             self._buffer.clear()
 
-    def allow(self, allowance: Allowance) -> None:
+    def allow(self, allowance: CpuAllowance) -> None:
         self._allowance = allowance
         self.traffic = self.waited = 0.0
         self._next_check = 200
@@ -145,7 +147,7 @@ class Supervisor:
         if self._child is None:
             return None
         token = token_hex(6)  # text, which always crosses as itself
-        self.allow(Allowance(1))
+        self.allow(CpuAllowance(1))
         try:
             frame = self.exchange(pack({"op": "finish", "args": [token]}))
             reply = unpack(frame) if len(frame) < _OBSERVATION_BYTES else {}

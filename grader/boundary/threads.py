@@ -19,7 +19,7 @@ _LANES = 24
 _MOMENT = 0.001
 
 
-class Overlap:
+class ConcurrentCalls:
     def __init__(self, peer: Peer) -> None:
         self.offered = False
         """Whether the child has lanes."""

@@ -8,11 +8,11 @@ from msgspec.structs import replace
 
 from grader.errors import InputError
 from grader.results import Results
-from grader.running.messages import Expected
+from grader.running.messages import TestRecord
 from grader.test_id import TestId
 from grader.text import counted
 
-Tests = Mapping[str, Mapping[str, Expected]]
+Tests = Mapping[str, Mapping[str, TestRecord]]
 """By suite, and then by ID."""
 
 

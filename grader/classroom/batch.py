@@ -8,8 +8,19 @@ from pathlib import Path
 
 import msgspec
 
-from grader.classroom import adjustments as amendments
-from grader.classroom.class_results import ClassResults, load_class, standings_path, unfinished_path
+from grader.classroom.adjustments import (
+    adjust,
+    charge_lateness,
+    extend,
+    read_adjustments,
+    read_extensions,
+)
+from grader.classroom.class_results import (
+    ClassResults,
+    class_results_path,
+    load_class,
+    unfinished_path,
+)
 from grader.classroom.dashboard import dashboard
 from grader.classroom.downloads.reader import Download, read_download
 from grader.classroom.enrolment import Student, enrol
@@ -61,12 +72,12 @@ def batch(
     inputs = Inputs(out, opened.name)
     students = enrol(download, inputs.sheet("roster", roster, read_roster), late)
     notes = []
-    if sheet := inputs.sheet("extensions", extensions, amendments.read_extensions):
-        notes += amendments.extend(students, sheet, late)
-    if sheet := inputs.sheet("adjustments", adjustments, amendments.read_adjustments):
-        notes += amendments.adjust(students, sheet)
-    notes += amendments.charge_lateness(students, late, max_score)
-    before = load_class(out) if standings_path(out).exists() else None
+    if sheet := inputs.sheet("extensions", extensions, read_extensions):
+        notes += extend(students, sheet, late)
+    if sheet := inputs.sheet("adjustments", adjustments, read_adjustments):
+        notes += adjust(students, sheet)
+    notes += charge_lateness(students, late, max_score)
+    before = load_class(out) if class_results_path(out).exists() else None
 
     # A class folder may hold links to work that lies elsewhere.
     links = [path.resolve() for path in source.glob("*") if path.is_symlink()]
@@ -216,7 +227,7 @@ def _finish(results: ClassResults, before: ClassResults | None, out: Path) -> No
         {
             out / "gradebook.csv": gradebook(results),
             out / "index.html": dashboard(results, out),
-            standings_path(out): msgspec.json.encode(results),
+            class_results_path(out): msgspec.json.encode(results),
         }
     )
     unfinished_path(out).unlink(missing_ok=True)

@@ -18,7 +18,7 @@ STATE = ".grader"
 """The folder, in a class folder, for what the next run needs. None of it is for students."""
 
 
-class Standing(Struct, frozen=True, kw_only=True, omit_defaults=True):
+class StudentRow(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """One row of the gradebook."""
 
     student: str
@@ -78,7 +78,7 @@ class ClassResults(Struct, frozen=True, kw_only=True):
     max_score: int | float
     suites: tuple[str, ...]
     tests: tuple[TestHeading, ...] = ()
-    students: tuple[Standing, ...]
+    students: tuple[StudentRow, ...]
     unplaced: tuple[str, ...] = ()
     """Paths in the download that belong to no student."""
     notes: tuple[str, ...] = ()
@@ -93,7 +93,7 @@ class ClassResults(Struct, frozen=True, kw_only=True):
     moved: tuple[Move, ...] = ()
 
 
-def standings_path(folder: Path) -> Path:
+def class_results_path(folder: Path) -> Path:
     return folder / STATE / "class.json"
 
 
@@ -104,7 +104,7 @@ def unfinished_path(folder: Path) -> Path:
 
 def load_class(folder: Path | str) -> ClassResults:
     """Read what the last finished `batch` left in `folder`."""
-    path = standings_path(Path(folder))
+    path = class_results_path(Path(folder))
     if not path.is_file():
         raise InputError(f"{folder} holds no graded class. Run `grader batch` with it as --out.")
     return read_state(path, ClassResults)

@@ -4,8 +4,8 @@ from collections import Counter
 from pathlib import Path
 from urllib.parse import quote
 
-from grader.classroom import statistics as insights
-from grader.classroom.class_results import ClassResults, Standing, load_class, standings_path
+from grader.classroom import statistics
+from grader.classroom.class_results import ClassResults, StudentRow, class_results_path, load_class
 from grader.files.storage import write_file
 from grader.reports.rendering import render
 
@@ -17,13 +17,13 @@ def dashboard(results: ClassResults, out: Path) -> str:
         "dashboard.html",
         results=results,
         statuses=Counter(each.status for each in results.students),
-        headline=insights.headline(results),
-        warnings=insights.warnings(results),
-        histogram=insights.histogram(results),
-        pass_rates=insights.pass_rates(results),
-        suspects=insights.suspect_tests(results),
-        findings=insights.commonest_findings(results),
-        same_failures=insights.same_failures(results),
+        headline=statistics.headline(results),
+        warnings=statistics.warnings(results),
+        histogram=statistics.histogram(results),
+        pass_rates=statistics.pass_rates(results),
+        suspects=statistics.suspect_tests(results),
+        findings=statistics.commonest_findings(results),
+        same_failures=statistics.same_failures(results),
         by_id={each.student: each for each in results.students},
         namesakes={name for name, count in names.items() if count > 1},
         has_similarity=(out / "similarity.html").is_file(),
@@ -37,11 +37,11 @@ def refresh_dashboard(out: Path | str) -> bool:
     Returns False, and does nothing, if `out` holds no graded class.
     """
     out = Path(out)
-    if not standings_path(out).is_file():
+    if not class_results_path(out).is_file():
         return False
     write_file(out / "index.html", dashboard(load_class(out), out))
     return True
 
 
-def _home(student: Standing) -> str:
+def _home(student: StudentRow) -> str:
     return f"students/{quote(student.folder, safe='')}"

@@ -6,7 +6,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
-from grader.classroom.class_results import ClassResults, Standing, load_class, unfinished_path
+from grader.classroom.class_results import ClassResults, StudentRow, load_class, unfinished_path
 from grader.classroom.lms.gradebook_export import LMS, LMS_NAMES, blank_sheet, filled_template
 from grader.errors import InputError
 from grader.files.storage import write_file
@@ -58,7 +58,7 @@ def export_feedback(folder: Path | str, out: Path | str | None = None) -> Export
     """Zip the feedback pages, named as the LMS of the download takes them back."""
     folder = Path(folder)
     results = _finished(folder)
-    by_name: defaultdict[str, dict[str, Standing]] = defaultdict(dict)
+    by_name: defaultdict[str, dict[str, StudentRow]] = defaultdict(dict)
     for student in results.students:
         if student.score is not None:
             by_name[student.return_as or f"{student.folder}/"][student.folder] = student

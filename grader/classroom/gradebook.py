@@ -5,7 +5,7 @@ import io
 import re
 from collections.abc import Iterable, Sequence
 
-from grader.classroom.class_results import ClassResults, Standing
+from grader.classroom.class_results import ClassResults, StudentRow
 from grader.results import show_points
 from grader.text import legible
 
@@ -42,7 +42,7 @@ def gradebook(results: ClassResults) -> str:
     return csv_text([header, *(_row(student, results) for student in results.students)])
 
 
-def _row(student: Standing, results: ClassResults) -> list[str]:
+def _row(student: StudentRow, results: ClassResults) -> list[str]:
     points = [""] * (len(results.suites) + 3)
     late = -sum(each.points for each in student.adjustments if each.kind == "late")
     manual = [each for each in student.adjustments if each.kind == "manual"]

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from fractions import Fraction
 
-from grader.classroom.class_results import ClassResults, Move, Standing, TestHeading
+from grader.classroom.class_results import ClassResults, Move, StudentRow, TestHeading
 from grader.classroom.enrolment import Student
 from grader.results import Results, Sandbox, show_points
 from grader.scoring import exact, stored
@@ -19,7 +19,7 @@ _STOPPED = {
 
 class Tally:
     def __init__(self) -> None:
-        self.standings: dict[str, Standing] = {}
+        self.standings: dict[str, StudentRow] = {}
         self.tests: dict[TestHeading, int] = {}
         self.sandboxes: set[Sandbox] = set()
 
@@ -33,7 +33,7 @@ class Tally:
         if not graded and any(each.kind == "manual" for each in student.adjustments):
             attention.append("An adjustment was not applied, because there is no score to adjust.")
         findings = graded.findings if graded else ()
-        self.standings[student.id] = Standing(
+        self.standings[student.id] = StudentRow(
             student=student.id,
             person=student.person,
             status=results.status if results else "missing",
@@ -92,7 +92,7 @@ def _concerns(results: Results) -> list[str]:
     return concerns
 
 
-def moves(before: ClassResults | None, after: Sequence[Standing]) -> tuple[Move, ...]:
+def moves(before: ClassResults | None, after: Sequence[StudentRow]) -> tuple[Move, ...]:
     """The grades that changed as they are shown, came or went."""
     if before is None:
         return ()

@@ -4,7 +4,7 @@ import statistics
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 
-from grader.classroom.class_results import ClassResults, Standing, TestHeading
+from grader.classroom.class_results import ClassResults, StudentRow, TestHeading
 from grader.reports.wording import sandbox_warning
 from grader.results import Results
 
@@ -32,11 +32,11 @@ class PassRate:
 
 @dataclass(frozen=True)
 class SameFailures:
-    students: list[Standing]
+    students: list[StudentRow]
     tests: list[TestHeading]
 
 
-def graded(results: ClassResults) -> list[Standing]:
+def graded(results: ClassResults) -> list[StudentRow]:
     return [each for each in results.students if each.status == "graded"]
 
 
@@ -95,7 +95,7 @@ def commonest_findings(results: ClassResults) -> list[tuple[str, int]]:
 
 def same_failures(results: ClassResults) -> list[SameFailures]:
     """Students of separate submissions who fail exactly the same tests, largest group first."""
-    by_failures: defaultdict[tuple[int, ...], list[Standing]] = defaultdict(list)
+    by_failures: defaultdict[tuple[int, ...], list[StudentRow]] = defaultdict(list)
     for each in results.students:
         if each.failed:
             by_failures[each.failed].append(each)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from grader.classroom.class_results import standings_path
+from grader.classroom.class_results import class_results_path
 from grader.classroom.dashboard import refresh_dashboard
 from grader.classroom.downloads.reader import read_download
 from grader.classroom.gradebook import csv_text
@@ -96,7 +96,7 @@ def similarity(
             found=found,
             slight=slight,
             has_starter=bool(opened or given),
-            has_dashboard=standings_path(folder).is_file(),
+            has_dashboard=class_results_path(folder).is_file(),
         )
         table = csv_text(_rows(found.pairs, names))
         write_files({folder / "similarity.csv": table, folder / "similarity.html": page})

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from grader.classroom.class_results import Standing, load_class, standings_path
+from grader.classroom.class_results import StudentRow, class_results_path, load_class
 from grader.classroom.downloads.reader import Download, Entry
 from grader.classroom.enrolment import enrol
 from grader.code_similarity.ngrams import Starter, language_of
@@ -111,25 +111,25 @@ def drop_handed_out_files(works: Sequence[Work], notes: list[str]) -> None:
 def _owners(download: Download, out: Path | None) -> dict[str, tuple[str, str]]:
     """The ID and names for each entry. A graded class may know more, from its roster."""
     members = _by_entry(
-        Standing(student=each.id, person=each.person, status="graded", entry=each.entry.id)
+        StudentRow(student=each.id, person=each.person, status="graded", entry=each.entry.id)
         for each in enrol(download, None, None)
         if each.entry
     )
-    if out and standings_path(out).is_file():
+    if out and class_results_path(out).is_file():
         graded = _by_entry(load_class(out).students)
         if members.keys() <= graded.keys():
             members = graded
     return {entry: (group[0].student, ", ".join(_names(group))) for entry, group in members.items()}
 
 
-def _by_entry(students: Iterable[Standing]) -> dict[str, list[Standing]]:
+def _by_entry(students: Iterable[StudentRow]) -> dict[str, list[StudentRow]]:
     members = defaultdict(list)
     for student in students:
         members[student.entry].append(student)
     return members
 
 
-def _names(group: list[Standing]) -> Iterator[str]:
+def _names(group: list[StudentRow]) -> Iterator[str]:
     for each in group:
         if len(group) > 1 or each.person.name not in ("", each.student):
             yield each.person.name or each.student

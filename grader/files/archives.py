@@ -8,7 +8,7 @@ import zipfile
 import zlib
 from typing import IO
 
-from grader.files.ignored import is_environment, is_litter, without_litter
+from grader.files.ignored import is_environment, is_ignored, without_ignored
 from grader.files.size_limits import MB, Allowance, leads_outside
 
 _ENCRYPTED, _UTF8_NAME = 0x1, 0x800
@@ -80,7 +80,7 @@ def _members(archive: zipfile.ZipFile, allowance: Allowance) -> list[tuple[str, 
             path = allowance.clean(name)
             if path != "." and not name.endswith(("/", "\\")) and not stat.S_ISDIR(_mode(member)):
                 files.append((path, member))
-    kept = set(without_litter([path for path, _ in files]))
+    kept = set(without_ignored([path for path, _ in files]))
     return [(path, member) for path, member in files if path in kept]
 
 
@@ -135,7 +135,7 @@ def _contents(
         data = _read(archive, member)
         if not stat.S_ISLNK(_mode(member)):
             allowance.keep(tree, prefix + path, data)
-        elif not is_litter(posixpath.basename(path), folder=True):
+        elif not is_ignored(posixpath.basename(path), folder=True):
             target = data.decode(errors="replace").replace("\\", "/")
             resolved = posixpath.normpath(posixpath.join(posixpath.dirname(path), target))
             if not leads_outside(resolved) and not _is_absolute(target):

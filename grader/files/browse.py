@@ -19,7 +19,7 @@ from typing import IO
 from grader.errors import InputError
 from grader.files.archives import archive_kind
 from grader.files.decoding import decode_name
-from grader.files.ignored import is_environment, is_litter
+from grader.files.ignored import is_environment, is_ignored
 from grader.files.size_limits import MB, Allowance, TreeLimits
 from grader.files.trees import open_archives, read_tree, read_zip
 
@@ -199,12 +199,12 @@ def _folder(
     folder.files = {
         each: folder.files[each]
         for each in sorted(folder.files)
-        if not is_litter(each, folder=False, in_environment=inside)
+        if not is_ignored(each, folder=False, in_environment=inside)
     }
     folder.folders = {
         each: folder.folders[each]
         for each in sorted(folder.folders)
-        if each == ".." or not is_litter(each, folder=True, in_environment=inside)
+        if each == ".." or not is_ignored(each, folder=True, in_environment=inside)
     }
     listed -= {*folder.files, *(f"{each}/" for each in folder.folders)}
     folder.passed_over = [each for each in listed if not _NOBODYS.fullmatch(each)]

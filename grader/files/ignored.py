@@ -30,7 +30,7 @@ def is_environment(name: str, entries: Container[str]) -> bool:
     return name.lower() in _ENVIRONMENT_NAMES or any(mark in entries for mark in _ENVIRONMENT_MARKS)
 
 
-def is_litter(name: str, *, folder: bool, in_environment: bool = False) -> bool:
+def is_ignored(name: str, *, folder: bool, in_environment: bool = False) -> bool:
     """Whether to pass over one entry of a folder.
 
     Of an environment only its own parts are litter: beginners do save their work in `venv/`.
@@ -40,7 +40,7 @@ def is_litter(name: str, *, folder: bool, in_environment: bool = False) -> bool:
     return bool((_FOLDER if folder else _FILE).fullmatch(name))
 
 
-def without_litter(paths: Collection[str]) -> list[str]:
+def without_ignored(paths: Collection[str]) -> list[str]:
     """Those paths of a tree that neither are litter nor lie in it."""
     marked = {found[1] or "" for path in paths if (found := _MARKED.match(path))}
 
@@ -50,7 +50,7 @@ def without_litter(paths: Collection[str]) -> list[str]:
         for name in path.split("/"):
             inside = path[:start] in marked or is_environment(above, ())
             start += len(name) + 1
-            if is_litter(name, folder=start <= len(path), in_environment=inside):
+            if is_ignored(name, folder=start <= len(path), in_environment=inside):
                 return False
             above = name
         return True

@@ -11,7 +11,7 @@ from typing import IO, NoReturn
 from grader.errors import InputError
 from grader.files.archives import archive_kind, unpack
 from grader.files.decoding import decode_name
-from grader.files.ignored import is_environment, is_litter
+from grader.files.ignored import is_environment, is_ignored
 from grader.files.size_limits import Allowance, TreeLimits
 
 __all__ = ["TreeLimits", "open_archives", "read_tree", "read_zip", "widenings"]
@@ -139,12 +139,12 @@ def _walk(
     for name, entry in sorted(entries.items()):
         source = Path(entry.path)
         is_folder = entry.is_dir(follow_symlinks=False)
-        if is_litter(name, folder=is_folder, in_environment=environment):
+        if is_ignored(name, folder=is_folder, in_environment=environment):
             continue
         path = allowance.clean(prefix + _legal(name))
         # A junction on Windows is a folder to `is_dir`, yet it leads elsewhere.
         if entry.is_symlink() or (is_folder and Path(os.path.realpath(source)) != source):
-            if is_litter(name, folder=True) or is_environment(name, ()):
+            if is_ignored(name, folder=True) or is_environment(name, ()):
                 continue
             source = Path(os.path.realpath(source))
             if not source.is_relative_to(root):
@@ -162,7 +162,7 @@ def _walk(
 
 
 def _lies_in_litter(path: str) -> bool:
-    return any(is_litter(name, folder=True) for name in path.split("/")[:-1])
+    return any(is_ignored(name, folder=True) for name in path.split("/")[:-1])
 
 
 def _open(path: Path | str) -> IO[bytes]:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from grader.errors import AssignmentError, InputError
 from grader.files.decoding import decode_name, decode_text
-from grader.files.ignored import without_litter
+from grader.files.ignored import without_ignored
 from grader.files.trees import read_tree, widenings
 from grader.intake.allowed_files import FreeFiles
 from grader.intake.assignment_detection import choose_assignment, recognise
@@ -35,7 +35,7 @@ def take_submission(name: str, tree: Mapping[str, bytes], assignment: Assignment
     """What is missing or misnamed is recorded. Two versions of one file raise `InputError`."""
     # A tree may have been cut from a class's download, or made by a caller.
     tree, picks = _find_required(
-        name, {path: tree[path] for path in without_litter(tree)}, assignment
+        name, {path: tree[path] for path in without_ignored(tree)}, assignment
     )
     free = FreeFiles(assignment)
     companions = gather(name, tree, assignment, picks, free)

@@ -33,7 +33,7 @@ class Mutant:
 
 
 @dataclass
-class Trial:
+class PlainRun:
     """The reference under plain pytest. Tests are known by their keys."""
 
     passed: dict[str, dict[Order, bool]] = field(default_factory=dict)
@@ -63,7 +63,7 @@ class Toolkit(Protocol):
         trace: bool = False,
         hash_seed: int = 0,
         without: Sequence[str] = (),
-    ) -> Trial:
+    ) -> PlainRun:
         """Run the reference with no grader between it and the tests, `without` some of them."""
 
 

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from grader.languages.tools import Tool
     from grader.results import Finding, TestResult
     from grader.rubric.model import Assignment
-    from grader.sandbox.launcher import Cell, Child, Launcher
+    from grader.sandbox.launcher import Child, Launcher, Workdir
     from grader.submission import Submission
 
 LanguageName = Literal["python", "java"]
@@ -78,8 +78,8 @@ class Runtime(Protocol):
     grace: float
     """CPU seconds added to every limit, for what the runtime spends on loading and compiling."""
 
-    def start(self, cell: Cell) -> Child:
-        """Start a child that speaks the protocol. The program's files are in `cell.code`."""
+    def start(self, workdir: Workdir) -> Child:
+        """Start a child that speaks the protocol. The program's files are in `workdir.code`."""
 
     def close(self) -> None:
         """End whatever was kept warm."""

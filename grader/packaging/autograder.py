@@ -11,7 +11,7 @@ from grader.packaging.rubrics import below_shared_folder, joined, rubric_text
 from grader.packaging.scripts import filled_in
 from grader.rubric.load import FILE_NAME
 from grader.rubric.model import Assignment
-from grader.running.messages import Baseline
+from grader.running.messages import ReferenceRun
 from grader.running.reference_run import course_files, suite_files
 from grader.running.suite_files import relative_path
 
@@ -19,7 +19,7 @@ _MACHINE_MB = 768
 _OWN_MB = 150
 
 
-def course_copy(assignment: Assignment, baseline: Baseline) -> tuple[dict[str, bytes], str]:
+def course_copy(assignment: Assignment, baseline: ReferenceRun) -> tuple[dict[str, bytes], str]:
     """The assignment's files with their paths to one another, and where its rubric lies."""
     table = assignment.table
 

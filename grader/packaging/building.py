@@ -21,7 +21,7 @@ from grader.packaging.requirements import libraries
 from grader.packaging.wheel import build_wheel, wheel_name
 from grader.rubric.load import FILE_NAME, load_rubric, open_assignment
 from grader.rubric.model import Assignment
-from grader.running.messages import Baseline
+from grader.running.messages import ReferenceRun
 from grader.running.suite_files import relative_path, test_sources
 from grader.submission import Submission
 from grader.suggestions import listing
@@ -107,7 +107,7 @@ def _open(rubric: Path | str | None, name: str | None) -> Assignment:
     return assignment
 
 
-def _leaks(assignment: Assignment, baseline: Baseline) -> list[str]:
+def _leaks(assignment: Assignment, baseline: ReferenceRun) -> list[str]:
     """Refuse a stray copy of a secret. What an instructor may have meant is only pointed out."""
     sources = test_sources(assignment)
     reference, folder = assignment.reference or {}, assignment.root / assignment.table.template
@@ -172,9 +172,9 @@ def _try_kit(assignment: Assignment, files: Mapping[str, bytes]) -> None:
 
 
 def _try_course(
-    assignment: Assignment, baseline: Baseline, files: Mapping[str, bytes], rubric: str
+    assignment: Assignment, baseline: ReferenceRun, files: Mapping[str, bytes], rubric: str
 ) -> None:
-    def count(found: Baseline) -> int:
+    def count(found: ReferenceRun) -> int:
         return sum(len(group.tests) for group in found.groups.values())
 
     with _unpacked(files, rubric, assignment.name) as copy, Grader(copy) as grader:

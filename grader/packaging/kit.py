@@ -19,7 +19,7 @@ from grader.packaging.visible_files import visible_files
 from grader.packaging.wheel import wheel_name
 from grader.rubric.load import FILE_NAME
 from grader.rubric.model import Assignment
-from grader.running.messages import Baseline, Group
+from grader.running.messages import Group, ReferenceRun
 from grader.running.reference_run import suite_files
 from grader.suites.pytest_markers import MARKERS
 from grader.test_id import TestId
@@ -32,7 +32,7 @@ _NOT_FOR_STUDENTS = "The rules that `grader check` applies. Changing them change
 
 
 def kit_files(
-    assignment: Assignment, baseline: Baseline, install: Sequence[str] | None = None
+    assignment: Assignment, baseline: ReferenceRun, install: Sequence[str] | None = None
 ) -> dict[str, bytes]:
     """Every file of the kit but the wheel. `install` is what its README tells pip to install."""
     table = assignment.table
@@ -77,16 +77,18 @@ def kit_files(
     return dict(sorted((files | _guides(assignment, test_places, install)).items()))
 
 
-def _manifest(assignment: Assignment, baseline: Baseline, home: str, shipped: set[str]) -> Baseline:
+def _manifest(
+    assignment: Assignment, baseline: ReferenceRun, home: str, shipped: set[str]
+) -> ReferenceRun:
     withheld = withheld_suites(assignment)
     if (group := baseline.groups.get("visible")) is None:
-        return Baseline(groups={}, withheld=withheld)
+        return ReferenceRun(groups={}, withheld=withheld)
 
     def moved(key: str) -> str:
         test = TestId.parse(key)
         return str(TestId(joined(home, test.file), test.name))
 
-    actions = [each.partition(" ") for each in group.knowledge.opened]
+    actions = [each.partition(" ") for each in group.profile.opened]
     opened = {
         f"{verb} {place}"
         for verb, _, name in actions
@@ -94,13 +96,13 @@ def _manifest(assignment: Assignment, baseline: Baseline, home: str, shipped: se
         for place in (name, joined(home, name))
         if not place.startswith("../")
     }
-    knowledge = replace(
-        group.knowledge,
+    profile = replace(
+        group.profile,
         opened=tuple(sorted(opened)),
-        collected=tuple(map(moved, group.knowledge.collected)),
+        collected=tuple(map(moved, group.profile.collected)),
     )
     tests = [replace(test, key=moved(test.key)) for test in group.tests]
-    return Baseline(groups={"visible": Group(tests=tests, knowledge=knowledge)}, withheld=withheld)
+    return ReferenceRun(groups={"visible": Group(tests=tests, profile=profile)}, withheld=withheld)
 
 
 def _guides(

@@ -25,7 +25,7 @@ from grader.languages.python.authoring.syntax import (
 from grader.packaging.kit import kit_files
 from grader.rubric.model import Assignment
 from grader.rubric.problems import Problem, in_rubric
-from grader.running.messages import Baseline
+from grader.running.messages import ReferenceRun
 
 _COMMENT = re.compile(r"\s*(#|//|/?\*|>>>|\.\.\. )+")
 _REMARK = re.compile(r"\s(#|//)[^\"']*$")
@@ -78,7 +78,7 @@ class _Kit:
 
 def check_kit(
     assignment: Assignment,
-    baseline: Baseline,
+    baseline: ReferenceRun,
     sources: Mapping[str, bytes],
     toolkit: Toolkit | None,
 ) -> Iterator[Problem]:

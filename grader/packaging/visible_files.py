@@ -16,13 +16,13 @@ from grader.languages.interface import language_named
 from grader.packaging.statements import Statement, statements_of, without
 from grader.results import Visibility
 from grader.rubric.model import Assignment
-from grader.running.messages import Baseline
+from grader.running.messages import ReferenceRun
 from grader.running.reference_run import course_files, files_used, suite_files
 
 _BY_FOLDER = ("conftest.py", "__init__.py")
 
 
-def visible_files(assignment: Assignment, baseline: Baseline) -> dict[str, bytes]:
+def visible_files(assignment: Assignment, baseline: ReferenceRun) -> dict[str, bytes]:
     """The visible tests with their helpers and data, by path relative to the rubric."""
     pool = course_files(assignment, baseline)
     code = _Code(assignment, pool)

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator
 from fnmatch import fnmatchcase
 from pathlib import Path, PurePath
 
-from grader.files.ignored import is_environment, is_litter
+from grader.files.ignored import is_environment, is_ignored
 from grader.suggestions import nearest
 
 
@@ -36,7 +36,7 @@ def list_files(folder: Path, without: Collection[Path] = ()) -> dict[str, Path]:
         for name in names:
             path = Path(os.path.realpath(here / name))
             is_folder = os.path.isdir(path)
-            if is_litter(name, folder=is_folder, in_environment=environment) or path in without:
+            if is_ignored(name, folder=is_folder, in_environment=environment) or path in without:
                 continue
             key = prefix + unicodedata.normalize("NFC", name)
             if is_folder and path not in above:

@@ -9,7 +9,7 @@ from grader.files.storage import cache_folder
 from grader.languages.interface import language_named
 from grader.results import Visibility
 from grader.rubric.model import Assignment
-from grader.running.messages import Setup
+from grader.running.messages import WorkerSetup
 from grader.running.suite_files import as_utf8, program_folders, relative_path
 
 _COSTLY = ("mock", "caplog", "filterwarnings")
@@ -18,7 +18,7 @@ _PROSE = (".md", ".pdf", ".html")
 
 def setups_for(
     assignment: Assignment, sources: Mapping[str, bytes], hide: Iterable[Path | str]
-) -> dict[Visibility, Setup]:
+) -> dict[Visibility, WorkerSetup]:
     """One for each visibility that has suites, the visible one first."""
     table, root = assignment.table, assignment.root
     language = language_named(table.language)
@@ -34,7 +34,7 @@ def setups_for(
         suites = [suite for suite in table.suites if suite.visibility == visibility]
         files = [path for suite in suites for path in assignment.test_files[suite.name]]
         if files:
-            setups[visibility] = Setup(
+            setups[visibility] = WorkerSetup(
                 language=table.language,
                 root=as_utf8(root),
                 files=list(map(as_utf8, files)),
@@ -76,7 +76,7 @@ def program_of(assignment: Assignment, files: Mapping[str, bytes]) -> dict[str, 
     return {**files, **assignment.provided, **assignment.support}
 
 
-def furniture_of(assignment: Assignment, program: Mapping[str, bytes]) -> dict[str, bytes]:
+def working_files_of(assignment: Assignment, program: Mapping[str, bytes]) -> dict[str, bytes]:
     """The data files that each test finds in its working folder."""
     unwanted = (language_named(assignment.table.language).suffix, ".py", *_PROSE)
     own = {name: data for name, data in program.items() if not name.endswith(unwanted)}

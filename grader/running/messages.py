@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from grader.results import Failure, Outcome, Sandbox, TestResult, Visibility, Withheld
 from grader.test_id import TestId
@@ -10,8 +10,10 @@ from grader.test_id import TestId
 FORMAT = 1
 
 
-class Expected(Struct, kw_only=True, omit_defaults=True):
+class TestRecord(Struct, kw_only=True, omit_defaults=True):
     """What the reference run learned of one test."""
+
+    __test__ = False
 
     key: str
     """The test's file relative to the rubric, `::`, and its name."""
@@ -38,7 +40,7 @@ class Expected(Struct, kw_only=True, omit_defaults=True):
         return TestId.parse(self.key).file
 
 
-class Knowledge(Struct, kw_only=True, omit_defaults=True):
+class ReferenceProfile(Struct, kw_only=True, omit_defaults=True):
     """What the reference run learned of the visible tests, or of the hidden ones, as a whole."""
 
     exports: dict[str, dict[str, tuple[str, str] | None]] = {}
@@ -54,11 +56,18 @@ class Knowledge(Struct, kw_only=True, omit_defaults=True):
 
 
 class Group(Struct, kw_only=True):
-    tests: list[Expected]
-    knowledge: Knowledge
+    """The reference run of the visible tests, or of the hidden ones."""
+
+    tests: list[TestRecord]
+    profile: ReferenceProfile = field(name="knowledge")
+
+    @property
+    def knowledge(self) -> ReferenceProfile:
+        """The profile, under the name that manifests store and that the public API has."""
+        return self.profile
 
 
-class Baseline(Struct, kw_only=True):
+class ReferenceRun(Struct, kw_only=True):
     """The reference run. In a student kit it is the manifest, and has no hidden group."""
 
     format: int = FORMAT
@@ -79,7 +88,7 @@ class Run(Struct, kw_only=True):
     sandbox: Sandbox = Sandbox()
 
 
-class Setup(Struct, kw_only=True):
+class WorkerSetup(Struct, kw_only=True):
     """The first message to a worker."""
 
     language: str
@@ -104,11 +113,11 @@ class Setup(Struct, kw_only=True):
 
 class Job(Struct, kw_only=True):
     program: dict[str, bytes]
-    furniture: dict[str, bytes]
+    working_files: dict[str, bytes]
     """The files of each test's working folder."""
-    tests: list[Expected] | None
+    tests: list[TestRecord] | None
     """None for the reference run, which finds them."""
-    knowledge: Knowledge
+    profile: ReferenceProfile
     timeouts: int = 0
     forgiven: int = 0
     """Timeouts of the first try. They count again once a second try has timed out too."""
@@ -134,12 +143,12 @@ class Verdict(Struct, tag=True, omit_defaults=True):
     failure: Failure | None = None
     output: str = ""
     observed: Any = None
-    learned: Expected | None = None
+    record: TestRecord | None = None
 
 
 class Done(Struct, tag=True):
     timeouts: int
-    knowledge: Knowledge | None = None
+    profile: ReferenceProfile | None = None
     faults: tuple[str, ...] = ()
     """The instructor's, found by the reference run."""
 

@@ -16,7 +16,7 @@ from grader.files.storage import cache_folder, write_file
 from grader.fingerprint import code_fingerprint
 from grader.results import Visibility
 from grader.rubric.model import Assignment, Suite
-from grader.running.messages import FORMAT, Baseline, Expected, Group
+from grader.running.messages import FORMAT, Group, ReferenceRun, TestRecord
 from grader.running.suite_files import relative_path, test_sources
 from grader.running.worker_client import Report
 from grader.test_id import TestId
@@ -45,13 +45,13 @@ def suite_files(assignment: Assignment, suite: Suite) -> list[str]:
     return [relative_path(path, assignment) for path in assignment.test_files[suite.name]]
 
 
-def tests_of(assignment: Assignment, suite: Suite, baseline: Baseline) -> list[Expected]:
+def tests_of(assignment: Assignment, suite: Suite, baseline: ReferenceRun) -> list[TestRecord]:
     group = baseline.groups.get(suite.visibility)
     files = set(suite_files(assignment, suite))
     return [test for test in group.tests if test.file in files] if group else []
 
 
-def course_files(assignment: Assignment, baseline: Baseline) -> dict[str, bytes]:
+def course_files(assignment: Assignment, baseline: ReferenceRun) -> dict[str, bytes]:
     """All that any test may need, by path relative to the rubric."""
     files = test_sources(assignment)
     for name in files_used(baseline, "visible") | files_used(baseline, "hidden"):
@@ -60,15 +60,15 @@ def course_files(assignment: Assignment, baseline: Baseline) -> dict[str, bytes]
     return files
 
 
-def files_used(baseline: Baseline, visibility: Visibility) -> set[str]:
+def files_used(baseline: ReferenceRun, visibility: Visibility) -> set[str]:
     """The course's files that these tests read or passed to the reference."""
     group = baseline.groups.get(visibility)
-    actions = [each.partition(" ") for each in group.knowledge.opened] if group else []
+    actions = [each.partition(" ") for each in group.profile.opened] if group else []
     return {name for verb, _, name in actions if verb != "writes"}
 
 
 def _file_digests(assignment: Assignment, groups: Mapping[Visibility, Group]) -> dict[str, str]:
-    opened = {each for group in groups.values() for each in group.knowledge.opened}
+    opened = {each for group in groups.values() for each in group.profile.opened}
     written = {each.removeprefix("writes ") for each in opened}
     digests = {}
     for name in {each.removeprefix("reads ") for each in opened} - written:
@@ -81,7 +81,7 @@ def _cache_file(key: str) -> Path:
     return cache_folder() / "reference-runs" / f"{key}.json"
 
 
-def _neighbours(assignment: Assignment, baseline: Baseline) -> str:
+def _neighbours(assignment: Assignment, baseline: ReferenceRun) -> str:
     """A hash of the names beside the data that was read: a `glob` would find a new one too."""
     read = (assignment.root / name for name in baseline.digests if not name.endswith(".py"))
     names = []
@@ -91,51 +91,51 @@ def _neighbours(assignment: Assignment, baseline: Baseline) -> str:
     return digest(names)
 
 
-def cached(assignment: Assignment, key: str) -> Baseline | None:
+def cached(assignment: Assignment, key: str) -> ReferenceRun | None:
     try:
         data = _cache_file(key).read_bytes()
-        baseline, neighbours = msgspec.json.decode(data, type=tuple[Baseline, str])
+        baseline, neighbours = msgspec.json.decode(data, type=tuple[ReferenceRun, str])
     except (OSError, msgspec.MsgspecError):
         return None
     now = _file_digests(assignment, baseline.groups), _neighbours(assignment, baseline)
     return baseline if now == (baseline.digests, neighbours) else None
 
 
-def remember(assignment: Assignment, baseline: Baseline, key: str) -> None:
+def remember(assignment: Assignment, baseline: ReferenceRun, key: str) -> None:
     with contextlib.suppress(GraderError, OSError):  # without a cache, grading is only slower
         _cache_file(key).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         entry = baseline, _neighbours(assignment, baseline)
         write_file(_cache_file(key), msgspec.json.encode(entry))
 
 
-def from_manifest(path: Path) -> Baseline:
+def from_manifest(path: Path) -> ReferenceRun:
     try:
         data = msgspec.json.decode(path.read_bytes())
         refuse_later_format(data, FORMAT, path, AssignmentError)
-        return msgspec.convert(data, Baseline)
+        return msgspec.convert(data, ReferenceRun)
     except (OSError, TypeError, msgspec.MsgspecError) as error:
         raise AssignmentError(f"Cannot read {path}: {error}. Unpack the kit again.") from error
 
 
 def from_reports(
     assignment: Assignment, reports: Mapping[Visibility, Report]
-) -> tuple[Baseline, list[str]]:
+) -> tuple[ReferenceRun, list[str]]:
     """The tests that the reference passed, and each fault that its run showed."""
     groups = {
         visibility: Group(
-            tests=[verdict.learned for verdict in report.verdicts if verdict.learned],
-            knowledge=report.done.knowledge,
+            tests=[verdict.record for verdict in report.verdicts if verdict.record],
+            profile=report.done.profile,
         )
         for visibility, report in reports.items()
-        if report.done.knowledge
+        if report.done.profile
     }
     faults = [fault for report in reports.values() for fault in report.done.faults]
     # The general advice, which both groups may give, comes once and last.
     faults = list(dict.fromkeys(reversed(faults)))[::-1]
-    return Baseline(groups=groups, digests=_file_digests(assignment, groups)), faults
+    return ReferenceRun(groups=groups, digests=_file_digests(assignment, groups)), faults
 
 
-def point_faults(assignment: Assignment, baseline: Baseline) -> Iterator[str]:
+def point_faults(assignment: Assignment, baseline: ReferenceRun) -> Iterator[str]:
     """Points that nobody could earn, and weights that cannot be shared."""
     for suite in assignment.table.suites:
         tests = tests_of(assignment, suite, baseline)

@@ -33,7 +33,7 @@ def _end_unused() -> None:
 
 
 def spawn() -> subprocess.Popen[bytes]:
-    """A worker that waits for its `Setup`."""
+    """A worker that waits for its `WorkerSetup`."""
     return _early.pop() if _early else _start("now")
 
 

@@ -8,7 +8,7 @@ import warnings
 from pathlib import Path
 
 from grader.errors import AssignmentError
-from grader.files.ignored import is_environment, is_litter
+from grader.files.ignored import is_environment, is_ignored
 from grader.imports import imported_words
 from grader.rubric.model import Assignment
 from grader.rubric.paths import list_files
@@ -80,7 +80,7 @@ def _is_mentioned(entry: Path, code: list[bytes]) -> bool:
     stem = name.removesuffix(".py")
     # Parsing is slow, and few files so much as spell the name.
     suspects = [source for source in code if os.fsencode(stem) in source]
-    if not suspects or is_litter(name, folder=is_folder, in_environment=False):
+    if not suspects or is_ignored(name, folder=is_folder, in_environment=False):
         return False
     quoted = re.compile(rb"""["'/]%b["'/]""" % re.escape(os.fsencode(name)))
     is_named = any(quoted.search(source) for source in suspects)

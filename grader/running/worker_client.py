@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from grader.errors import AssignmentError, GraderError
 from grader.results import Failure, Sandbox
-from grader.running.messages import Broke, Done, Event, Job, Ready, Setup, Started, Verdict
+from grader.running.messages import Broke, Done, Event, Job, Ready, Started, Verdict, WorkerSetup
 from grader.running.spawning import spawn
 from grader.running.suite_files import as_utf8
 from grader.sandbox.cleanup import remove_tree
@@ -33,7 +33,7 @@ class Report:
 
 
 class Worker:
-    def __init__(self, setup: Setup) -> None:
+    def __init__(self, setup: WorkerSetup) -> None:
         self._setup = setup
         self._process: subprocess.Popen[bytes] | None = None
         self._workspace = ""
@@ -107,7 +107,7 @@ class Worker:
             timeouts = sum(verdict.outcome == "timeout" for verdict in report.verdicts)
             self.submit(replace(job, tests=left, timeouts=job.timeouts + timeouts))
 
-    def _send(self, message: Setup | Job) -> None:
+    def _send(self, message: WorkerSetup | Job) -> None:
         assert self._process and self._process.stdin
         with contextlib.suppress(OSError):  # reading shows that it has gone
             self._process.stdin.write(msgspec.json.encode(message) + b"\n")

@@ -5,7 +5,7 @@ import signal
 from typing import NamedTuple, Protocol
 
 from grader.sandbox.limits import FILE_MB, INTERPRETER_MB, MB, PROCESSES, THREADS
-from grader.sandbox.workdir import Cell
+from grader.sandbox.workdir import Workdir
 from grader.unpatched import OWN_BUILTINS
 
 __builtins__ = OWN_BUILTINS
@@ -38,13 +38,13 @@ class Usage(NamedTuple):
 class Child(abc.ABC):
     """A confined process, and the two pipes to it."""
 
-    def __init__(self, pid: int, cell: Cell) -> None:
+    def __init__(self, pid: int, workdir: Workdir) -> None:
         self.pid = pid
-        self.cell = cell
+        self.workdir = workdir
         self.killed = False
         self._code: int | None = None
         self._cpu = 0.0
-        cell.live_children += 1
+        workdir.live_children += 1
 
     @abc.abstractmethod
     def write(self, data: bytes, timeout: float) -> int:
@@ -70,9 +70,9 @@ class Child(abc.ABC):
                 return f"Your code started more than {PROCESSES} processes."
             if usage.threads > THREADS:
                 return f"Your code started more than {THREADS} threads."
-            if usage.memory > (self.cell.memory_mb + INTERPRETER_MB) * MB:
-                return f"Your code used more than {self.cell.memory_mb} MB of memory."
-        return self.cell.excess()
+            if usage.memory > (self.workdir.memory_mb + INTERPRETER_MB) * MB:
+                return f"Your code used more than {self.workdir.memory_mb} MB of memory."
+        return self.workdir.excess()
 
     def ending(self) -> str:
         """How it ended, in words for the student. Ask before `kill`."""
@@ -91,7 +91,7 @@ class Child(abc.ABC):
         if not self.killed:
             self.cpu_seconds()
             self.killed = True
-            self.cell.live_children -= 1
+            self.workdir.live_children -= 1
             self._code = self._destroy()
 
     @abc.abstractmethod
@@ -116,6 +116,8 @@ class Starter(Protocol):
 
     def warm(self, entry: str) -> None: ...
 
-    def start(self, cell: Cell, entry: str, argv: list[str], readable: list[str]) -> Child: ...
+    def start(
+        self, workdir: Workdir, entry: str, argv: list[str], readable: list[str]
+    ) -> Child: ...
 
     def close(self) -> None: ...

@@ -16,12 +16,12 @@ from grader.sandbox import probe
 from grader.sandbox.child import Child, Starter
 from grader.sandbox.cleanup import remove_tree
 from grader.sandbox.control import Settings
-from grader.sandbox.workdir import Cell
+from grader.sandbox.workdir import Workdir
 
 if TYPE_CHECKING:
     from grader.results import Sandbox
 
-__all__ = ["Cell", "Child", "Launcher", "protect_this_process", "remove_tree"]
+__all__ = ["Child", "Launcher", "Workdir", "protect_this_process", "remove_tree"]
 
 _SWITCHES = ("landlock", "seccomp", "uid", "mount", "fork", "linux")
 
@@ -69,28 +69,30 @@ class Launcher:
         self.close()
 
     @contextlib.contextmanager
-    def cell(self, memory_mb: int) -> Iterator[Cell]:
+    def workdir(self, memory_mb: int) -> Iterator[Workdir]:
         """A new cell. On exit its children are killed and its files removed."""
         with _blaming_the_machine("make a folder in the sandbox"):
-            cell = Cell(Path(tempfile.mkdtemp(prefix="", dir=self._settings.folder)), memory_mb)
+            workdir = Workdir(
+                Path(tempfile.mkdtemp(prefix="", dir=self._settings.folder)), memory_mb
+            )
         try:
-            yield cell
+            yield workdir
         finally:
             for child in self._children:
-                if child.cell is cell:
+                if child.workdir is workdir:
                     child.kill()
-            remove_tree(cell.folder)
+            remove_tree(workdir.folder)
 
     def warm(self, entry: str) -> None:
         """Begin to import the module of `entry`, so that `start_python` need not wait for it."""
         self._open().warm(entry)
 
-    def start_python(self, cell: Cell, entry: str) -> Child:
+    def start_python(self, workdir: Workdir, entry: str) -> Child:
         """Call `entry`, a `"module:function"`, with the descriptors to read from and write to."""
-        return self._start(cell, entry, [], [])
+        return self._start(workdir, entry, [], [])
 
     def start_program(
-        self, cell: Cell, argv: Sequence[str | Path], readable: Iterable[Path] = ()
+        self, workdir: Workdir, argv: Sequence[str | Path], readable: Iterable[Path] = ()
     ) -> Child:
         """Run a program that talks on its standard input and output, and may read `readable`."""
         program, *arguments = map(str, argv)
@@ -98,18 +100,22 @@ class Launcher:
             raise GraderError(f"The sandbox could not start {program}: there is no such program.")
         found = os.path.abspath(found)
         paths = [os.path.abspath(path) for path in readable if os.path.exists(path)]
-        return self._start(cell, "", [found, *arguments], [*paths, found])
+        return self._start(workdir, "", [found, *arguments], [*paths, found])
 
     def probe(self) -> Sandbox:
         """Let a child try to open a canary, the hidden files and a socket, and report on it."""
         from grader.results import Sandbox
 
         starter = self._open()
-        with self.cell(64) as cell, self.cell(64) as other, _blaming_the_machine("try the sandbox"):
+        with (
+            self.workdir(64) as workdir,
+            self.workdir(64) as other,
+            _blaming_the_machine("try the sandbox"),
+        ):
             canary = other.scratch / "canary"
             canary.touch()
             files_hidden, network_blocked = probe.try_guards(
-                self.start_python(cell, probe.ENTRY),
+                self.start_python(workdir, probe.ENTRY),
                 [str(canary), *self._settings.hidden],
                 [*starter.readable(), self._settings.folder],
             )
@@ -134,9 +140,9 @@ class Launcher:
             raise GraderError("The sandbox is closed.")
         return self._starter
 
-    def _start(self, cell: Cell, entry: str, argv: list[str], readable: list[str]) -> Child:
+    def _start(self, workdir: Workdir, entry: str, argv: list[str], readable: list[str]) -> Child:
         with _blaming_the_machine(f"start {entry or argv[0]} in the sandbox"):
-            child = self._open().start(cell, entry, argv, readable)
+            child = self._open().start(workdir, entry, argv, readable)
         self._children = [*(other for other in self._children if not other.killed), child]
         return child
 

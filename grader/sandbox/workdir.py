@@ -13,7 +13,7 @@ __builtins__ = OWN_BUILTINS
 _CLEARING_SECONDS = 5
 
 
-class Cell:
+class Workdir:
     """The trusted side fills `code`, which the child reads. Both sides write to `scratch`."""
 
     def __init__(self, folder: Path, memory_mb: int) -> None:

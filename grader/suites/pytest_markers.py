@@ -10,7 +10,7 @@ import pytest
 
 from grader.boundary.faults import Fault
 from grader.boundary.importer import missing_in
-from grader.running.messages import Expected
+from grader.running.messages import TestRecord
 
 MARKERS = (
     "weight(n): a test function's part of its suite's points",
@@ -33,7 +33,7 @@ def parameters(item: pytest.Item) -> list[Any] | None:
     return list(callspec.params.values()) if callspec else None
 
 
-def describe(item: pytest.Item, key: str) -> Expected:
+def describe(item: pytest.Item, key: str) -> TestRecord:
     """Raise `ValueError` for a marker that makes no sense."""
     weight, hint = _argument(item, "weight", 1), _argument(item, "hint", None)
     if type(weight) not in (int, float) or not math.isfinite(weight) or weight < 0:
@@ -45,7 +45,7 @@ def describe(item: pytest.Item, key: str) -> Expected:
     name = getattr(item, "originalname", item.name)
     words = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", " ", name.removeprefix("test")).replace("_", " ")
     summary = (getattr(function, "__doc__", None) or "").strip().partition("\n")[0]
-    return Expected(
+    return TestRecord(
         key=key,
         weight=weight,
         title=summary or words.strip().capitalize() or name,

@@ -15,7 +15,7 @@ from grader.wire.coroutines import await_remote
 from grader.wire.encoding import COPIED, MAX_DEPTH, TOO_DEEP
 from grader.wire.frames import Message, WireError
 from grader.wire.libraries import numpy_values as arrays
-from grader.wire.libraries import pandas_values as dataframes
+from grader.wire.libraries import pandas_values
 from grader.wire.proxies import Proxy, build_mirror
 from grader.wire.scalars import READERS
 from grader.wire.type_hints import join_hint
@@ -66,7 +66,7 @@ class Decoder:
             return arrays.read_value(*data[1:])
         if tag == "pandas":
             self._peer.load_library(tag)
-            return dataframes.read(data[1])
+            return pandas_values.read(data[1])
         return self._peer.decode_own(tag, data[1:])
 
     def values(self, items: list[Any]) -> list[Any]:

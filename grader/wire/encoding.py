@@ -15,7 +15,7 @@ from grader.wire import known_types as names
 from grader.wire.frames import Message, WireError
 from grader.wire.libraries import numpy_values as arrays
 from grader.wire.object_table import BATCH
-from grader.wire.proxies import Method, Mirror, describe
+from grader.wire.proxies import Method, ProxyClass, describe
 from grader.wire.scalars import SMALL, TYPES, write_atom
 from grader.wire.type_hints import split_hint
 
@@ -147,7 +147,7 @@ class Encoder:
             return reference
         if id(kind) in self._table.ordinary:
             return self.define("object", value, [self._table.ordinary[id(kind)]])
-        if issubclass(type(kind), Mirror):
+        if issubclass(type(kind), ProxyClass):
             return self._peer.stale(value)
         if issubclass(kind, _FROZEN):
             return self._frozen(value)
@@ -185,7 +185,7 @@ class Encoder:
         return self._described(kind)
 
     def _described(self, kind: type) -> list[int]:
-        if issubclass(type(kind), Mirror):
+        if issubclass(type(kind), ProxyClass):
             return [self._table.numbers[id(kind)]]
         if id(kind) not in self._table.described:
             description = describe(kind) | self._peer.describe_more(kind)
@@ -225,7 +225,7 @@ class Encoder:
             inner = [x for x in items if issubclass(type(x), _FROZEN) and id(x) not in numbers]
             if inner:
                 stack += [(item, depth + 1) for item in inner]
-            elif issubclass(type(kind), Mirror):
+            elif issubclass(type(kind), ProxyClass):
                 self._peer.stale(value)
             else:
                 cls = [] if kind is base else [self._class(kind)]

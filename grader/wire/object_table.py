@@ -29,7 +29,7 @@ _PATIENCE = 16
 _ONLY_THE_TABLE = _references({0: []}, 0)
 
 
-class Table:
+class ObjectTable:
     """One side's view. The trusted side gives odd numbers, and the child even ones."""
 
     def __init__(self, first: int) -> None:
@@ -136,8 +136,8 @@ class Table:
                 released.append(number)
         return released
 
-    def copy(self) -> "Table":
-        twin = Table(self.next)
+    def copy(self) -> "ObjectTable":
+        twin = ObjectTable(self.next)
         twin.objects, twin.numbers = self.objects.copy(), self.numbers.copy()
         twin.links = {number: (base, seen.copy()) for number, (base, seen) in self.links.items()}
         twin.states = self.states.copy()

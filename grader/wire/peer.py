@@ -13,7 +13,7 @@ from grader.wire import known_types as names
 from grader.wire.decoding import Decoder
 from grader.wire.encoding import Encoder
 from grader.wire.frames import Message, WireError, pack, unpack
-from grader.wire.object_table import Table
+from grader.wire.object_table import ObjectTable
 from grader.wire.operations import METHODS
 
 __builtins__ = OWN_BUILTINS
@@ -25,10 +25,10 @@ class Peer(ABC):
     """What the trusted side and the Python child have in common."""
 
     def __init__(self, first_number: int) -> None:
-        self.table = Table(first_number)
+        self.table = ObjectTable(first_number)
         self.decoder = Decoder(self)
         self.lock = RLock()
-        self.era = object()
+        self.cache_generation = object()
         """Replaced whenever what was learned about methods may no longer hold."""
         self.texts: dict[str, str] = {}
         """Strings that were sent, so that one which comes back is the one that went."""
@@ -141,7 +141,7 @@ class Peer(ABC):
         return self.request("get", target, name)
 
     def assign(self, target: Any, name: str, value: Any) -> None:
-        self.era = object()
+        self.cache_generation = object()
         self.request("set", target, name, value)
 
     def call(

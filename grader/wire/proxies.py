@@ -55,10 +55,10 @@ class Shape:
     members: dict[str, Any] = field(default_factory=dict)
     """Of an enumeration that the tests imported. They cannot be rebound, so are asked for once."""
     methods: dict[str, object] = field(default_factory=dict)
-    """Names seen to be methods, each with the peer's `era` then. Calling one needs no look-up."""
+    """Names seen to be methods, each with its `cache_generation`. A call needs no look-up."""
 
 
-def shape_of(proxy: Any) -> Shape:
+def descriptor_of(proxy: Any) -> Shape:
     shape: Shape = _own(type(proxy), "_shape_")
     return shape
 
@@ -89,13 +89,13 @@ def describe(kind: type) -> dict[str, Any]:
     }
 
 
-class Mirror(type):
+class ProxyClass(type):
     """The class of mirrors."""
 
     def __new__(cls, name: str, bases: tuple[type, ...], body: dict[str, Any], **keys: Any) -> Any:
         if "_shape_" in body:
             return super().__new__(cls, name, bases, body)
-        parent = next(base for base in bases if issubclass(type(base), Mirror))
+        parent = next(base for base in bases if issubclass(type(base), ProxyClass))
         return _own(parent, "_shape_").peer.subclass(name, bases, body, keys)
 
     def __init__(cls, *arguments: Any, **keys: Any) -> None:
@@ -147,7 +147,7 @@ class Mirror(type):
 
     def __instancecheck__(cls, value: Any) -> bool:
         is_mock = type(value).__module__ == "unittest.mock"  # it poses as its `spec`
-        return Mirror.__subclasscheck__(cls, value.__class__ if is_mock else type(value))
+        return ProxyClass.__subclasscheck__(cls, value.__class__ if is_mock else type(value))
 
     def __subclasscheck__(cls, other: type) -> bool:
         if type.__subclasscheck__(cls, other):
@@ -155,7 +155,7 @@ class Mirror(type):
         shape = _own(cls, "_shape_")
         if shape.metaclass is None or shape.metaclass.__module__ not in ("abc", "typing"):
             return False
-        if not issubclass(type(other), Mirror) and id(other) not in names.TYPE_NAMES:
+        if not issubclass(type(other), ProxyClass) and id(other) not in names.TYPE_NAMES:
             return False
         try:  # it may be registered, or fit a protocol
             return shape.peer.call(issubclass, None, (other, cls), {}) is True
@@ -163,7 +163,7 @@ class Mirror(type):
             return False
 
 
-class IterableMirror(Mirror):
+class IterableProxyClass(ProxyClass):
     """The class of an enumeration's mirror."""
 
     def __iter__(cls) -> Any:
@@ -187,7 +187,7 @@ class IterableMirror(Mirror):
 
 def _rank(kind: type) -> int:
     """Mirrors come first in a class's line, then builtins, then what is only named."""
-    if issubclass(type(kind), Mirror):
+    if issubclass(type(kind), ProxyClass):
         return kind is Proxy
     if kind is object:
         return 4
@@ -202,7 +202,7 @@ def _lineage(cls: type, name: str) -> Any:
     """A class's ancestors as its own side has them, without what only makes a mirror work."""
     line: list[type] = []
     for each in _own(cls, "__bases__" if "base" in name else "__mro__"):
-        if issubclass(type(each), Mirror) and each is not cls:
+        if issubclass(type(each), ProxyClass) and each is not cls:
             shape = _own(each, "_shape_")
             if each is Proxy or _own(each, "__module__") == __name__:
                 continue
@@ -219,14 +219,14 @@ def _get(peer: Peer, target: Any, name: str) -> Any:
     return peer.get(target, name)
 
 
-Proxy: Any = None  # `Mirror` refers to it while it is being made
+Proxy: Any = None  # `ProxyClass` refers to it while it is being made
 
 
 class _Proxy:
     def __getattribute__(self, name: str) -> Any:
         kind = type(self)
         shape = _own(kind, "_shape_")
-        if name in shape.methods and shape.methods[name] is shape.peer.era:
+        if name in shape.methods and shape.methods[name] is shape.peer.cache_generation:
             return Method(shape.peer, self, name)
         if name == "__class__":
             if shape.foster and not _names_class(_getframe(1)) and not shape.library:
@@ -241,20 +241,20 @@ class _Proxy:
             return object.__getattribute__(self, name)
         value = _get(shape.peer, self, name)
         if type(value) is Method and Method.parts(value)[0] is self:
-            shape.methods[name] = shape.peer.era
+            shape.methods[name] = shape.peer.cache_generation
         return value
 
     def __setattr__(self, name: str, value: Any) -> None:
         if name in _LOCAL_TO_ERRORS and issubclass(type(self), BaseException):
             vars(BaseException)[name].__set__(self, value)
         else:
-            shape_of(self).peer.assign(self, name, value)
+            descriptor_of(self).peer.assign(self, name, value)
 
     def __delattr__(self, name: str) -> None:
-        shape_of(self).peer.request("delete", self, name)
+        descriptor_of(self).peer.request("delete", self, name)
 
     def __dir__(self) -> Any:
-        return shape_of(self).peer.request("names", self)
+        return descriptor_of(self).peer.request("names", self)
 
     def __class_getitem__(cls, key: Any) -> Any:
         return _own(cls, "_shape_").peer.operate("get-item", cls, key)
@@ -263,25 +263,25 @@ class _Proxy:
         pass
 
     def __copy__(self) -> Any:
-        return shape_of(self).peer.copy(copy.copy, self)
+        return descriptor_of(self).peer.copy(copy.copy, self)
 
     def __deepcopy__(self, memo: Any) -> Any:
-        return shape_of(self).peer.copy(copy.deepcopy, self)
+        return descriptor_of(self).peer.copy(copy.deepcopy, self)
 
     def __sizeof__(self) -> int:
         flags = _own(type(self), "__flags__")
         # `sys.getsizeof` adds what lies in front of this object: two words for each of these.
         front = 2 * tuple.__itemsize__ * (bool(flags & _COLLECTED) + bool(flags & _MANAGED))
-        return max(0, shape_of(self).peer.size_of(self) - front)
+        return max(0, descriptor_of(self).peer.size_of(self) - front)
 
     def __reduce_ex__(self, protocol: Any) -> Any:
-        return shape_of(self).peer.reduce(self)
+        return descriptor_of(self).peer.reduce(self)
 
 
 _BODY = {
     name: each for name, each in vars(_Proxy).items() if name not in ("__dict__", "__weakref__")
 }
-Proxy = Mirror("Proxy", (object,), _BODY | {"__slots__": (), "_shape_": Shape(None)})  # type: ignore[arg-type]
+Proxy = ProxyClass("Proxy", (object,), _BODY | {"__slots__": (), "_shape_": Shape(None)})  # type: ignore[arg-type]
 
 
 class Method:
@@ -366,7 +366,7 @@ def build_mirror(
     if inherited := description.get("inherits"):
         safe = [n for n in inherited if n in body or n.endswith("init__") or n[:2] != "__"]
         layer: dict[str, Any] = {name: _Inherited(name, heir) for name in safe}
-        bases.insert(0, Mirror("Inherited", (Proxy,), layer | {"_shape_": Shape(peer)}))
+        bases.insert(0, ProxyClass("Inherited", (Proxy,), layer | {"_shape_": Shape(peer)}))
     elif not _among(Proxy, bases):
         bases.insert(0, Proxy)
     meta = description.get("meta")
@@ -376,9 +376,11 @@ def build_mirror(
         "__module__": description["module"],
         "__qualname__": description["qualname"],
     }
-    maker = IterableMirror if description.get("iterable") else Mirror
+    maker = IterableProxyClass if description.get("iterable") else ProxyClass
     shape.ancestors = (library,) if library and names.is_inert(library) else ()
-    inherited_shapes = (_own(base, "_shape_") for base in bases if issubclass(type(base), Mirror))
+    inherited_shapes = (
+        _own(base, "_shape_") for base in bases if issubclass(type(base), ProxyClass)
+    )
     shape.foster = next((each.foster for each in inherited_shapes if each.foster), None)
     if library and library.__module__ != "builtins" and not shape.ancestors:
         shape.foster = library
@@ -395,8 +397,8 @@ def is_subclass(cls: Any, ancestors: Any, /) -> bool:
     """`issubclass`, which also knows of the libraries' classes that mirrors stand for."""
     if issubclass(cls, ancestors):
         return True
-    line = _own(cls, "__mro__") if issubclass(type(cls), Mirror) else ()
-    shapes = (_own(each, "_shape_") for each in line if issubclass(type(each), Mirror))
+    line = _own(cls, "__mro__") if issubclass(type(cls), ProxyClass) else ()
+    shapes = (_own(each, "_shape_") for each in line if issubclass(type(each), ProxyClass))
     return any(shape.library and issubclass(shape.library, ancestors) for shape in shapes)
 
 

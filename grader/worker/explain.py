@@ -15,7 +15,7 @@ from msgspec.structs import replace
 
 from grader.boundary.bridge import Bridge, Escaped
 from grader.boundary.call_log import without_addresses
-from grader.boundary.code_origin import Course
+from grader.boundary.code_origin import CodeOrigin
 from grader.boundary.faults import Fault
 from grader.results import Failure, Frame, Outcome
 from grader.unpatched import OWN_BUILTINS
@@ -162,9 +162,9 @@ def _is_expectation(node: ast.AST) -> bool:
 
 
 class Explainer:
-    def __init__(self, bridge: Bridge, course: Course) -> None:
+    def __init__(self, bridge: Bridge, origin: CodeOrigin) -> None:
         self._bridge = bridge
-        self._course = course
+        self._origin = origin
         self._compared: tuple[str, Any, Any] | None = None
 
     def note_comparison(self, operator: str, left: Any, right: Any) -> str:
@@ -179,7 +179,7 @@ class Explainer:
 
     def _own_frames(self, error: BaseException) -> list[tuple[FrameType, int]]:
         frames = traceback.walk_tb(error.__traceback__)
-        return [pair for pair in frames if self._course.has_file(pair[0].f_code.co_filename)]
+        return [pair for pair in frames if self._origin.has_file(pair[0].f_code.co_filename)]
 
     def explain(self, error: BaseException) -> tuple[Outcome, Failure]:
         """Call this before the test's fixtures are torn down: it may ask the child for more."""

@@ -15,14 +15,14 @@ from typing import BinaryIO
 import msgspec
 
 from grader.boundary.bridge import Bridge
-from grader.boundary.code_origin import Course
-from grader.boundary.guards.files import Files
+from grader.boundary.code_origin import CodeOrigin
+from grader.boundary.guards.files import FileGuard
 from grader.boundary.importer import Importer
 from grader.boundary.scripts import redirect_scripts
 from grader.boundary.supervisor import Supervisor
 from grader.errors import AssignmentError, GraderError
 from grader.languages.interface import language_named
-from grader.running.messages import Broke, Event, Job, Ready, Setup, Verdict
+from grader.running.messages import Broke, Event, Job, Ready, Verdict, WorkerSetup
 from grader.sandbox.launcher import Launcher, remove_tree
 from grader.worker import time_limits as limits
 from grader.worker.explain import explain_import
@@ -47,7 +47,7 @@ def main() -> None:
             sink.flush()
 
     if line := source.readline():
-        setup = msgspec.json.decode(line, type=Setup)
+        setup = msgspec.json.decode(line, type=WorkerSetup)
         with contextlib.suppress(OSError):
             try:
                 _serve(setup, source, send)
@@ -67,7 +67,7 @@ def _mended(value: object) -> object:
     return [*map(_mended, value)] if isinstance(value, list | tuple) else value
 
 
-def _serve(setup: Setup, source: BinaryIO, send: Callable[[Event], None]) -> None:
+def _serve(setup: WorkerSetup, source: BinaryIO, send: Callable[[Event], None]) -> None:
     parent = getppid()
 
     def on_wait(seconds: float) -> None:
@@ -96,16 +96,16 @@ def _serve(setup: Setup, source: BinaryIO, send: Callable[[Event], None]) -> Non
                     f"The rubric names the plugin `{plugin}`: it is not installed."
                 )
         send(Ready(launcher.probe()))
-        cell = stack.enter_context(launcher.cell(setup.memory_mb))
+        workdir = stack.enter_context(launcher.workdir(setup.memory_mb))
         stack.callback(os.chdir, setup.workspace)
-        course = Course([setup.root, *map(os.path.dirname, setup.files)])
-        files = Files(cell, course, setup.root, setup.test_data, setup.hidden)
-        bridge = Bridge(Supervisor(runtime, cell, on_wait), course, files)
+        origin = CodeOrigin([setup.root, *map(os.path.dirname, setup.files)])
+        files = FileGuard(workdir, origin, setup.root, setup.test_data, setup.hidden)
+        bridge = Bridge(Supervisor(runtime, workdir, on_wait), origin, files)
         importer = Importer(bridge, setup.modules, functools.partial(explain_import, bridge))
         redirect_scripts(importer, [setup.root, *setup.homes, *map(os.path.dirname, setup.files)])
-        bridge.ambient.watch_patchers()
+        bridge.interpreter_state.watch_patchers()
         limits.limit_memory(max(1024, 2 * setup.memory_mb))
         sys.dont_write_bytecode = True
         gc.freeze()
         gc.set_threshold(10_000)
-        Runner(setup, importer, course, receive, send).serve()
+        Runner(setup, importer, origin, receive, send).serve()

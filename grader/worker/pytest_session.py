@@ -16,7 +16,7 @@ from _pytest import fixtures, runner
 from _pytest._io import TerminalWriter
 from _pytest.assertion import rewrite, util
 
-from grader.running.messages import Setup
+from grader.running.messages import WorkerSetup
 from grader.suites.pytest_markers import MARKERS
 from grader.worker.time_limits import spare_a_busy_test
 
@@ -49,12 +49,12 @@ def _search_path() -> list[str]:
     return list(sys.path)
 
 
-class Invocation:
+class PytestSession:
     """A pytest plugin. `collected` is called with the session, and runs tests through `run`."""
 
     def __init__(
         self,
-        setup: Setup,
+        setup: WorkerSetup,
         scratch: Path,
         collected: Callable[[pytest.Session], None],
         collection_failed: Callable[[Path | None, BaseException], None],

@@ -11,7 +11,7 @@ from grader.boundary.bridge import Bridge
 from grader.boundary.importer import Exports
 from grader.boundary.supervisor import traffic_of
 from grader.results import Failure
-from grader.running.messages import Done, Expected, Knowledge, Setup, Verdict
+from grader.running.messages import Done, ReferenceProfile, TestRecord, Verdict, WorkerSetup
 from grader.suites import pytest_markers as items
 from grader.test_id import TestId
 
@@ -23,11 +23,11 @@ _WAY_ROUND = (
 )
 
 
-class Lessons:
-    def __init__(self, setup: Setup) -> None:
+class ReferenceRecorder:
+    def __init__(self, setup: WorkerSetup) -> None:
         self._setup = setup
         self._faults: list[str] = []
-        self._knowledge: Knowledge | None = None
+        self._profile: ReferenceProfile | None = None
         self._opened: set[str] = set()
         self._private: set[str] = set()
         self._read_at_collection: set[str] = set()
@@ -50,15 +50,15 @@ class Lessons:
 
     def collected(
         self, found: dict[str, pytest.Item], bridge: Bridge, exports: Exports, transcript: str
-    ) -> list[Expected]:
+    ) -> list[TestRecord]:
         """The tests to run. None are new if this job has collected before."""
         self._read_at_collection |= bridge.files.opened & self._solution
         self._take_opened(bridge)
-        if self._knowledge is not None:
+        if self._profile is not None:
             return []
-        self._knowledge = Knowledge(
+        self._profile = ReferenceProfile(
             exports=exports,
-            permits=tuple(sorted(bridge.guard.permits)),
+            permits=tuple(sorted(bridge.comparison_guard.permits)),
             traffic=sum(traffic_of(sent, reply) for sent, reply in bridge.transcript),
             transcript=transcript,
             collected=tuple(found),
@@ -79,16 +79,16 @@ class Lessons:
         opened = {_BYTECODE.sub(r"\1.py", each) for each in bridge.files.opened}
         self._opened |= {each for each in opened if "__pycache__" not in each}
         bridge.files.opened = set()
-        self._private |= bridge.grants.private
+        self._private |= bridge.attribute_guard.private
 
     def ran(
         self,
-        test: Expected,
+        test: TestRecord,
         verdict: Verdict,
         bridge: Bridge,
         took: tuple[float, float],
         places: list[str],
-    ) -> Expected | None:
+    ) -> TestRecord | None:
         """None for a test that the reference skips, or fails. `took` is CPU and wall time."""
         read = self._read_at_collection | (bridge.files.opened & self._solution)
         self._take_opened(bridge)
@@ -97,7 +97,7 @@ class Lessons:
         where = self._relative(places[-1]) if any(places) else f"{test.file}:{test.line}"
         name = TestId.parse(test.key).name
         if verdict.failure is not None:
-            words = _account(verdict.failure, bridge.grants.denied)
+            words = _account(verdict.failure, bridge.attribute_guard.denied)
             self._faults.append(f"{where}: the reference does not pass {name}. {words}")
             self._any_failed = True
             return None
@@ -110,7 +110,7 @@ class Lessons:
         supervisor = bridge.supervisor
         return replace(
             test,
-            permits=tuple(sorted(bridge.guard.permits)),
+            permits=tuple(sorted(bridge.comparison_guard.permits)),
             seconds=round(supervisor.cpu_used, 4),
             waited=round(supervisor.waited, 2),
             own_seconds=round(took[0], 4),
@@ -121,12 +121,12 @@ class Lessons:
         )
 
     def done(self) -> Done:
-        if self._knowledge is None:
+        if self._profile is None:
             return Done(0, None, tuple(self._faults or ["pytest could not collect the tests."]))
         faults = [*self._faults, *[_WAY_ROUND] * self._any_failed]
-        opened, permits = sorted(self._opened), sorted({*self._knowledge.permits, *self._private})
-        knowledge = replace(self._knowledge, opened=tuple(opened), permits=tuple(permits))
-        return Done(0, knowledge, tuple(faults))
+        opened, permits = sorted(self._opened), sorted({*self._profile.permits, *self._private})
+        profile = replace(self._profile, opened=tuple(opened), permits=tuple(permits))
+        return Done(0, profile, tuple(faults))
 
 
 def _account(failure: Failure, denied: list[str]) -> str:

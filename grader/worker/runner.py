@@ -15,20 +15,20 @@ from time import monotonic, process_time
 import pytest
 
 from grader.boundary.bridge import Bridge
-from grader.boundary.code_origin import Course
+from grader.boundary.code_origin import CodeOrigin
 from grader.boundary.faults import Fault
 from grader.boundary.importer import Importer
-from grader.boundary.supervisor import Allowance
+from grader.boundary.supervisor import CpuAllowance
 from grader.errors import GraderError
 from grader.results import Failure, Outcome
-from grader.running.messages import Done, Event, Expected, Job, Setup, Started, Verdict
+from grader.running.messages import Done, Event, Job, Started, TestRecord, Verdict, WorkerSetup
 from grader.suites import pytest_markers as items
 from grader.unpatched import OWN_BUILTINS
 from grader.wire.frames import pack
 from grader.worker import time_limits as limits
 from grader.worker.explain import Explainer
-from grader.worker.pytest_session import Invocation
-from grader.worker.reference_recorder import Lessons
+from grader.worker.pytest_session import PytestSession
+from grader.worker.reference_recorder import ReferenceRecorder
 from grader.worker.snapshot import CollectedState
 
 __builtins__ = OWN_BUILTINS
@@ -45,19 +45,19 @@ _Cause = tuple[Outcome, Failure]
 class Runner:
     def __init__(
         self,
-        setup: Setup,
+        setup: WorkerSetup,
         importer: Importer,
-        course: Course,
+        origin: CodeOrigin,
         receive: Callable[[], Job | None],
         send: Callable[[Event], None],
     ) -> None:
-        self._setup, self._importer, self._course = setup, importer, course
+        self._setup, self._importer, self._origin = setup, importer, origin
         self._receive, self._send = receive, send
         self._bridge: Bridge = importer.bridge
-        self._explainer = Explainer(self._bridge, course)
+        self._explainer = Explainer(self._bridge, origin)
         self._job: Job
-        self._lessons: Lessons | None = None
-        self._pending: deque[Expected] = deque()
+        self._recorder: ReferenceRecorder | None = None
+        self._pending: deque[TestRecord] = deque()
         self._timeouts = 0
         self._fatal: dict[Path | None, _Cause] = {}
         """Test files whose collection ended the child, for this program. None stands for all."""
@@ -67,7 +67,7 @@ class Runner:
         """An alarm has rung. It may have been inside pytest, whose state is then in doubt."""
         self._guards = ExitStack()
         self._more = True
-        self._invocation: Invocation
+        self._pytest_session: PytestSession
 
     def serve(self) -> None:
         self._take_job()
@@ -79,27 +79,32 @@ class Runner:
         if job is None:
             self._more = False
             return
-        bridge, setup, cell = self._bridge, self._setup, self._bridge.supervisor.cell
+        bridge, setup, workdir = self._bridge, self._setup, self._bridge.supervisor.workdir
         self._job, self._timeouts, self._fatal = job, job.timeouts, {}
         self._pending = deque(job.tests or ())
-        learning = job.tests is None
-        self._lessons = Lessons(setup) if learning else None
-        self._importer.learning = bridge.guard.learning = bridge.files.learning = learning
-        self._importer.exports, self._importer.fatal = job.knowledge.exports, {}
-        bridge.files.program, bridge.files.always = job.program, job.furniture
-        bridge.files.opened = set(job.knowledge.opened)
-        bridge.grants.learning, bridge.grants.private = learning, set(job.knowledge.permits)
-        bridge.era = object()
-        for file in [file for file in linecache.cache if file.startswith(str(cell.folder))]:
+        recording = job.tests is None
+        self._recorder = ReferenceRecorder(setup) if recording else None
+        self._importer.recording = bridge.comparison_guard.recording = bridge.files.recording = (
+            recording
+        )
+        self._importer.exports, self._importer.fatal = job.profile.exports, {}
+        bridge.files.program, bridge.files.always = job.program, job.working_files
+        bridge.files.opened = set(job.profile.opened)
+        bridge.attribute_guard.recording, bridge.attribute_guard.private = (
+            recording,
+            set(job.profile.permits),
+        )
+        bridge.cache_generation = object()
+        for file in [file for file in linecache.cache if file.startswith(str(workdir.folder))]:
             del linecache.cache[file]
-        arguments = [str(cell.code), str(cell.scratch), *setup.modules]
-        watch = setup.watch if job.explain and not learning else None
+        arguments = [str(workdir.code), str(workdir.scratch), *setup.modules]
+        watch = setup.watch if job.explain and not recording else None
         bridge.supervisor.load(job.program, pack({"op": "open", "args": arguments, "watch": watch}))
 
     def _finish_job(self) -> None:
         self._bridge.supervisor.stop()
-        self._bridge.supervisor.cell.clear_scratch()
-        self._send(self._lessons.done() if self._lessons else Done(self._timeouts))
+        self._bridge.supervisor.workdir.clear_scratch()
+        self._send(self._recorder.done() if self._recorder else Done(self._timeouts))
         self._take_job()
 
     # Collection.
@@ -111,17 +116,17 @@ class Runner:
         self._errors = dict(self._fatal)
         if files and None not in self._fatal:
             self._send(Started(None))
-            for name in self._course.modules():
+            for name in self._origin.modules():
                 del sys.modules[name]
             self._importer.begin_collection()
             self._importer.allowance = allowance = self._collection_allowance()
-            bridge.files.furnish()
+            bridge.files.populate()
             bridge.files.read_program = False
-            bridge.guard.permits = set(self._job.knowledge.permits)
+            bridge.comparison_guard.permits = set(self._job.profile.permits)
             bridge.begin_collection(self._job.seed, allowance)
-            self._invocation = invocation = Invocation(
+            self._pytest_session = pytest_session = PytestSession(
                 setup,
-                bridge.supervisor.cell.scratch,
+                bridge.supervisor.workdir.scratch,
                 self._collected,
                 self._collection_failed,
                 self._explainer.note_comparison,
@@ -131,18 +136,18 @@ class Runner:
                 self._guards.enter_context(self._guarded(limits.own_seconds(None, setup.seconds)))
                 backstop = 30 + limits.backstop_seconds(None, setup.seconds)
                 self._guards.enter_context(limits.wall_alarm(backstop, self._overrun))
-                invocation.start(files, fresh=self._lessons is not None)
-            if invocation.reached_tests or self._must_collect_again():
+                pytest_session.start(files, fresh=self._recorder is not None)
+            if pytest_session.reached_tests or self._must_collect_again():
                 return
-            if not self._errors and not self._lessons:
+            if not self._errors and not self._recorder:
                 raise GraderError("pytest stopped before it had collected the tests.")
         while self._pending:
             self._send(self._uncollected(self._pending.popleft()))
         self._finish_job()
 
-    def _collection_allowance(self) -> Allowance:
-        traffic = float("inf") if self._lessons else 3 * self._job.knowledge.traffic + 100
-        return Allowance(self._setup.seconds, traffic)
+    def _collection_allowance(self) -> CpuAllowance:
+        traffic = float("inf") if self._recorder else 3 * self._job.profile.traffic + 100
+        return CpuAllowance(self._setup.seconds, traffic)
 
     @contextmanager
     def _guarded(self, seconds: float) -> Iterator[None]:
@@ -157,7 +162,7 @@ class Runner:
 
     def _overrun(self) -> None:
         self._shaken = True
-        own = "The test's own code ran past its time limit." if self._lessons else _OWN_LOOP
+        own = "The test's own code ran past its time limit." if self._recorder else _OWN_LOOP
         self._bridge.abort(Fault("timeout", own))
 
     def _explain(self, error: BaseException) -> _Cause:
@@ -171,8 +176,8 @@ class Runner:
         if path in self._errors or (bridge.dead and self._has_culprit()):
             return
         self._errors[path] = cause = self._explain(error)
-        if self._lessons:
-            self._lessons.collection_failed(path, self._explainer.place_of(error), error, cause[1])
+        if self._recorder:
+            self._recorder.collection_failed(path, self._explainer.place_of(error), error, cause[1])
         if bridge.dead:
             self._fatal[path], self._blamed = cause, True
         bridge.fault = None
@@ -180,12 +185,12 @@ class Runner:
     def _has_culprit(self) -> bool:
         """Whether the child's end is already put down to an import or a test file."""
         dead = self._bridge.dead
-        imports = () if self._lessons else self._importer.fatal.values()
+        imports = () if self._recorder else self._importer.fatal.values()
         return self._blamed or any(fault is dead for fault in imports)
 
     def _must_collect_again(self) -> bool:
         dead = self._bridge.dead
-        if dead is None or self._lessons:
+        if dead is None or self._recorder:
             return False
         if not self._has_culprit():
             self._fatal[None] = (dead.outcome, dead.failure)
@@ -201,15 +206,15 @@ class Runner:
         self._importer.end_collection()
         found = {items.key_of(item, root): item for item in session.items}
         digest = hashlib.sha256(b"".join(map(b"".join, bridge.transcript))).hexdigest()
-        knowledge = self._job.knowledge
-        if self._lessons:
-            self._pending += self._lessons.collected(found, bridge, self._importer.exports, digest)
-        elif digest == knowledge.transcript and len(found) == len(knowledge.collected):
+        profile = self._job.profile
+        if self._recorder:
+            self._pending += self._recorder.collected(found, bridge, self._importer.exports, digest)
+        elif digest == profile.transcript and len(found) == len(profile.collected):
             # The submission answered as the reference did, so a changed ID is not its doing.
-            found = dict(zip(knowledge.collected, found.values(), strict=True))
-        for name in self._course.modules():
+            found = dict(zip(profile.collected, found.values(), strict=True))
+        for name in self._origin.modules():
             for value in list(vars(sys.modules[name]).values()):
-                bridge.ambient.watch(value)
+                bridge.interpreter_state.watch(value)
         self._run_jobs(found)
 
     # Tests.
@@ -217,8 +222,8 @@ class Runner:
     def _run_jobs(self, found: dict[str, pytest.Item]) -> None:
         bridge, job = self._bridge, self._job
         cases = {key: values for key, item in found.items() if (values := items.parameters(item))}
-        state = CollectedState(self._course, cases)
-        furniture = bridge.files.contents()
+        state = CollectedState(self._origin, cases)
+        working_files = bridge.files.contents()
         reusable = not (self._fatal or self._importer.fatal or bridge.files.read_program)
         fresh, self._shaken = True, False
         while True:
@@ -227,7 +232,7 @@ class Runner:
                 if test.key not in found:
                     self._report(self._uncollected(test))
                     continue
-                if not fresh and not self._rewind(furniture):
+                if not fresh and not self._reset(working_files):
                     return
                 if not self._restore(state, test, fresh=fresh):
                     return
@@ -237,23 +242,23 @@ class Runner:
                 if self._shaken:
                     return
             self._finish_job()
-            # `from stats import LIMIT` binds a value: `_rewind` checks that this one's is the same.
-            if not (self._more and reusable and not self._lessons and not self._errors):
+            # `from stats import LIMIT` binds a value: `_reset` checks that this one's is the same.
+            if not (self._more and reusable and not self._recorder and not self._errors):
                 return
-            if (self._job.seed, self._job.furniture) != (job.seed, job.furniture):
+            if (self._job.seed, self._job.working_files) != (job.seed, job.working_files):
                 return
-            if not self._rewind(furniture):
+            if not self._reset(working_files):
                 return
             fresh = True
 
-    def _rewind(self, furniture: dict[str, bytes | None]) -> bool:
+    def _reset(self, working_files: dict[str, bytes | None]) -> bool:
         bridge = self._bridge
-        bridge.supervisor.cell.clear_scratch()
-        bridge.files.restore(furniture)
-        self._importer.rewind()
-        return bridge.rewind(self._collection_allowance())
+        bridge.supervisor.workdir.clear_scratch()
+        bridge.files.restore(working_files)
+        self._importer.reset()
+        return bridge.reset(self._collection_allowance())
 
-    def _restore(self, state: CollectedState, test: Expected, *, fresh: bool) -> bool:
+    def _restore(self, state: CollectedState, test: TestRecord, *, fresh: bool) -> bool:
         try:
             with self._bridge.quietly():
                 return state.restore(test.key)
@@ -271,7 +276,7 @@ class Runner:
             self._pending.clear()
         self._send(verdict)
 
-    def _uncollected(self, test: Expected) -> Verdict:
+    def _uncollected(self, test: TestRecord) -> Verdict:
         file = Path(os.path.normpath(Path(self._setup.root, test.file)))
         for place in (file, *file.parents, None):
             if place in self._errors:
@@ -283,11 +288,11 @@ class Runner:
             return absent[0].outcome, absent[0].failure
         return "not-run", Failure(message=_NOT_RUN)
 
-    def _run(self, test: Expected, item: pytest.Item) -> Verdict:
-        bridge, supervisor, lessons = self._bridge, self._bridge.supervisor, self._lessons
+    def _run(self, test: TestRecord, item: pytest.Item) -> Verdict:
+        bridge, supervisor, recorder = self._bridge, self._bridge.supervisor, self._recorder
         timeouts = self._timeouts and self._timeouts + self._job.forgiven
         allowance = limits.allowance_for(test, self._setup.seconds, timeouts)
-        known = None if lessons else test
+        known = None if recorder else test
         causes: list[_Cause] = []
         places: list[str] = []
 
@@ -308,12 +313,14 @@ class Runner:
 
         crashes: list[GraderError] = []
         bridge.begin_test()
-        bridge.guard.permits = set(test.permits)
-        supervisor.allow(replace(allowance, traffic=float("inf")) if lessons else allowance)
+        bridge.comparison_guard.permits = set(test.permits)
+        supervisor.allow(replace(allowance, traffic=float("inf")) if recorder else allowance)
         began = process_time(), monotonic()
         with self._guarded(limits.own_seconds(known, allowance.seconds)):
             try:
-                self._invocation.run(item, limits.backstop_seconds(known, allowance.seconds), ended)
+                self._pytest_session.run(
+                    item, limits.backstop_seconds(known, allowance.seconds), ended
+                )
                 if not causes and not bridge.dead and supervisor.cpu_used > _SLOW:
                     supervisor.check()
             except BaseException as error:
@@ -330,9 +337,9 @@ class Runner:
         self._timeouts += outcome == "timeout" and not any(
             bridge.fault is each or fault is each for each in self._importer.fatal.values()
         )
-        if lessons:
+        if recorder:
             took = process_time() - began[0], monotonic() - began[1]
-            verdict.learned = lessons.ran(test, verdict, bridge, took, places)
+            verdict.record = recorder.ran(test, verdict, bridge, took, places)
         if failure is not None:
             verdict.output = bridge.events.output
         verdict.observed = supervisor.finish()
@@ -349,9 +356,9 @@ class Runner:
         return items.missing_name(item) or (absent[0] if untouched else None)
 
     def _check_disk(self) -> None:
-        cell = self._bridge.supervisor.cell
-        cell.clear_scratch()
-        if shutil.disk_usage(cell.folder).free < 1 << 16:
+        workdir = self._bridge.supervisor.workdir
+        workdir.clear_scratch()
+        if shutil.disk_usage(workdir.folder).free < 1 << 16:
             raise GraderError(
                 "The disk is full, so a failed test may not be the submission's fault."
             )

@@ -11,11 +11,11 @@ import types
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from grader.boundary.code_origin import Course
+from grader.boundary.code_origin import CodeOrigin
 from grader.boundary.importer import Placeholder
 from grader.unpatched import OWN_BUILTINS
 from grader.wire import containers as links
-from grader.wire.proxies import Method, Mirror, Proxy
+from grader.wire.proxies import Method, Proxy, ProxyClass
 
 __builtins__ = OWN_BUILTINS
 
@@ -27,10 +27,12 @@ _CACHED = type(functools.cache(print))
 class Snapshot:
     """Everything mutable that can be reached from some roots."""
 
-    def __init__(self, course: Course, roots: Iterable[Any], seen: set[int] | None = None) -> None:
+    def __init__(
+        self, origin: CodeOrigin, roots: Iterable[Any], seen: set[int] | None = None
+    ) -> None:
         self.fragile = False
         """Something here cannot be put back, such as an iterator or a mock."""
-        self._course = course
+        self._origin = origin
         self._containers: list[tuple[Any, Any, list[Any]]] = []
         self._classes: list[tuple[type, dict[str, Any]]] = []
         self._cells: list[tuple[types.CellType, Any]] = []
@@ -47,7 +49,7 @@ class Snapshot:
     def _keep(self, value: Any) -> Iterable[Any]:
         """Note the state of `value`, and return what it holds."""
         kind = type(value)
-        if kind in (Method, Placeholder) or issubclass(kind, Proxy | Mirror | types.ModuleType):
+        if kind in (Method, Placeholder) or issubclass(kind, Proxy | ProxyClass | types.ModuleType):
             return ()
         if base := links.base_of(kind):
             items = links.contents(value, base).copy()
@@ -56,7 +58,7 @@ class Snapshot:
         if issubclass(kind, tuple | frozenset):
             return list(value)
         if issubclass(kind, type):
-            if not self._course.has_module(value.__module__):
+            if not self._origin.has_module(value.__module__):
                 return ()
             self._classes.append((value, dict(vars(value))))
             return [each for name, each in vars(value).items() if name != "pytestmark"]
@@ -71,7 +73,7 @@ class Snapshot:
         # A decorator from `mock` keeps the objects that it was given in `patchings`.
         held = [vars(patch).get("new") for patch in vars(function).get("patchings", ())]
         held += [vars(function).get("__wrapped__")]
-        if self._course.has_file(function.__code__.co_filename):
+        if self._origin.has_file(function.__code__.co_filename):
             held += [function.__defaults__, function.__kwdefaults__]
             if vars(function).keys() - {"pytestmark"}:
                 held.append(vars(function))
@@ -92,7 +94,7 @@ class Snapshot:
             return [value._get_wrapped_function()]
         elif kind is functools.partial:
             return [value.func, value.args, value.keywords]
-        elif kind.__module__ in ("collections", "types") or self._course.has_module(
+        elif kind.__module__ in ("collections", "types") or self._origin.has_module(
             kind.__module__
         ):
             self.fragile |= any(vars(base).get("__slots__") for base in kind.__mro__)
@@ -126,10 +128,10 @@ class Snapshot:
 class CollectedState:
     """Parameters are kept by case, so that the cost of a test does not grow with their number."""
 
-    def __init__(self, course: Course, parameters: dict[str, list[Any]]) -> None:
-        self._course = course
-        self._modules = {name: sys.modules[name] for name in course.modules()}
-        self._cases = {key: Snapshot(course, values) for key, values in parameters.items()}
+    def __init__(self, origin: CodeOrigin, parameters: dict[str, list[Any]]) -> None:
+        self._origin = origin
+        self._modules = {name: sys.modules[name] for name in origin.modules()}
+        self._cases = {key: Snapshot(origin, values) for key, values in parameters.items()}
         self._spent: set[int] = set()
         in_cases = {each for snapshot in self._cases.values() for each in snapshot.seen}
         self._namespaces = [(vars(each), vars(each).copy()) for each in self._modules.values()]
@@ -139,7 +141,7 @@ class CollectedState:
             for name, value in names.items()
             if not name.startswith(("__", "@", "pytestmark"))
         ]
-        self._shared = Snapshot(course, roots, in_cases)
+        self._shared = Snapshot(origin, roots, in_cases)
         self._used = False
         self._module_count = len(sys.modules)
 
@@ -153,7 +155,7 @@ class CollectedState:
         self._used = True
         self._spent |= case.seen if case and case.fragile else set()
         if len(sys.modules) != self._module_count:
-            for name in self._course.modules():
+            for name in self._origin.modules():
                 if name not in self._modules:  # imported inside a test, with that test's proxies
                     del sys.modules[name]
             self._module_count = len(sys.modules)

@@ -9,8 +9,8 @@ from time import process_time
 from typing import Any
 from weakref import WeakSet
 
-from grader.boundary.supervisor import Allowance
-from grader.running.messages import Expected
+from grader.boundary.supervisor import CpuAllowance
+from grader.running.messages import TestRecord
 from grader.unpatched import OWN_BUILTINS
 
 __builtins__ = OWN_BUILTINS
@@ -23,7 +23,7 @@ _BUSIEST = 20
 """The wall-clock backstop spares a test that gets one part in this many of a core."""
 
 
-def allowance_for(test: Expected, seconds: float, timeouts: int) -> Allowance:
+def allowance_for(test: TestRecord, seconds: float, timeouts: int) -> CpuAllowance:
     full = limit = test.limit or seconds
     for count, floor in SHRINKING:
         if timeouts >= count:
@@ -31,15 +31,15 @@ def allowance_for(test: Expected, seconds: float, timeouts: int) -> Allowance:
             break
     # A slower algorithm calls a test's key function far more often than the reference does.
     traffic = 3 * test.traffic + 100 * test.callbacks
-    return Allowance(limit, traffic, 3 * test.waited, shortened=limit < full)
+    return CpuAllowance(limit, traffic, 3 * test.waited, shortened=limit < full)
 
 
-def own_seconds(test: Expected | None, limit: float) -> float:
+def own_seconds(test: TestRecord | None, limit: float) -> float:
     """CPU time for the test's own code, which a submission's value can send into a loop."""
     return 2 * limit + (10 if test is None else 1 + 10 * test.own_seconds)
 
 
-def backstop_seconds(test: Expected | None, limit: float) -> float:
+def backstop_seconds(test: TestRecord | None, limit: float) -> float:
     """Wall time for the test's own code. Waiting for the child does not count."""
     if test is None:
         return 5 * limit + 15

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from grader.errors import InputError
 from grader.files.decoding import decode_text
-from grader.files.ignored import is_litter
+from grader.files.ignored import is_ignored
 from grader.languages.interface import language_named
 from grader.languages.python.authoring.discovery import is_test
 from grader.rubric.paths import list_files, nearest_path
@@ -92,7 +92,7 @@ def _beside(folder: Path, *, deep: bool) -> list[Path]:
     if deep:
         return list(list_files(folder).values())
     entries = sorted(folder.iterdir())
-    return [path for path in entries if path.is_file() and not is_litter(path.name, folder=False)]
+    return [path for path in entries if path.is_file() and not is_ignored(path.name, folder=False)]
 
 
 def _companions(chosen: set[Path], base: Path, folders: set[Path]) -> set[Path]:
@@ -106,7 +106,7 @@ def _companions(chosen: set[Path], base: Path, folders: set[Path]) -> set[Path]:
         near = _beside(folder, deep=False)
         for entry in folder.iterdir():
             # A folder that nobody mentions may be anything, and of any size.
-            if entry.is_dir() and entry.name in words and not is_litter(entry.name, folder=True):
+            if entry.is_dir() and entry.name in words and not is_ignored(entry.name, folder=True):
                 near += _beside(entry, deep=True)
         pool = _by_name(set(near), folder)
         found |= {pool[name] for name in language_named("python").files.needed(code, _Texts(pool))}

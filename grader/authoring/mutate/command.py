@@ -16,10 +16,10 @@ from grader.authoring.diffs import unified
 from grader.authoring.scored_tests import Stake, stakes_of, with_only
 from grader.classroom.jobs.local import default_jobs
 from grader.grading import Grader
-from grader.languages.authoring import Mutant, Trial, choose_with_toolkit
+from grader.languages.authoring import Mutant, PlainRun, choose_with_toolkit
 from grader.rubric.load import load_rubric, open_assignment
 from grader.rubric.model import Assignment
-from grader.running.messages import Baseline
+from grader.running.messages import ReferenceRun
 from grader.scoring import exact
 from grader.submission import Submission
 
@@ -140,7 +140,7 @@ def mutate(
 class _Judge:
     """Runs no more tests than it takes to learn a mutant's fate."""
 
-    def __init__(self, assignment: Assignment, baseline: Baseline, trial: Trial) -> None:
+    def __init__(self, assignment: Assignment, baseline: ReferenceRun, trial: PlainRun) -> None:
         self.maximum = sum((exact(suite.points) for suite in assignment.table.suites), Fraction())
         self._assignment = assignment
         self._reference = assignment.reference or {}
@@ -203,7 +203,7 @@ def _points(stakes: Iterable[Stake]) -> Fraction:
     return sum((stake.points for stake in stakes), Fraction())
 
 
-def _impatient(baseline: Baseline, seconds: float) -> Baseline:
+def _impatient(baseline: ReferenceRun, seconds: float) -> ReferenceRun:
     """Many mutants loop for ever, and each would use the whole limit."""
     groups = {}
     for visibility, group in baseline.groups.items():

@@ -16,7 +16,7 @@ from grader.packaging import leaks
 from grader.rubric.load import load_rubric, open_assignment
 from grader.rubric.model import Assignment, Rubric
 from grader.rubric.problems import Problem
-from grader.running.messages import Baseline
+from grader.running.messages import ReferenceRun
 from grader.running.reference_run import point_faults, suite_files
 from grader.running.suite_files import test_sources
 from grader.test_id import TestId
@@ -62,7 +62,7 @@ def validate(
 def _validate(rubric: Rubric, assignment: Assignment, repeat: int | None) -> Validation:
     sources, language = test_sources(assignment), language_named(assignment.table.language)
     toolkit = language.toolkit() if language.toolkit else None
-    baseline = Baseline(groups={})
+    baseline = ReferenceRun(groups={})
     problems = [*reading.check_assertions(assignment, sources)]
     problems += reading.check_strays(assignment, rubric)
     try:
@@ -79,7 +79,7 @@ def _validate(rubric: Rubric, assignment: Assignment, repeat: int | None) -> Val
     return Validation(assignment.name, tests, tuple(dict.fromkeys(problems)))
 
 
-def _check_grades(grader: Grader, baseline: Baseline, *, is_whole: bool) -> Iterator[Problem]:
+def _check_grades(grader: Grader, baseline: ReferenceRun, *, is_whole: bool) -> Iterator[Problem]:
     assignment = grader.assignment
     stakes = stakes_of(assignment, baseline)
     yield from samples.check_grade_of_reference(grader)
@@ -93,11 +93,11 @@ def _check_grades(grader: Grader, baseline: Baseline, *, is_whole: bool) -> Iter
         yield from samples.check_known(grader, known, doubt)
 
 
-def _points_in_doubt(assignment: Assignment, baseline: Baseline) -> float:
+def _points_in_doubt(assignment: Assignment, baseline: ReferenceRun) -> float:
     """Where the reference fails a test, the suite's points are shared among too few."""
     groups = baseline.groups.values()
     passed = {test.key for group in groups for test in group.tests}
-    failed = {key for group in groups for key in group.knowledge.collected} - passed
+    failed = {key for group in groups for key in group.profile.collected} - passed
     whole = {TestId.parse(key).file for key in passed} - {TestId.parse(key).file for key in failed}
     suites = assignment.table.suites
     return sum(s.points for s in suites if not whole.issuperset(suite_files(assignment, s)))

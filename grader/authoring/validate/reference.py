@@ -7,10 +7,10 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 from grader.grading import Grader
-from grader.languages.authoring import Toolkit, Trial
+from grader.languages.authoring import PlainRun, Toolkit
 from grader.rubric.model import Assignment
 from grader.rubric.problems import Problem, in_rubric
-from grader.running.messages import Baseline, Expected
+from grader.running.messages import ReferenceRun, TestRecord
 
 FEWEST_RUNS, MOST_RUNS = 3, 20
 SLOW_SHARE = 0.25
@@ -33,7 +33,7 @@ class _Failure:
 
 @dataclass(frozen=True)
 class _Attempt:
-    passed: dict[str, Expected]
+    passed: dict[str, TestRecord]
     failed: dict[str, _Failure]
     others: list[str]
     """Faults that are not one test's failure."""
@@ -43,12 +43,12 @@ class _Attempt:
         return [key for key, failure in self.failed.items() if "time limit" in failure.account]
 
 
-def _attempt(baseline: Baseline, faults: list[str]) -> _Attempt:
+def _attempt(baseline: ReferenceRun, faults: list[str]) -> _Attempt:
     passed = {test.key: test for group in baseline.groups.values() for test in group.tests}
     left = [
         key
         for group in baseline.groups.values()
-        for key in group.knowledge.collected
+        for key in group.profile.collected
         if key not in passed
     ]
     attempt = _Attempt(passed, {}, [])
@@ -103,7 +103,7 @@ def _runs_for(first: _Attempt) -> int:
 
 def check_reference(
     grader: Grader,
-    first: tuple[Baseline, list[str]],
+    first: tuple[ReferenceRun, list[str]],
     toolkit: Toolkit | None,
     repeat: int | None,
 ) -> Iterator[Problem]:
@@ -128,17 +128,19 @@ def check_reference(
             yield problem
 
 
-def _plain_trials(assignment: Assignment, toolkit: Toolkit | None, stuck: list[str]) -> list[Trial]:
+def _plain_trials(
+    assignment: Assignment, toolkit: Toolkit | None, stuck: list[str]
+) -> list[PlainRun]:
     """In every order, and then with other orders of sets."""
     if toolkit is None:
-        return [Trial()]
+        return [PlainRun()]
     run = functools.partial(toolkit.run_plainly, assignment, without=stuck)
     rehashed = (run(["forwards"], hash_seed=seed) for seed in _HASH_SEEDS)
     return [run(["alone", "forwards", "backwards"]), *rehashed]
 
 
 def _failures(
-    assignment: Assignment, attempts: list[_Attempt], plain: Trial
+    assignment: Assignment, attempts: list[_Attempt], plain: PlainRun
 ) -> Iterator[tuple[str, Problem]]:
     failures = {key: each for attempt in attempts[::-1] for key, each in attempt.failed.items()}
     for key, failure in failures.items():
@@ -184,7 +186,7 @@ def _has_failed(attempt: _Attempt, key: str) -> bool:
 
 
 def _disorders(
-    assignment: Assignment, attempt: _Attempt, plain: Trial, rehashed: list[Trial]
+    assignment: Assignment, attempt: _Attempt, plain: PlainRun, rehashed: list[PlainRun]
 ) -> Iterator[tuple[str, Problem]]:
     """Tests that the grader passes, but students would see fail under plain pytest."""
     for key, test in attempt.passed.items():

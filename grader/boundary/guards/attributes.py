@@ -11,13 +11,13 @@ import sys
 import types
 from typing import Any
 
-from grader.boundary.code_origin import Course
+from grader.boundary.code_origin import CodeOrigin
 from grader.boundary.importer import ModuleProxy
 from grader.unpatched import OWN_BUILTINS
 from grader.wire import known_types as names
 from grader.wire.coroutines import Tasks
 from grader.wire.peer import apply_operation, split_arguments
-from grader.wire.proxies import Mirror, Proxy
+from grader.wire.proxies import Proxy, ProxyClass
 from grader.wire.scalars import write_atom
 
 __builtins__ = OWN_BUILTINS
@@ -41,12 +41,12 @@ _HARMLESS_NAMES = frozenset(
 )
 
 
-class Grants:
-    def __init__(self, course: Course) -> None:
-        self._course = course
+class AttributeGuard:
+    def __init__(self, origin: CodeOrigin) -> None:
+        self._origin = origin
         self.tasks = Tasks()
         self.set_by_child: set[str] = set()
-        self.learning = False
+        self.recording = False
         self.private: set[str] = set()
         """The private attributes of the tests' own classes that the reference uses anywhere."""
         self.denied: list[str] = []
@@ -65,7 +65,7 @@ class Grants:
                 home = "builtins"
         else:
             return None
-        if home not in sys.modules or self._course.has_module(home) or _is_framework(home):
+        if home not in sys.modules or self._origin.has_module(home) or _is_framework(home):
             return None
         found: Any = sys.modules[home]
         if type(found) is ModuleProxy:
@@ -102,7 +102,7 @@ class Grants:
 
     def _role(self, target: Any) -> str:
         kind = type(target)
-        if issubclass(kind, (Proxy, Mirror, *_INTERNALS)) or self.library_name(target):
+        if issubclass(kind, (Proxy, ProxyClass, *_INTERNALS)) or self.library_name(target):
             return "closed"
         if kind in ROUTINES:
             return "function"
@@ -112,7 +112,7 @@ class Grants:
         cls = target if issubclass(kind, type) else kind
         if any(_is_framework(base.__module__) for base in cls.__mro__):
             return "closed"
-        if self._course.has_module(cls.__module__):
+        if self._origin.has_module(cls.__module__):
             return "own"
         if cls is target or (id(kind) in names.TYPE_NAMES and kind is not object):
             return "closed"
@@ -159,7 +159,7 @@ class Grants:
             return True
         owner = target if issubclass(type(target), type) else type(target)
         permit = f"private:{owner.__name__}.{name}"
-        if self.learning:
+        if self.recording:
             self.private.add(permit)
         return permit not in self.private
 

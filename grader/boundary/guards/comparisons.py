@@ -15,7 +15,7 @@ from grader.boundary.faults import Fault
 from grader.unpatched import OWN_BUILTINS
 from grader.wire import known_types as names
 from grader.wire.operations import ARITHMETIC, METHODS, ORDER
-from grader.wire.proxies import Method, Mirror, Proxy, shape_of
+from grader.wire.proxies import Method, Proxy, ProxyClass, descriptor_of
 
 __builtins__ = OWN_BUILTINS
 
@@ -34,11 +34,11 @@ _BUILTINS = (*names.VALUE_BASES, *names.CONTAINERS)
 _NOTHING: Any = object()
 
 
-class Guard:
+class ComparisonGuard:
     def __init__(self, forward: Callable[..., Any], refuse: Callable[[Fault], Any]) -> None:
         self._forward = forward
         self._refuse = refuse
-        self.learning = False
+        self.recording = False
         """This is the reference: everything is forwarded, and `permits` grows."""
         self.permits: set[str] = set()
 
@@ -56,7 +56,7 @@ class Guard:
         permit = f"{family}:{_kind(other)}"
         if permit in self.permits:
             return self._forward(operation, target, *arguments)
-        if self.learning:
+        if self.recording:
             return self._learn(operation, permit, target, arguments)
         if family == "equals":
             return self._equality(operation, target, other)
@@ -64,7 +64,7 @@ class Guard:
         return self._no_plain_value(target, other) if answer is _NOTHING else answer
 
     def note_unequal(self, other: Any) -> None:
-        if self.learning and not _is_remote(other):
+        if self.recording and not _is_remote(other):
             self.permits.add(f"unequal:{_kind(other)}")
 
     def _learn(self, operation: str, permit: str, target: Any, arguments: tuple[Any, ...]) -> Any:
@@ -77,8 +77,8 @@ class Guard:
         if permit.startswith("equals") and _says_unequal(operation, answer):
             self.note_unequal(other)
         elif (
-            issubclass(type(target), Mirror)
-            or shape_of(target).library is None
+            issubclass(type(target), ProxyClass)
+            or descriptor_of(target).library is None
             or type(answer) is not bool
             or answer is not _on_plain_value(operation, target, other)
         ):
@@ -111,13 +111,13 @@ class Guard:
 
 
 def _is_remote(value: Any) -> bool:
-    return type(value) is Method or issubclass(type(value), Proxy | Mirror)
+    return type(value) is Method or issubclass(type(value), Proxy | ProxyClass)
 
 
 def _real_view(target: Any) -> Any:
     """A dictionary's keys or items know only their own kind, and the test's stay here."""
     keys, _, items = names.VIEWS
-    library = shape_of(target).library if issubclass(type(target), Proxy) else None
+    library = descriptor_of(target).library if issubclass(type(target), Proxy) else None
     if library is keys:
         return dict.fromkeys(target).keys()
     return dict(iter(target)).items() if library is items else None
@@ -143,8 +143,8 @@ def _on_plain_value(operation: str, target: Any, other: Any) -> Any:
     if issubclass(type(target), _BUILTINS):
         builtin = getattr(super(Proxy, target), method, None)
         return _NOTHING if builtin is None else builtin(other)
-    is_enumeration = issubclass(type(target), Mirror)
-    offered = frozenset({"iterate"}) if is_enumeration else shape_of(target).operations
+    is_enumeration = issubclass(type(target), ProxyClass)
+    offered = frozenset({"iterate"}) if is_enumeration else descriptor_of(target).operations
     if operation == "contains":
         if not offered & {"iterate", "get-item"}:
             return _NOTHING

@@ -12,13 +12,13 @@ from fractions import Fraction
 from types import CodeType, FrameType
 from typing import Any
 
-from grader.boundary.code_origin import Course
+from grader.boundary.code_origin import CodeOrigin
 from grader.boundary.faults import Fault
-from grader.boundary.guards.comparisons import Guard
+from grader.boundary.guards.comparisons import ComparisonGuard
 from grader.boundary.importer import ModuleProxy
 from grader.unpatched import OWN_BUILTINS
 from grader.wire import known_types as names
-from grader.wire.proxies import Mirror
+from grader.wire.proxies import ProxyClass
 
 __builtins__ = OWN_BUILTINS
 
@@ -36,15 +36,19 @@ _VERBS = {
 
 
 def vet(
-    course: Course, guard: Guard, refuse: Callable[[Fault], Any], code: CodeType, caller: FrameType
+    origin: CodeOrigin,
+    comparison_guard: ComparisonGuard,
+    refuse: Callable[[Fault], Any],
+    code: CodeType,
+    caller: FrameType,
 ) -> None:
     """Fail the test if `caller` is about to run text that could do more than build a value."""
     reads_annotations = caller.f_globals.get("__name__") in _ANNOTATION_READERS
-    if not (reads_annotations or course.has_file(caller.f_code.co_filename)):
+    if not (reads_annotations or origin.has_file(caller.f_code.co_filename)):
         return
     uses = list(_uses(code))
-    if guard.learning:
-        guard.permits.update(f"evaluates-{verb}:{name}" for verb, name in uses)
+    if comparison_guard.recording:
+        comparison_guard.permits.update(f"evaluates-{verb}:{name}" for verb, name in uses)
         return
 
     def harmless(verb: str, name: str) -> bool:
@@ -57,7 +61,7 @@ def vet(
     if all(harmless(*use) for use in uses):
         return
     for verb, name in uses:
-        known = f"evaluates-{verb}:{name}" in guard.permits
+        known = f"evaluates-{verb}:{name}" in comparison_guard.permits
         if not known and not (verb == "name" and harmless(verb, name)):
             message = (
                 f"The test evaluates text that your code gave it, and that text uses `{name:.60}`. "
@@ -80,6 +84,6 @@ def _is_harmless(name: str, caller: FrameType) -> bool:
     """In every scope that has the name, because the test may have given `eval` any of them."""
     scopes = (caller.f_locals, caller.f_globals, caller.f_builtins)
     return not name.startswith("__") and all(
-        id(value) in _HARMLESS or issubclass(type(value), Mirror | ModuleProxy)
+        id(value) in _HARMLESS or issubclass(type(value), ProxyClass | ModuleProxy)
         for value in (scope[name] for scope in scopes if name in scope)
     )

@@ -10,10 +10,10 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from grader.boundary.code_origin import Course
-from grader.boundary.faults import Fault, uncrossable
+from grader.boundary.code_origin import CodeOrigin
+from grader.boundary.faults import Fault, unsupported
 from grader.errors import GraderError
-from grader.sandbox.workdir import Cell
+from grader.sandbox.workdir import Workdir
 from grader.unpatched import OWN_BUILTINS, os
 
 __builtins__ = OWN_BUILTINS
@@ -29,11 +29,11 @@ _EVENTS = frozenset({"open", "compile", "exec", *_CHANGES, *_PROCESSES, *_STIRRI
 _LENT = ".lent"
 
 
-class Files:
+class FileGuard:
     def __init__(
         self,
-        cell: Cell,
-        course: Course,
+        workdir: Workdir,
+        origin: CodeOrigin,
         root: str,
         test_data: Mapping[str, str],
         protected: Iterable[str],
@@ -44,18 +44,18 @@ class Files:
         """What each test finds in its working folder."""
         self.opened: set[str] = set()
         """What the reference run did to protected files."""
-        self.learning = False
+        self.recording = False
         self.read_program = False
         self.refuse: Callable[[Fault], Any] | None = None
         """Set while tests are collected or run."""
-        self.on_stir: Callable[[], None] = lambda: None
+        self.on_dirty: Callable[[], None] = lambda: None
         """Hears of changes to the environment and the working folder."""
         self.on_exec: Callable[[Any, Any], None] = lambda code, caller: None
         """Hears of code that is about to run, and of the frame that runs it."""
-        self._cell = cell
-        self._course = course
-        self._scratch = str(cell.scratch) + os.sep
-        self._cell_folder = str(cell.folder) + os.sep
+        self._workdir = workdir
+        self._origin = origin
+        self._scratch = str(workdir.scratch) + os.sep
+        self._cell_folder = str(workdir.folder) + os.sep
         self._root = root.rstrip(os.sep) + os.sep
         self._data = test_data
         self._paths = set(test_data.values())
@@ -77,8 +77,8 @@ class Files:
 
         sys.addaudithook(hook)
 
-    def furnish(self) -> None:
-        self._cell.clear_scratch()
+    def populate(self) -> None:
+        self._workdir.clear_scratch()
         for name, data in self.always.items():
             self._put(name, data)
 
@@ -143,7 +143,7 @@ class Files:
         return text
 
     def _copy(self, path: str, name: str) -> None:
-        if self.learning:  # a student kit must carry it
+        if self.recording:  # a student kit must carry it
             self.opened.add(f"lends {os.path.relpath(path, self._root).replace(os.sep, '/')}")
         if not os.path.lexists(self._scratch + name):
             with self.unguarded(), open(path, "rb") as file:
@@ -151,7 +151,7 @@ class Files:
 
     def _audit(self, event: str, details: tuple[Any, ...]) -> None:
         if event in _STIRRING:
-            self.on_stir()
+            self.on_dirty()
         elif (refuse := self.refuse) is None:
             return
         elif event == "open":
@@ -161,7 +161,7 @@ class Files:
                 self._touch(path, "writes")
         elif event in _PROCESSES:
             refuse(
-                uncrossable(
+                unsupported(
                     "starts a process, where a submission's code would run unconfined",
                     'Run a submitted script as `subprocess.run([sys.executable, "name.py"])`, '
                     "or with `runpy`.",
@@ -173,7 +173,7 @@ class Files:
         elif self._compiled or getattr(details[0], "co_filename", "").startswith(self._cell_folder):
             self._compiled = False
             refuse(
-                uncrossable(
+                unsupported(
                     "executes a file of the submission in its own process",
                     "Use `import`, `importlib.reload` or `runpy` instead.",
                 )
@@ -194,9 +194,9 @@ class Files:
                 self._put(relative, self.program[relative])
             elif verb == "reads" and relative in self._data:
                 self._copy(self._data[relative], relative)
-        elif (whole + os.sep).startswith(self._protected) and not self._course.is_library(whole):
+        elif (whole + os.sep).startswith(self._protected) and not self._origin.is_library(whole):
             action = f"{verb} {os.path.relpath(whole, self._root).replace(os.sep, '/')}"
-            if self.learning:
+            if self.recording:
                 self.opened.add(action)
             elif action not in self.opened and not _importing():
                 raise PermissionError(13, "Permission denied", name)

@@ -29,7 +29,7 @@ from grader.languages.interface import source_suffixes
 from grader.rubric.load import load_rubric
 from grader.rubric.model import Assignment
 from grader.rubric.paths import list_files
-from grader.running.messages import Baseline
+from grader.running.messages import ReferenceRun
 from grader.running.reference_run import course_files
 from grader.running.suite_files import relative_path
 from grader.suggestions import listing
@@ -41,7 +41,7 @@ _SECONDS_FOR_A_WORKER = 120
 class _Course(WorkerPlugin):
     """The assignment and its tests. Dask gives them to each worker, even one that joins late."""
 
-    def __init__(self, setup: Setup, baseline: Baseline, name: str) -> None:
+    def __init__(self, setup: Setup, baseline: ReferenceRun, name: str) -> None:
         self.name = name
         self._setup = setup
         assignment = setup.assignment

@@ -9,7 +9,7 @@ from typing import Literal, get_args
 
 from msgspec.structs import replace
 
-from grader.classroom.class_results import ClassResults, Standing
+from grader.classroom.class_results import ClassResults, StudentRow
 from grader.classroom.gradebook import csv_text
 from grader.classroom.people import Directory, Person
 from grader.classroom.sheets.reader import Row, Sheet, squash, tidy
@@ -132,7 +132,7 @@ def filled_template(
     place = _grade_column(sheet, results, lms, column)
     listed = [(row, who) for row in sheet.rows if (who := _listed(sheet, row, lms))]
     directory = Directory([who for _, who in listed])
-    rows: dict[Standing, Row] = {}
+    rows: dict[StudentRow, Row] = {}
     for student in _with_members(results, [who for _, who in listed]):
         if student.score is not None:
             person = _as_known_to(lms, student.person, results.layout)
@@ -172,7 +172,7 @@ def filled_template(
     return table
 
 
-def _with_members(results: ClassResults, listed: list[Person]) -> Iterator[Standing]:
+def _with_members(results: ClassResults, listed: list[Person]) -> Iterator[StudentRow]:
     """A group that no roster split up stands for the template's members."""
     groups: defaultdict[str, list[Person]] = defaultdict(list)
     for person in listed:
@@ -191,7 +191,7 @@ def _listed(sheet: Sheet, row: Row, lms: LMS) -> Person | None:
     return person
 
 
-def _rivals(claims: Mapping[Standing, Hashable], table: Table) -> list[Standing]:
+def _rivals(claims: Mapping[StudentRow, Hashable], table: Table) -> list[StudentRow]:
     """Those with a claim to the same row. Which of their scores counts is not ours to guess."""
     counts = Counter(claims.values())
     rivals = [student for student, claim in claims.items() if counts[claim] > 1]

@@ -101,12 +101,12 @@ class _Compiler:
     def _start(self) -> Child:
         jdk = find_jdk()
         launcher = self._stack.enter_context(Launcher([]))
-        cell = self._stack.enter_context(launcher.cell(_MEMORY_MB))
+        workdir = self._stack.enter_context(launcher.workdir(_MEMORY_MB))
         try:
-            (cell.code / JAR).write_bytes(runtime_jar(jdk))
+            (workdir.code / JAR).write_bytes(runtime_jar(jdk))
         except OSError as error:
             raise GraderError(f"Cannot copy the Java runtime into the sandbox: {error}") from error
-        self._child = child = jdk.start(launcher, cell, ["grader.compiler.Service"], _OPTIONS)
+        self._child = child = jdk.start(launcher, workdir, ["grader.compiler.Service"], _OPTIONS)
         try:
             self._reply(child)
         except _Stopped:

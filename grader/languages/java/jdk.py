@@ -15,7 +15,7 @@ from pathlib import Path
 
 from grader.errors import AssignmentError, GraderError
 from grader.files.storage import cache_folder, write_file
-from grader.sandbox.launcher import Cell, Child, Launcher
+from grader.sandbox.launcher import Child, Launcher, Workdir
 
 OLDEST = 17
 JAR = ".grader-runtime.jar"
@@ -46,11 +46,15 @@ class Jdk:
     home: Path
     version: str
 
-    def start(self, launcher: Launcher, cell: Cell, main: list[str], options: list[str]) -> Child:
-        """`main` is a class of the jar in `cell.code`, and its arguments."""
-        folders = [f"-D{name}={cell.scratch}" for name in ("java.io.tmpdir", "user.home")]
+    def start(
+        self, launcher: Launcher, workdir: Workdir, main: list[str], options: list[str]
+    ) -> Child:
+        """`main` is a class of the jar in `workdir.code`, and its arguments."""
+        folders = [f"-D{name}={workdir.scratch}" for name in ("java.io.tmpdir", "user.home")]
         command: list[str | Path] = [self.home / "bin" / "java", *_OPTIONS, *folders, *options]
-        return launcher.start_program(cell, [*command, "-cp", cell.code / JAR, *main], [self.home])
+        return launcher.start_program(
+            workdir, [*command, "-cp", workdir.code / JAR, *main], [self.home]
+        )
 
 
 def find_jdk() -> Jdk:

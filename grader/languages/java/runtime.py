@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from grader.languages.java.jdk import find_jdk
 
 if TYPE_CHECKING:
-    from grader.sandbox.launcher import Cell, Child, Launcher
+    from grader.sandbox.launcher import Child, Launcher, Workdir
 
 BUILD = ".grader-build.json"
 """The compiled program, in a cell."""
@@ -54,8 +54,8 @@ class Jvms:
         self._program: tuple[int, bytes] | None = None
         self._starts = 0
 
-    def start(self, cell: Cell) -> Child:
-        path = cell.code / BUILD
+    def start(self, workdir: Workdir) -> Child:
+        path = workdir.code / BUILD
         build = path.read_bytes()
         # The same program, copied in again, may have taken the jar from under a starting spare.
         if (program := (path.stat().st_mtime_ns, build)) != self._program:
@@ -63,10 +63,10 @@ class Jvms:
             self._program, self._starts, self.grace = program, 0, grace_for(build)
         if self._spare and self._spare.read(0) is not None:  # it has ended
             self.close()
-        child, self._spare = self._spare or self._launch(cell, build), None
+        child, self._spare = self._spare or self._launch(workdir, build), None
         self._starts += 1
         if self._may_have_spare and self._starts > _USUAL_STARTS:
-            self._spare = self._launch(cell, build, str(cell.code))
+            self._spare = self._launch(workdir, build, str(workdir.code))
         return child
 
     def close(self) -> None:
@@ -74,10 +74,12 @@ class Jvms:
         if spare:
             spare.kill()
 
-    def _launch(self, cell: Cell, build: bytes, *arguments: str) -> Child:
-        heap = max(cell.memory_mb - _BESIDE_THE_HEAP_MB, cell.memory_mb // 2)
+    def _launch(self, workdir: Workdir, build: bytes, *arguments: str) -> Child:
+        heap = max(workdir.memory_mb - _BESIDE_THE_HEAP_MB, workdir.memory_mb // 2)
         options = [*_OPTIONS, f"-Xmx{heap}m"]
         # `Channel` needs this to move off the standard descriptors, and it slows the start.
         if b"java/io/FileDescriptor" in build:
             options.append("--add-opens=java.base/java.io=ALL-UNNAMED")
-        return self._jdk.start(self._launcher, cell, ["grader.child.Server", *arguments], options)
+        return self._jdk.start(
+            self._launcher, workdir, ["grader.child.Server", *arguments], options
+        )

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from grader.results import TestResult
     from grader.rubric.model import Assignment
-    from grader.sandbox.launcher import Cell, Child, Launcher
+    from grader.sandbox.launcher import Child, Launcher, Workdir
 
 _ENTRY = "grader.languages.python.child.server:main"
 
@@ -22,8 +22,8 @@ class Interpreters:
         self._launcher = launcher
         launcher.warm(_ENTRY)
 
-    def start(self, cell: Cell) -> Child:
-        return self._launcher.start_python(cell, _ENTRY)
+    def start(self, workdir: Workdir) -> Child:
+        return self._launcher.start_python(workdir, _ENTRY)
 
     def close(self) -> None:
         """The launcher owns the warm interpreter, and ends it."""

@@ -17,7 +17,7 @@ from grader.sandbox.child import ENDING_SECONDS, START_SECONDS, Child, Usage
 from grader.sandbox.control import READY, Order, Settings, pack, receive
 from grader.sandbox.linux import procfs
 from grader.sandbox.pipes import PolledPipes
-from grader.sandbox.workdir import Cell
+from grader.sandbox.workdir import Workdir
 from grader.unpatched import OWN_BUILTINS, os, time
 
 __builtins__ = OWN_BUILTINS
@@ -124,15 +124,21 @@ class LinuxStarter:
             self._zygote.warmed.add(entry)
             self._zygote.tell("warm", entry)
 
-    def start(self, cell: Cell, entry: str, argv: list[str], readable: list[str]) -> Child:
+    def start(self, workdir: Workdir, entry: str, argv: list[str], readable: list[str]) -> Child:
         layers, _, uids = self._describe()
         if entry:
             self.warm(entry)
         if "uid" in layers:
-            argv, readable = _lend(cell, argv, readable, jailed="mount" in layers)
-            cell.admit(cell.uid or random.SystemRandom().randrange(*uids))
+            argv, readable = _lend(workdir, argv, readable, jailed="mount" in layers)
+            workdir.admit(workdir.uid or random.SystemRandom().randrange(*uids))
         order = Order(
-            str(cell.code), str(cell.scratch), cell.memory_mb, entry, argv, readable, cell.uid
+            str(workdir.code),
+            str(workdir.scratch),
+            workdir.memory_mb,
+            entry,
+            argv,
+            readable,
+            workdir.uid,
         )
         with contextlib.ExitStack() as on_failure, contextlib.ExitStack() as in_any_case:
             with contextlib.ExitStack() as theirs:
@@ -141,7 +147,7 @@ class LinuxStarter:
                 status, report = _pipe(in_any_case, theirs)
                 pid = self._zygote.ask("start", tuple(order), fds=[source, sink, report])
             pipes = PolledPipes(reader, writer)
-            child = LinuxChild(pid, cell, pipes, self._zygote, may_fork="seccomp" not in layers)
+            child = LinuxChild(pid, workdir, pipes, self._zygote, may_fork="seccomp" not in layers)
             on_failure.pop_all()
             on_failure.callback(child.kill)
             word = b""
@@ -165,7 +171,7 @@ def _pipe(reading: contextlib.ExitStack, writing: contextlib.ExitStack) -> tuple
 
 
 def _lend(
-    cell: Cell, argv: list[str], readable: list[str], *, jailed: bool
+    workdir: Workdir, argv: list[str], readable: list[str], *, jailed: bool
 ) -> tuple[list[str], list[str]]:
     """Copy into the cell what the child's uid could not read in place, such as root's cache."""
     kept = []
@@ -173,7 +179,7 @@ def _lend(
         if paths.open_to_others(path, by_its_parents=not jailed):
             kept.append(path)
             continue
-        copy = cell.folder / f"lent-{number}" / os.path.basename(path)
+        copy = workdir.folder / f"lent-{number}" / os.path.basename(path)
         if not copy.exists():
             copy.parent.mkdir()
             if os.path.isdir(path):
@@ -189,16 +195,16 @@ def _lend(
 
 class LinuxChild(Child):
     def __init__(
-        self, pid: int, cell: Cell, pipes: PolledPipes, zygote: _Zygote, *, may_fork: bool
+        self, pid: int, workdir: Workdir, pipes: PolledPipes, zygote: _Zygote, *, may_fork: bool
     ) -> None:
-        super().__init__(pid, cell)
+        super().__init__(pid, workdir)
         self._pipes = pipes
         self._zygote = zygote
         self._may_fork = may_fork
         self._clock = ~pid << 3 | 2  # What `clock_getcpuclockid` returns.
 
     def write(self, data: bytes, timeout: float) -> int:
-        self.cell.share_scratch()
+        self.workdir.share_scratch()
         return self._pipes.write(data, timeout)
 
     def read(self, timeout: float) -> bytes | None:

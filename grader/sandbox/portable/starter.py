@@ -16,7 +16,7 @@ from grader.sandbox.child import ENDING_SECONDS, START_SECONDS, Child, Usage
 from grader.sandbox.control import Order, Settings, receive, send
 from grader.sandbox.pipes import ThreadedPipes
 from grader.sandbox.portable import janitor
-from grader.sandbox.workdir import Cell
+from grader.sandbox.workdir import Workdir
 from grader.unpatched import OWN_BUILTINS
 
 __builtins__ = OWN_BUILTINS
@@ -59,8 +59,8 @@ class PortableStarter:
     def warm(self, entry: str) -> None:
         """Every child is a new interpreter, so there is nothing to keep warm."""
 
-    def start(self, cell: Cell, entry: str, argv: list[str], readable: list[str]) -> Child:
-        scratch = str(cell.scratch)
+    def start(self, workdir: Workdir, entry: str, argv: list[str], readable: list[str]) -> Child:
+        scratch = str(workdir.scratch)
         (source, writer), (reader, sink) = os.pipe(), os.pipe()
         with contextlib.ExitStack() as on_failure:
             on_failure.callback(os.close, reader)
@@ -72,12 +72,12 @@ class PortableStarter:
             on_failure.callback(process.kill)
             pid = process.pid
             if entry:
-                order = Order(str(cell.code), scratch, cell.memory_mb, entry, [], [], None)
+                order = Order(str(workdir.code), scratch, workdir.memory_mb, entry, [], [], None)
                 pid = self._greet(process, order, reader, writer)
             on_failure.pop_all()
         self._pids.append(pid)
         self._tell_janitor()
-        return PortableChild(pid, cell, ThreadedPipes(reader, writer), process, self._forget)
+        return PortableChild(pid, workdir, ThreadedPipes(reader, writer), process, self._forget)
 
     def _greet(
         self, process: subprocess.Popen[bytes], order: Order, reader: int, writer: int
@@ -130,12 +130,12 @@ class PortableChild(Child):
     def __init__(
         self,
         pid: int,
-        cell: Cell,
+        workdir: Workdir,
         pipes: ThreadedPipes,
         process: subprocess.Popen[bytes],
         forget: Callable[[int], None],
     ) -> None:
-        super().__init__(pid, cell)
+        super().__init__(pid, workdir)
         self._pipes = pipes
         self._process = process
         self._forget = forget

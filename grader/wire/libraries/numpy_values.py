@@ -18,11 +18,11 @@ from weakref import WeakValueDictionary
 
 from grader.unpatched import OWN_BUILTINS
 from grader.wire.frames import MAX_BYTES, TOO_LARGE, WireError
-from grader.wire.libraries import pandas_values as dataframes
+from grader.wire.libraries import pandas_values
 
 if TYPE_CHECKING:
     from grader.wire.encoding import Encoder
-    from grader.wire.object_table import Table
+    from grader.wire.object_table import ObjectTable
 
 __builtins__ = OWN_BUILTINS
 
@@ -153,13 +153,13 @@ def state_of(value: Any, *, with_memory: bool) -> State:
         return _layout(value), _memory(value).tobytes() if with_memory else b""
     if library_of(type(value)) == "pandas":
         try:
-            return json.dumps(dataframes.write(value)), b""  # as text, NaN equals itself
+            return json.dumps(pandas_values.write(value)), b""  # as text, NaN equals itself
         except LookupError as error:
             raise WireError(f"a table that the test also holds was given a `{error}`") from None
     return generator_state(value), b""
 
 
-def encode(encoder: Encoder, table: Table, value: Any) -> Any:
+def encode(encoder: Encoder, table: ObjectTable, value: Any) -> Any:
     """The form of a value of either library, if it has one."""
     numpy, kind = _numpy(), type(value)
     if library_of(kind) == "pandas":
@@ -180,9 +180,9 @@ def encode(encoder: Encoder, table: Table, value: Any) -> Any:
     return None
 
 
-def _encode_pandas(encoder: Encoder, table: Table, value: Any) -> Any:
+def _encode_pandas(encoder: Encoder, table: ObjectTable, value: Any) -> Any:
     try:
-        form = dataframes.write(value)
+        form = pandas_values.write(value)
     except LookupError:
         return None
     if form[0] not in ("frame", "series"):
@@ -193,7 +193,7 @@ def _encode_pandas(encoder: Encoder, table: Table, value: Any) -> Any:
     return reference
 
 
-def _encode_array(encoder: Encoder, table: Table, array: Any) -> Any:
+def _encode_array(encoder: Encoder, table: ObjectTable, array: Any) -> Any:
     owner = _owner(array) if array.size else array
     is_trusted = table.next % 2 == 1
     if owner.nbytes > _MOST_BYTES or owner.dtype.hasobject or _memory(owner) is None:
@@ -219,7 +219,7 @@ def _encode_array(encoder: Encoder, table: Table, array: Any) -> Any:
     return reference
 
 
-def _define_owner(encoder: Encoder, table: Table, owner: Any, layout: list[Any]) -> Any:
+def _define_owner(encoder: Encoder, table: ObjectTable, owner: Any, layout: list[Any]) -> Any:
     state = state_of(owner, with_memory=True)
     # Nothing but the table holds an excerpt, so only the other side can tell when it may go.
     loose = type(owner) is not Excerpt
@@ -234,7 +234,7 @@ def read_value(form: Any, *data: str) -> Any:
     return _numpy().frombuffer(bytearray(a2b_base64(data[0])), dtype)[0] if data else dtype
 
 
-def build(table: Table, kind: str, settings: Any, *more: Any) -> tuple[Any, State]:
+def build(table: ObjectTable, kind: str, settings: Any, *more: Any) -> tuple[Any, State]:
     """What a definition describes, and its state."""
     numpy = _numpy()
     if kind == "table":
@@ -267,10 +267,12 @@ def _read_table(text: str) -> Any:
     form = json.loads(text)
     if form[0] not in ("frame", "series"):
         raise ValueError("not a frame or a series")
-    return dataframes.read(form)
+    return pandas_values.read(form)
 
 
-def _view(table: Table, number: int, shape: Any, dtype: Any, offset: int, strides: Any) -> Any:
+def _view(
+    table: ObjectTable, number: int, shape: Any, dtype: Any, offset: int, strides: Any
+) -> Any:
     if not table.states[number][1]:
         raise ValueError("not an array that owns memory")
     source = table.objects[number]
@@ -281,7 +283,7 @@ def _view(table: Table, number: int, shape: Any, dtype: Any, offset: int, stride
     return view
 
 
-def changes(table: Table) -> list[list[Any]]:
+def changes(table: ObjectTable) -> list[list[Any]]:
     """What has changed since the other side last heard."""
     found = []
     for number, (settings, data) in list(table.states.items()):
@@ -300,7 +302,7 @@ def changes(table: Table) -> list[list[Any]]:
     return found
 
 
-def change(table: Table, number: int, settings: Any, patch: Any) -> None:
+def change(table: ObjectTable, number: int, settings: Any, patch: Any) -> None:
     """Make one change that the other side's `changes` found."""
     value, owns = table.objects[number], bool(table.states[number][1])
     if patch is not None:
@@ -312,7 +314,7 @@ def change(table: Table, number: int, settings: Any, patch: Any) -> None:
     table.states[number] = state_of(value, with_memory=owns)
 
 
-def restore(table: Table) -> None:
+def restore(table: ObjectTable) -> None:
     """Give each object the state that the table has for it."""
     for number, (settings, data) in table.states.items():
         value = table.objects[number]

@@ -14,7 +14,7 @@ GENERATOR = vars(random)["_inst"]
 _SIZE = random.Random.__base__.__basicsize__ - object.__basicsize__  # type: ignore[union-attr]
 
 
-class Chance:
+class RandomState:
     """Notices draws. It is asked at every message, and `getstate` takes as long as one."""
 
     def __init__(self) -> None:

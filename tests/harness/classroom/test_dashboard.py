@@ -6,7 +6,7 @@ import io
 import msgspec
 import pytest
 
-from grader.classroom.class_results import ClassResults, Standing, TestHeading, standings_path
+from grader.classroom.class_results import ClassResults, StudentRow, TestHeading, class_results_path
 from grader.classroom.dashboard import refresh_dashboard
 from grader.classroom.gradebook import gradebook
 from grader.classroom.people import Person
@@ -18,8 +18,10 @@ MARKUP = '"><img src=x onerror=document.title=1></script>'
 def student(number):
     who = Person(name={7: MARKUP, 8: "Zoë Roux"}.get(number, f"Student {number}"))
     if number % 500 == 499:
-        return Standing(student=f"s{number}", person=who, status="missing", attention=("Nothing.",))
-    return Standing(
+        return StudentRow(
+            student=f"s{number}", person=who, status="missing", attention=("Nothing.",)
+        )
+    return StudentRow(
         student=f"s{number}",
         person=who,
         status="graded",
@@ -47,7 +49,7 @@ CLASS = ClassResults(
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("class")
-    write_file(standings_path(folder), msgspec.json.encode(CLASS))
+    write_file(class_results_path(folder), msgspec.json.encode(CLASS))
     assert refresh_dashboard(folder)
     return folder
 
@@ -117,7 +119,7 @@ def test_the_page_fits_a_phone(page):
 def test_similarity_is_linked_once_it_is_there(tmp_path):
     assert not refresh_dashboard(tmp_path)
     small = msgspec.structs.replace(CLASS, students=CLASS.students[:3])
-    write_file(standings_path(tmp_path), msgspec.json.encode(small))
+    write_file(class_results_path(tmp_path), msgspec.json.encode(small))
     refresh_dashboard(tmp_path)
     before = (tmp_path / "index.html").read_text("utf-8")
     (tmp_path / "similarity.html").touch()
@@ -129,7 +131,7 @@ def test_similarity_is_linked_once_it_is_there(tmp_path):
 
 @pytest.mark.parametrize("name", ["=1+1", "+A1", "-2+3", "@SUM(A1)", "\t=1", " =1", "x;=1+1"])
 def test_no_cell_of_the_gradebook_is_a_formula(name):
-    row = Standing(student=name, person=Person(name=name), status="missing", attention=(name,))
+    row = StudentRow(student=name, person=Person(name=name), status="missing", attention=(name,))
     text = gradebook(msgspec.structs.replace(CLASS, suites=(name,), students=(row,)))
     for separator in ",;\t":
         cells = [cell for row in csv.reader(io.StringIO(text), delimiter=separator) for cell in row]

@@ -9,7 +9,7 @@ import pytest
 from courses import STATS, run_grader, write_course, write_tree
 
 from grader.classroom.batch import batch
-from grader.classroom.class_results import ClassResults, Standing, unfinished_path
+from grader.classroom.class_results import ClassResults, StudentRow, unfinished_path
 from grader.classroom.export import export, export_feedback
 from grader.classroom.lms.gradebook_export import filled_template
 from grader.classroom.people import Person
@@ -135,7 +135,7 @@ def test_a_moodle_worksheet_is_filled_in_its_own_language(fill):
 
 
 def test_a_moodle_group_goes_to_its_members_and_not_to_its_number(tmp_path):
-    group = Standing(
+    group = StudentRow(
         student="31", person=Person(name="Team Oak", lms_id="31"), status="graded", score=7
     )
     results = ClassResults(

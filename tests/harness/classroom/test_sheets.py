@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo
 import pytest
 from courses import ROOT, write_tree
 
-from grader.classroom import adjustments as amendments
+from grader.classroom import adjustments as adjustment_sheets
 from grader.classroom.downloads.reader import read_download
 from grader.classroom.enrolment import enrol
 from grader.classroom.sheets.dates import parse_moment
@@ -32,13 +32,13 @@ def school(tmp_path):
         students = enrol(download, roster and read_roster(save("roster.csv", roster)), POLICY)
         notes = []
         if extensions:
-            sheet = amendments.read_extensions(save("extensions.csv", extensions))
-            notes += amendments.extend(students, sheet, POLICY)
+            sheet = adjustment_sheets.read_extensions(save("extensions.csv", extensions))
+            notes += adjustment_sheets.extend(students, sheet, POLICY)
         if adjustments:
-            notes += amendments.adjust(
-                students, amendments.read_adjustments(save("adjustments.csv", adjustments))
+            notes += adjustment_sheets.adjust(
+                students, adjustment_sheets.read_adjustments(save("adjustments.csv", adjustments))
             )
-        notes += amendments.charge_lateness(students, POLICY, 10)
+        notes += adjustment_sheets.charge_lateness(students, POLICY, 10)
         return {student.id: student for student in students}, notes
 
     return apply

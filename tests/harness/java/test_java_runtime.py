@@ -36,7 +36,7 @@ def test_a_spare_jvm_serves_only_the_program_that_it_was_started_for(tmp_path, m
     with ExitStack() as stack:
         launcher = stack.enter_context(Launcher([]))
         need("seccomp" in launcher.probe().layers, "this system has no seccomp")
-        cell, jvms = stack.enter_context(launcher.cell(128)), runtime.Jvms(launcher)
+        workdir, jvms = stack.enter_context(launcher.workdir(128)), runtime.Jvms(launcher)
         started, start = [], launcher.start_program
         monkeypatch.setattr(
             launcher, "start_program", lambda *how: started.append(start(*how)) or started[-1]
@@ -44,14 +44,14 @@ def test_a_spare_jvm_serves_only_the_program_that_it_was_started_for(tmp_path, m
 
         def load(body):
             for name, data in built(tmp_path, body).items():
-                (cell.code / name).write_bytes(data)
+                (workdir.code / name).write_bytes(data)
 
         load("return 1;")
-        first = [jvms.start(cell) for _ in range(4)]
+        first = [jvms.start(workdir) for _ in range(4)]
         assert (first, len(started)) == (started[:4], 5)
         started[4].write(b"\xff" * 4, 60)  # no frame has this length, so the spare ends
         while started[4].read(60):
             pass
-        assert (jvms.start(cell), len(started)) == (started[5], 7)
+        assert (jvms.start(workdir), len(started)) == (started[5], 7)
         load("return 2;")
-        assert (jvms.start(cell), len(started), started[6].killed) == (started[7], 8, True)
+        assert (jvms.start(workdir), len(started), started[6].killed) == (started[7], 8, True)

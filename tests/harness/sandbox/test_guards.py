@@ -39,7 +39,7 @@ STOPPED_BY = {
     "read a test through /proc": FILES,
     "change a test": FILES,
     "plant a file": FILES,
-    "read another cell": FILES,
+    "read another workdir": FILES,
     "change its own code": FILES,
     "truncate a library": {"seccomp", "uid", "landlock 3"},
     "chmod a library": {"seccomp", "uid"},

@@ -33,14 +33,14 @@ def launcher(request):
 
 
 @pytest.fixture
-def cell(launcher):
-    with launcher.cell(64) as cell:
-        yield cell
+def workdir(launcher):
+    with launcher.workdir(64) as workdir:
+        yield workdir
 
 
 @pytest.fixture
-def child(launcher, cell):
-    return launcher.start_python(cell, ENTRY)
+def child(launcher, workdir):
+    return launcher.start_python(workdir, ENTRY)
 
 
 def begin(child, source):
@@ -61,7 +61,7 @@ def is_gone(process):
         return True
 
 
-def test_a_child_starts_clean(launcher, cell):
+def test_a_child_starts_clean(launcher, workdir):
     source = """
         import os, sys
         def is_open(fd):
@@ -81,10 +81,10 @@ def test_a_child_starts_clean(launcher, cell):
             leads=os.getsid(0) == os.getpid(),
         )
     """
-    seen = attempt(launcher.start_python(cell, ENTRY), dedent(source))
+    seen = attempt(launcher.start_python(workdir, ENTRY), dedent(source))
     assert [path for path in seen.pop("course") if not path.endswith("site-packages")] == []
     assert seen == {
-        "homes": [str(cell.scratch)] * 3,
+        "homes": [str(workdir.scratch)] * 3,
         "inherited": [],
         "flags": [0, 1, True],
         "fds": 5,
@@ -138,8 +138,8 @@ def test_an_ending_is_explained(child, source, words):
 
 
 def test_closing_the_channel_is_explained():
-    with launcher_without("") as launcher, launcher.cell(64) as cell:
-        child = launcher.start_python(cell, ENTRY)
+    with launcher_without("") as launcher, launcher.workdir(64) as workdir:
+        child = launcher.start_python(workdir, ENTRY)
         begin(child, "import os, time; os.closerange(0, 256); time.sleep(100)")
         assert child.read(PATIENCE) == b""
         assert "closed the grader's connection" in child.ending()
@@ -184,17 +184,17 @@ def test_one_file_cannot_grow_past_its_limit(child):
     ],
 )
 def test_a_flood_of_files_is_an_excess_until_it_is_cleared(source, words):
-    with launcher_without("") as launcher, launcher.cell(64) as cell:
-        child = launcher.start_python(cell, ENTRY)
+    with launcher_without("") as launcher, launcher.workdir(64) as workdir:
+        child = launcher.start_python(workdir, ENTRY)
         assert attempt(child, f"import os\n{source}") is None
         assert words in child.excess()
-        cell.clear_scratch()
-        assert os.listdir(cell.scratch) == []
+        workdir.clear_scratch()
+        assert os.listdir(workdir.scratch) == []
         assert child.excess() is None
 
 
-def test_the_child_can_change_each_file_as_soon_as_the_test_has_made_it(child, cell):
-    folder = cell.scratch
+def test_the_child_can_change_each_file_as_soon_as_the_test_has_made_it(child, workdir):
+    folder = workdir.scratch
     for _ in range(20):
         folder /= "inner"
         folder.mkdir(mode=0o700)
@@ -217,8 +217,8 @@ def test_without_seccomp_forked_processes_are_counted_and_all_killed(off):
                 os._exit(0)
             result.append(pid)
     """
-    with launcher_without(off) as launcher, launcher.cell(512) as cell:
-        child = launcher.start_python(cell, ENTRY)
+    with launcher_without(off) as launcher, launcher.workdir(512) as workdir:
+        child = launcher.start_python(workdir, ENTRY)
         strays = [psutil.Process(pid) for pid in attempt(child, dedent(source))]
         assert "more than 16 processes" in child.excess()
         child.kill()
@@ -226,8 +226,8 @@ def test_without_seccomp_forked_processes_are_counted_and_all_killed(off):
 
 
 def test_supervision_ignores_a_tests_patches():
-    with launcher_without("") as launcher, launcher.cell(64) as cell:
-        child = launcher.start_python(cell, ENTRY)
+    with launcher_without("") as launcher, launcher.workdir(64) as workdir:
+        child = launcher.start_python(workdir, ENTRY)
         broken = mock.Mock(side_effect=AssertionError)
         with (
             mock.patch.multiple(os, stat=broken, listdir=broken, read=broken, write=broken),
@@ -238,17 +238,17 @@ def test_supervision_ignores_a_tests_patches():
         assert seen == (1, None, True)
 
 
-def test_what_cannot_start_is_the_graders_fault(launcher, cell):
+def test_what_cannot_start_is_the_graders_fault(launcher, workdir):
     with pytest.raises(GraderError, match="No module named 'absent'"):
-        launcher.start_python(cell, "absent:serve")
+        launcher.start_python(workdir, "absent:serve")
     with pytest.raises(GraderError, match="no such program"):
-        launcher.start_program(cell, ["absent-program"], [])
-    garbage = cell.code / "garbage"
+        launcher.start_program(workdir, ["absent-program"], [])
+    garbage = workdir.code / "garbage"
     garbage.write_bytes(b"\0")
     garbage.chmod(0o755)
     with pytest.raises(GraderError, match="format"):
-        launcher.start_program(cell, [garbage], [])
-    assert attempt(launcher.start_python(cell, ENTRY), "result = 1") == 1
+        launcher.start_program(workdir, [garbage], [])
+    assert attempt(launcher.start_python(workdir, ENTRY), "result = 1") == 1
 
 
 def test_an_unknown_switch_is_refused():
@@ -257,21 +257,21 @@ def test_an_unknown_switch_is_refused():
 
 
 def test_a_killed_zygote_takes_its_children_along_and_is_replaced():
-    with launcher_without("") as launcher, launcher.cell(64) as cell:
-        child = launcher.start_python(cell, ENTRY)
+    with launcher_without("") as launcher, launcher.workdir(64) as workdir:
+        child = launcher.start_python(workdir, ENTRY)
         psutil.Process(child.pid).parent().kill()
         assert child.read(PATIENCE) == b""
         assert "killed" in child.ending()
-        assert attempt(launcher.start_python(cell, ENTRY), "result = 1") == 1
+        assert attempt(launcher.start_python(workdir, ENTRY), "result = 1") == 1
 
 
 @pytest.mark.parametrize("off", ["", "linux"])
 def test_closing_leaves_no_process_file_or_descriptor(off, tmp_path):
     me = psutil.Process()
     processes, descriptors = set(me.children(recursive=True)), me.num_fds()
-    with launcher_without(off, workspace=tmp_path) as launcher, launcher.cell(64) as cell:
-        assert tmp_path in cell.scratch.parents
-        attempt(launcher.start_python(cell, ENTRY), "open('file', 'w').close()")
+    with launcher_without(off, workspace=tmp_path) as launcher, launcher.workdir(64) as workdir:
+        assert tmp_path in workdir.scratch.parents
+        attempt(launcher.start_python(workdir, ENTRY), "open('file', 'w').close()")
         started = set(me.children(recursive=True)) - processes
     assert len(started) == 2
     assert not any(process.is_running() for process in started)
@@ -284,8 +284,8 @@ def test_a_killed_grader_leaves_no_process_or_file(off, tmp_path):
     script = """
         from grader.sandbox.launcher import Launcher
         from grader.sandbox.probe import ENTRY, attempt
-        with Launcher([]) as launcher, launcher.cell(64) as cell:
-            child = launcher.start_python(cell, ENTRY)
+        with Launcher([]) as launcher, launcher.workdir(64) as workdir:
+            child = launcher.start_python(workdir, ENTRY)
             child.write(b'"import time; time.sleep(100)"\\n', 60)
             print(flush=True)
             child.read(100)
@@ -319,15 +319,15 @@ def test_a_jvm_runs_confined(tmp_path):
     java = Path(need_tool("java")).resolve()
     secret = tmp_path / "secret"
     secret.write_text("secret")
-    with launcher_without("", [secret]) as launcher, launcher.cell(512) as cell:
-        (cell.code / "Main.java").write_text(source)
+    with launcher_without("", [secret]) as launcher, launcher.workdir(512) as workdir:
+        (workdir.code / "Main.java").write_text(source)
         argv = [
             java,
             "-XX:-UsePerfData",
             "-XX:TieredStopAtLevel=1",
-            cell.code / "Main.java",
+            workdir.code / "Main.java",
             secret,
         ]
-        child = launcher.start_program(cell, argv, [java.parents[1]])
+        child = launcher.start_program(workdir, argv, [java.parents[1]])
         assert child.read(PATIENCE) == (b"refused" if launcher.probe().files_hidden else b"secret")
-        assert (cell.scratch / "note").read_text() == "written"
+        assert (workdir.scratch / "note").read_text() == "written"

@@ -13,7 +13,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from grader.files.storage import write_files
-from grader.languages.authoring import Order, Trial
+from grader.languages.authoring import Order, PlainRun
 from grader.rubric.model import Assignment
 from grader.running.job_setup import program_of
 from grader.running.suite_files import relative_path, test_sources
@@ -28,7 +28,7 @@ def run_plainly(
     trace: bool = False,
     hash_seed: int = 0,
     without: Sequence[str] = (),
-) -> Trial:
+) -> PlainRun:
     """A test that plain pytest cannot collect, or run in that order, is absent from the result."""
     table = assignment.table
     program = program_of(assignment, assignment.reference or {})
@@ -85,8 +85,8 @@ def _run(top: Path, hash_seed: int) -> None:
         )
 
 
-def _read(log: str) -> Trial:
-    trial = Trial()
+def _read(log: str) -> PlainRun:
+    trial = PlainRun()
     shared: frozenset[tuple[str, int]] | None = frozenset()
     for line in log.split("\n")[:-1]:
         order, key, passed, listed = json.loads(line)

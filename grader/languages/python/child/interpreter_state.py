@@ -18,7 +18,7 @@ from typing import Any
 
 from grader.unpatched import OWN_BUILTINS
 from grader.wire.libraries.numpy_values import SharedGenerator
-from grader.wire.libraries.random_state import Chance
+from grader.wire.libraries.random_state import RandomState
 
 __builtins__ = OWN_BUILTINS
 
@@ -56,7 +56,7 @@ class Surroundings:
         self._variables: dict[str, str | None] = {}
         self._memory = _peak_memory()
         self.uses_random = bool(imports - _STATELESS) or "random" in imports
-        self.chance = Chance()
+        self.chance = RandomState()
         self.numpy_random = SharedGenerator()
         self._may_use_numpy = not imports <= sys.stdlib_module_names
 

@@ -25,7 +25,7 @@ from grader.wire.coroutines import Tasks
 from grader.wire.encoding import Encoder, IdentityEncoder
 from grader.wire.frames import Message, WireError, frame_size, pack
 from grader.wire.known_types import DATACLASS_MARKS, FRAMEWORKS
-from grader.wire.object_table import Table
+from grader.wire.object_table import ObjectTable
 from grader.wire.operations import METHODS
 from grader.wire.peer import Peer, apply_operation, split_arguments
 from grader.wire.proxies import Proxy
@@ -153,8 +153,8 @@ class Server(Peer):
         self._open = True
 
     def _do_reset(self, seed: int) -> bool:
-        self.table = Table(2)
-        self.era = object()
+        self.table = ObjectTable(2)
+        self.cache_generation = object()
         self._program.forget()
         self._checkpoint = None
         self._events.renew()
@@ -171,7 +171,7 @@ class Server(Peer):
             self._extras["observed"] = seen
         lingers = self._tasks.loop or self._moved or self._program.finalizes
         clean = not lingers and self._surroundings.are_clean()
-        self.table = Table(2)  # what the test made goes now, and may run a `finally`
+        self.table = ObjectTable(2)  # what the test made goes now, and may run a `finally`
         self._extras |= {"clean": clean, "rewound": clean and self._rewind()}
         self._events.restart()
         return token

@@ -18,7 +18,7 @@ from grader.unpatched import OWN_BUILTINS
 from grader.wire import containers as links
 from grader.wire import scalars as atoms
 from grader.wire.libraries.random_state import GENERATOR
-from grader.wire.proxies import Mirror
+from grader.wire.proxies import ProxyClass
 
 __builtins__ = OWN_BUILTINS
 
@@ -93,7 +93,7 @@ class Imprint:
 
     def _open(self, value: Any) -> Iterable[Any] | None:
         kind = type(value)
-        if issubclass(kind, Mirror) or issubclass(type(kind), Mirror):  # the test's
+        if issubclass(kind, ProxyClass) or issubclass(type(kind), ProxyClass):  # the test's
             return ()
         if issubclass(kind, type):
             home = vars(value).get("__module__", "builtins")

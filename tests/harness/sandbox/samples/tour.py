@@ -33,7 +33,7 @@ ATTEMPTS = {
     "read a test through /proc": "open(f'/proc/{bystander}/root{course}/rubric.toml').read()",
     "change a test": "open(course + '/tests/test_secret.py', 'a').close()",
     "plant a file": "open(course + '/tests/conftest.py', 'w').close()",
-    "read another cell": "open(other + '/work.py').read()",
+    "read another workdir": "open(other + '/work.py').read()",
     "change its own code": "open(code + '/mine.py', 'a').close()",
     "truncate a library": "os.truncate(libraries + '/spare.txt', 0)",
     "chmod a library": "os.chmod(libraries + '/spare.txt', 0o644)",
@@ -94,34 +94,34 @@ def main(course):
         report = {"probe": launcher.probe()}
         (course / "out").mkdir()
         (course / "out/results.json").write_text("{}")
-        with launcher.cell(128) as cell, launcher.cell(128) as other:
+        with launcher.workdir(128) as workdir, launcher.workdir(128) as other:
             (other.code / "work.py").write_text("theirs")
             launcher.start_python(other, ENTRY)
             os.umask(0o077)
-            (cell.code / "mine.py").write_text("mine")
-            child = launcher.start_python(cell, ENTRY)
+            (workdir.code / "mine.py").write_text("mine")
+            child = launcher.start_python(workdir, ENTRY)
             targets = dict(
-                course=str(course), libraries=libraries, code=str(cell.code), other=str(other.code),
+                course=str(course), libraries=libraries, code=str(workdir.code), other=str(other.code),
                 tcp=tcp.getsockname()[1], udp=udp.getsockname()[1],
                 bystander=bystander.pid, grader=os.getpid(),
             )
             assert attempt(child, f"{PRELUDE}\nglobals().update({targets!r})") is None
-            (cell.scratch / "given").mkdir()
+            (workdir.scratch / "given").mkdir()
             attempt(child, "pass")
-            (cell.scratch / "given/data.txt").write_text("data")
+            (workdir.scratch / "given/data.txt").write_text("data")
             errors = {name: attempt(child, source) for name, source in HONEST.items()}
             report["hindered"] = {name: error for name, error in errors.items() if error}
             earlier.close()  # Must not reopen what the other launcher still hides.
             report["attempts"] = {name: attempt(child, source) for name, source in ATTEMPTS.items()}
             attempt(child, "os.makedirs('a/b/c'); os.mkdir('a/b/c/d', 0); os.mkdir('a/e', 0o300)")
-            cell.clear_scratch()
-            report["scratch"] = os.listdir(cell.scratch)
-            program = launcher.start_program(cell, ["cat", course / "rubric.toml"], [])
+            workdir.clear_scratch()
+            report["scratch"] = os.listdir(workdir.scratch)
+            program = launcher.start_program(workdir, ["cat", course / "rubric.toml"], [])
             report["program read"] = program.read(60).decode()
             kit = course / "out/kit"
             kit.mkdir()
             (kit / "classes").write_text("lent")
-            program = launcher.start_program(cell, ["cat", kit / "classes"], [kit])
+            program = launcher.start_program(workdir, ["cat", kit / "classes"], [kit])
             report["program was lent"] = program.read(60).decode()
     report["modes"] = [path.stat().st_mode & 0o777 for path in hidden]
     print(json.dumps(report))
