@@ -98,7 +98,7 @@ def _plain(folder: Folder) -> Iterator[Piece]:
 def _as_required(piece: Piece, expected: Collection[str]) -> Piece:
     """A lone `ann.py` bears its student's name, so it is the one such file that is asked for."""
     ending = _SOURCE.search(piece.name)
-    fitting = [name for name in expected if ending and name.endswith(f".{ending[1].lower()}")]
+    fitting = [name for name in expected if ending and name.endswith(ending[1].lower())]
     return replace(piece, name=fitting[0]) if len(fitting) == 1 else piece
 
 

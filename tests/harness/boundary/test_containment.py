@@ -210,7 +210,7 @@ def test_a_value_that_makes_the_test_sleep_is_a_timeout_that_it_cannot_swallow(t
 def test_the_backstop_stops_code_that_sleeps_but_not_code_that_lacks_a_core():
     script = """
         import sys, time
-        from grader.running.limits import wall_alarm
+        from grader.worker.time_limits import wall_alarm
         with wall_alarm(1, lambda: sys.exit("stopped")):
             end = time.process_time() + 1.2
             while time.process_time() < end: pass

@@ -102,7 +102,7 @@ def test_no_forged_frame_earns_a_point_or_fakes_a_fault_of_the_grader(tmp_path):
         "left = [1] * 3\nKey.__hash__ = lambda self: left.pop() if left else sys.exit()",
         "left = [1] * 4\nKey.__hash__ = lambda self: left.pop() if left else sys.exit()",
         "for _ in range(22): os.mkdir(d := 'd' * 200); os.chdir(d); open('f' * 250, 'w').close()",
-        "sys.modules['grader.languages.python.child.serve']._HANDLERS['sync'] = sys.exit",
+        "sys.modules['grader.languages.python.child.server']._HANDLERS['sync'] = sys.exit",
     ],
 )
 def test_what_happens_between_tests_is_never_a_fault_of_the_grader(grade_keys, trick):

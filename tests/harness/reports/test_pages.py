@@ -74,7 +74,8 @@ def test_a_folder_that_cannot_be_written_is_a_fault_of_the_grader(tmp_path):
 def test_a_damaged_or_unusable_template_cache_changes_no_page(tmp_path):
     def page(cache):
         code = (
-            "from grader.reports.folder import feedback_page; from grader.results import Results;"
+            "from grader.reports.formats.html import feedback_page;"
+            "from grader.results import Results;"
             "print(feedback_page(Results(assignment='shop', status='ungraded')))"
         )
         environment = {**os.environ, "GRADER_CACHE": str(cache)}
