@@ -18,7 +18,7 @@ def evidence(test: TestResult, *, said: str = "") -> list[tuple[str, str]]:
         ("Why", "" if failure.message == said else excerpt(failure.message, 12, 800)),
         ("Calls" if len(failure.calls) > 1 else "Call", calls),
         ("Check", excerpt(failure.assertion or "", 6, 400)),
-        ("TestRecord", _value(failure.expected)),
+        ("Expected", _value(failure.expected)),
         ("Actual", _value(failure.actual)),
         ("Difference", _difference(failure.expected, failure.actual)),
         ("Traceback", _traceback(failure.traceback)),

@@ -13,7 +13,7 @@ _SUMMARY_ITEMS = 5
 _EXPLAINED_CAUSES = 5
 _LISTED = 50
 _BAR = 12
-_TONES = {"TestRecord": "green", "Actual": "red", "Hint": "cyan"}
+_TONES = {"Expected": "green", "Actual": "red", "Hint": "cyan"}
 _PROSE = ("Test", "Why", "Hint", "Also fails")
 
 
