@@ -1,4 +1,4 @@
-"""Where and how the grader writes: whole files or none, and a per-user cache."""
+"""Write files atomically, and locate the user's cache folder."""
 
 import contextlib
 import os
@@ -17,9 +17,9 @@ def write_files(contents: Mapping[Path, bytes | str]) -> None:
         for path, data in contents.items():
             path.parent.mkdir(parents=True, exist_ok=True)
             drafts[path] = path.with_name(f".{secrets.token_hex(6)}.draft")
-            drafts[path].write_bytes(
-                data.encode(errors="replace") if isinstance(data, str) else data
-            )
+            if isinstance(data, str):
+                data = data.encode(errors="replace")
+            drafts[path].write_bytes(data)
         for path, draft in drafts.items():
             draft.replace(path)
     except OSError as error:
@@ -36,8 +36,10 @@ def write_file(path: Path, data: bytes | str) -> None:
 
 
 def cache_folder() -> Path:
-    """The folder for what can be rebuilt. It may not exist yet, or be writable."""
-    if chosen := os.environ.get("GRADER_CACHE"):
+    """Return the folder for what can be rebuilt. It may not exist yet, or be writable."""
+    chosen = os.environ.get("GRADER_CACHE")
+    if chosen:
         return Path(chosen).absolute()
-    base = os.environ.get("XDG_CACHE_HOME") or os.environ.get("LOCALAPPDATA")
-    return Path(base or os.path.expanduser("~/.cache"), "grader").absolute()
+    import platformdirs  # Imported late, to keep it out of the start-up of every command.
+
+    return platformdirs.user_cache_path("grader", appauthor=False).absolute()
