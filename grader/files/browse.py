@@ -1,88 +1,101 @@
-"""Look into a download, zipped or not, one student at a time.
+"""Browse a class's download, zipped or not, and read it one student at a time.
 
-A class is far past the limits of one submission, so those apply to each student's part.
+`open_source` gives the top `Folder`, in which a caller finds each student's `Part`s. `load_parts`
+then reads them. A class is far past the limits of one submission, so those apply to each student.
 """
 
-import contextlib
 import functools
 import io
 import os
 import re
 import unicodedata
 import zipfile
-import zlib
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import IO
 
 from grader.errors import InputError
-from grader.files.archives import archive_kind
-from grader.files.decoding import decode_name
+from grader.files.archives import (
+    DAMAGE_ERRORS,
+    SUPPORTED_METHODS,
+    archive_kind,
+    count_index_entries,
+    member_name,
+    open_member,
+    read_member,
+)
+from grader.files.decoding import decode, decode_name
 from grader.files.ignored import is_environment, is_ignored
-from grader.files.size_limits import MB, Allowance, TreeLimits
+from grader.files.size_limits import MB, ReadBudget, TreeLimits
 from grader.files.trees import open_archives, read_tree, read_zip
 
 _LONGEST_NOTE = 256 * 1024
-_UTF8_NAME = 0x800
-_LARGEST_INNER_ZIP = 200 * MB
+_TEXT_BLOCK = 8 * MB
+_LARGEST_IN_MEMORY = 200 * MB
 _MOST_FOLDERS_DEEP = 40
-# zipfile expands the other methods without a bound.
-_BOUNDED = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
-_NOBODYS = re.compile(
+# Ignored entries that cannot be a student's work, and so are not worth a mention.
+_NEVER_WORK = re.compile(
     r"\._.*|\.DS_Store|Thumbs\.db|desktop\.ini|(__MACOSX|__pycache__|\.git|\.grader)/",
     re.IGNORECASE | re.DOTALL,
 )
-# zipfile lets out whatever its parsing of a damaged field happens to raise.
-_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError)
 
 
 @dataclass(frozen=True)
 class Part:
+    """A file or folder of a download that belongs to one student."""
+
     path: str
-    """In the download."""
+    """Its path in the download."""
     name: str
     """What the student called the file. Empty for a folder, whose contents are the work."""
 
 
 @dataclass
-class _Node:
-    folders: dict[str, "_Node"] = field(default_factory=dict)
+class _ZipFolder:
+    """One folder of a zip's index."""
+
+    folders: dict[str, "_ZipFolder"] = field(default_factory=dict)
     files: dict[str, list[zipfile.ZipInfo]] = field(default_factory=dict)
     """A zip can list one name twice."""
 
 
 @dataclass
 class Folder:
-    """One level of a download, without litter. Names are real text, whatever the locale."""
+    """One level of a download, on disk or in a zip, without its ignored entries.
+
+    `open_source` makes the top one, and `open` each one below. An entry is a `Path` if it lies
+    on disk, and otherwise belongs to `archive`. Names are real text, whatever the locale.
+    """
 
     name: str
     path: str
     """From the download's root: empty, or ending in a slash."""
     files: dict[str, Path | list[zipfile.ZipInfo]]
-    folders: dict[str, Path | _Node]
+    folders: dict[str, Path | _ZipFolder]
     archive: zipfile.ZipFile | None = None
     skip: Collection[Path] = ()
+    """Paths on disk that are not listed, here or below."""
     passed_over: list[str] = field(default_factory=list)
-    """The litter that could be a student's all the same, as `.ann/` or `ann.py.bak` could."""
+    """Ignored entries that could be a student's all the same, as `.ann/` or `ann.py.bak` could."""
 
     @property
     def is_empty(self) -> bool:
         return not self.files and not self.folders
 
     def open(self, name: str) -> "Folder":
-        """A folder or a zip within this one."""
+        """Open a folder or a zip within this one."""
         path = f"{self.path}{name}/"
         if name in self.folders:
-            return _folder(name, path, self.folders[name], self.archive, self.skip)
+            return _list_folder(name, path, self.folders[name], self.archive, self.skip)
         try:
             archive, root = _index(self._inner_zip(name))
-        except _DAMAGE as error:
+        except DAMAGE_ERRORS as error:
             raise InputError(f"{path[:-1]} is not a whole zip ({error}).") from error
-        return _folder(name.rpartition(".")[0], path, root, archive, ())
+        return _list_folder(name.rpartition(".")[0], path, root, archive, ())
 
     def without_links(self) -> "Folder":
-        """For a look around what may be a student's: links can lead anywhere, and in circles."""
+        """Return a copy without symbolic links. A student's can lead anywhere, and in circles."""
 
         def stays(place: object) -> bool:
             return not (isinstance(place, Path) and place.is_symlink())
@@ -94,156 +107,176 @@ class Folder:
         )
 
     def _inner_zip(self, name: str) -> Path | IO[bytes]:
-        """It may be a student's, and zipfile builds its whole index however long that is."""
-        allowance, place = Allowance(name, TreeLimits()), self.files[name]
-        if not isinstance(place, Path) and (
-            place[-1].file_size > _LARGEST_INNER_ZIP or place[-1].compress_type not in _BOUNDED
-        ):
-            allowance.refuse("cannot be opened where it lies. Unpack it.")
+        """Return a zip within this folder, once its index is checked: it may be a student's."""
+        budget = ReadBudget(name, TreeLimits())
+        place = self.files[name]
+        if isinstance(place, Path):
+            with self.stream(name) as stream:
+                count_index_entries(stream, budget)
+            return place
+        member = place[-1]
+        if member.file_size > _LARGEST_IN_MEMORY or member.compress_type not in SUPPORTED_METHODS:
+            budget.refuse("cannot be opened where it lies. Unpack it.")
         copy = io.BytesIO()
         with self.stream(name) as stream:
-            while block := stream.read(MB):
-                allowance.look_at(block.count(b"PK\1\2"))
-                if not isinstance(place, Path):
-                    copy.write(block)
-        return place if isinstance(place, Path) else copy
+            count_index_entries(stream, budget, copy_to=copy)
+        return copy
 
     def text(self, name: str) -> str:
-        """A small file that the LMS wrote. Empty if it is damaged."""
+        """Return the text of a small file that the LMS wrote, or nothing if it is damaged."""
         try:
             with self.stream(name) as stream:
-                return stream.read(_LONGEST_NOTE).decode("utf-8-sig", "replace").replace("\r", "")
-        except _DAMAGE:
+                data = stream.read(_LONGEST_NOTE)
+        except DAMAGE_ERRORS:
             return ""
+        if len(data) == _LONGEST_NOTE:
+            # End at a whole line: half a character would make UTF-8 look like another encoding.
+            data = data.rsplit(b"\n", 1)[0]
+        return decode(data).replace("\r", "")
 
     def lines(self, name: str) -> Iterator[str]:
+        """Yield the lines of a file that the LMS wrote, which may be too large to hold at once."""
         try:
-            with io.TextIOWrapper(self.stream(name), "utf-8-sig", "replace") as stream:
-                yield from stream
-        except _DAMAGE as error:
+            with self.stream(name) as stream:
+                while block := stream.read(_TEXT_BLOCK):
+                    block += stream.readline()
+                    yield from io.StringIO(decode(block), newline=None)
+        except DAMAGE_ERRORS as error:
             raise InputError(f"Cannot read {name} in the download: {error}") from error
 
     def stream(self, name: str) -> IO[bytes]:
+        """Open a file of this folder. Of a name that a zip lists twice, the last entry counts."""
         place = self.files[name]
         if isinstance(place, Path):
             if not place.is_file():  # A pipe would never end.
                 raise OSError("it is no ordinary file")
             return place.open("rb")
         assert self.archive
-        return self.archive.open(place[-1])
+        return open_member(self.archive, place[-1], _LARGEST_IN_MEMORY)
 
 
 def open_source(source: Path, skip: Collection[Path] = ()) -> Folder:
-    """The top folder of a download, as it is now."""
-    _parent.cache_clear()
+    """Return the top folder of a download as it is now, without the paths in `skip`."""
+    _cached_folder.cache_clear()
     try:
         if source.is_dir():
-            return _folder(source.name, "", source.resolve(), None, {p.resolve() for p in skip})
+            real_skip = {path.resolve() for path in skip}
+            return _list_folder(source.name, "", source.resolve(), None, real_skip)
         status = source.stat()
-        archive, root = _kept_index(source, status.st_mtime_ns, status.st_size)
+        archive, root = _cached_index(source, status.st_mtime_ns, status.st_size)
     except FileNotFoundError:
         raise InputError(f"{source} does not exist.") from None
-    except _DAMAGE as error:
+    except DAMAGE_ERRORS as error:
         raise InputError(f"{source} is neither a folder nor a whole zip ({error}).") from error
-    return _folder(source.stem, "", root, archive, ())
+    return _list_folder(source.stem, "", root, archive, ())
 
 
 @functools.lru_cache(maxsize=1)
-def _kept_index(source: Path, *_version: int) -> tuple[zipfile.ZipFile, _Node]:
+def _cached_index(source: Path, *_version: int) -> tuple[zipfile.ZipFile, _ZipFolder]:
+    """Index the download once. `_version` changes with the file, and so renews the cache."""
     return _index(source)
 
 
-def _index(source: Path | IO[bytes]) -> tuple[zipfile.ZipFile, _Node]:
+def _index(source: Path | IO[bytes]) -> tuple[zipfile.ZipFile, _ZipFolder]:
+    """Open a zip, and arrange its flat list of members in folders."""
     archive = zipfile.ZipFile(source)
-    root = _Node()
+    root = _ZipFolder()
     for member in archive.infolist():
-        name = member.filename
-        if not member.flag_bits & _UTF8_NAME:
-            with contextlib.suppress(UnicodeError):  # macOS writes UTF-8 and does not say so.
-                name = name.encode("cp437").decode()
-        name = unicodedata.normalize("NFC", name)
-        *above, base = re.split(r"[/\\]", name, maxsplit=_MOST_FOLDERS_DEEP)
-        if above[:1] == [".."]:
-            above, base = [], name
-        node = root
-        for part in above:
-            if part not in ("", "."):
-                node = node.folders.setdefault(part, _Node())
-        if base:
-            node.files.setdefault(base, []).append(member)
+        name = unicodedata.normalize("NFC", member_name(member))
+        *parents, file_name = re.split(r"[/\\]", name, maxsplit=_MOST_FOLDERS_DEEP)
+        if parents[:1] == [".."]:
+            # A path that climbs out of the zip is listed whole, as a file at the top.
+            parents = []
+            file_name = name
+        folder = root
+        for parent in parents:
+            if parent not in ("", "."):
+                folder = folder.folders.setdefault(parent, _ZipFolder())
+        if file_name:
+            folder.files.setdefault(file_name, []).append(member)
     return archive, root
 
 
-def _folder(
+def _list_folder(
     name: str,
     path: str,
-    place: Path | _Node,
+    place: Path | _ZipFolder,
     archive: zipfile.ZipFile | None,
     skip: Collection[Path],
 ) -> Folder:
     folder = Folder(name, path, {}, {}, archive, skip)
-    if isinstance(place, _Node):
+    if isinstance(place, _ZipFolder):
         folder.files.update(place.files)
         folder.folders.update(place.folders)
     else:
-        try:
-            with os.scandir(place) as listing:
-                for entry in listing:
-                    if (found := Path(entry.path)) not in skip:
-                        shown = decode_name(os.fsencode(entry.name))
-                        (folder.folders if entry.is_dir() else folder.files)[shown] = found
-        except OSError as error:
-            raise InputError(f"Cannot read {place}: {error.strerror}.") from error
-    inside = bool(path) and is_environment(name, folder.files.keys() | folder.folders.keys())
-    listed = {*folder.files, *(f"{each}/" for each in folder.folders)}
-    folder.files = {
-        each: folder.files[each]
-        for each in sorted(folder.files)
-        if not is_ignored(each, folder=False, in_environment=inside)
-    }
-    folder.folders = {
-        each: folder.folders[each]
-        for each in sorted(folder.folders)
-        if each == ".." or not is_ignored(each, folder=True, in_environment=inside)
-    }
-    listed -= {*folder.files, *(f"{each}/" for each in folder.folders)}
-    folder.passed_over = [each for each in listed if not _NOBODYS.fullmatch(each)]
+        _add_disk_entries(folder, place)
+    _remove_ignored(folder)
     return folder
 
 
+def _add_disk_entries(folder: Folder, place: Path) -> None:
+    try:
+        with os.scandir(place) as listing:
+            for entry in listing:
+                path = Path(entry.path)
+                if path in folder.skip:
+                    continue
+                name = decode_name(os.fsencode(entry.name))
+                if entry.is_dir():
+                    folder.folders[name] = path
+                else:
+                    folder.files[name] = path
+    except OSError as error:
+        raise InputError(f"Cannot read {place}: {error.strerror}.") from error
+
+
+def _remove_ignored(folder: Folder) -> None:
+    """Sort the entries and drop the ignored ones, noting those that could be a student's."""
+    files = folder.files
+    folders = folder.folders
+    is_top = not folder.path
+    in_environment = not is_top and is_environment(folder.name, files.keys() | folders.keys())
+    folder.files = {}
+    folder.folders = {}
+    ignored = []
+    for name in sorted(files):
+        if is_ignored(name, folder=False, in_environment=in_environment):
+            ignored.append(name)
+        else:
+            folder.files[name] = files[name]
+    for name in sorted(folders):
+        # `..` looks like a hidden folder. It stays, so that reading it is refused by name.
+        if name != ".." and is_ignored(name, folder=True, in_environment=in_environment):
+            ignored.append(f"{name}/")
+        else:
+            folder.folders[name] = folders[name]
+    folder.passed_over = [name for name in ignored if not _NEVER_WORK.fullmatch(name)]
+
+
 @functools.lru_cache(maxsize=256)
-def _parent(source: Path, path: str, *_version: int) -> Folder:
-    """Listing the class again for each student would take quadratic time."""
+def _cached_folder(source: Path, path: str, *_version: int) -> Folder:
+    """Open the folder at `path`. Listing it again for each student would take quadratic time."""
     if not path:
         return open_source(source)
     above, _, name = path.rpartition("/")
-    return _parent(source, above, *_version).open(name)
+    return _cached_folder(source, above, *_version).open(name)
 
 
 def load_parts(
     source: Path, parts: Sequence[Part], name: str, source_suffixes: tuple[str, ...]
 ) -> Mapping[str, bytes]:
-    """One student's files. `name` is what messages call them.
+    """Return one student's files as a tree. `name` is what messages call them.
 
     Archives among them are opened unless a file with one of the suffixes lies beside them.
     """
-    allowance = Allowance(name, TreeLimits())
+    budget = ReadBudget(name, TreeLimits())
     tree: dict[str, bytes] = {}
     try:
         for part in parts:
-            above, _, item = part.path.rpartition("/")
-            folder = _locate(source, above, item)
-            place = folder.folders.get(item)
-            if isinstance(place, Path):
-                for path, data in read_tree(place).items():
-                    allowance.keep(tree, path, data)
-            elif place:
-                _gather(folder.open(item), "", tree, allowance)
-            else:
-                _take(folder, item, part.name, tree, allowance)
+            _read_part(source, part, tree, budget)
     except KeyError as error:
         raise InputError(f"{name} lacks {error}, which the download should have.") from None
-    except _DAMAGE as error:
+    except DAMAGE_ERRORS as error:
         raise InputError(f"{name} cannot be read from the download ({error}).") from error
     archives = [path for path, data in tree.items() if archive_kind(path, data)]
     if len(archives) == len(tree) == 1:
@@ -254,41 +287,56 @@ def load_parts(
     return dict(sorted(tree.items()))
 
 
-def _locate(source: Path, above: str, item: str) -> Folder:
+def _read_part(source: Path, part: Part, tree: dict[str, bytes], budget: ReadBudget) -> None:
+    above, _, item = part.path.rpartition("/")
+    folder = _folder_holding(source, above, item)
+    place = folder.folders.get(item)
+    if place is None:
+        _read_file(folder, item, part.name, tree, budget)
+    elif isinstance(place, Path):
+        for path, data in read_tree(place).items():
+            budget.add_file(tree, path, data)
+    else:
+        _read_folder(folder.open(item), "", tree, budget)
+
+
+def _folder_holding(source: Path, above: str, item: str) -> Folder:
+    """Return the folder at `above`, listing it afresh if the cached listing lacks `item`."""
     for _ in range(2):
-        folder = _parent(source, above, source.stat().st_mtime_ns)
+        folder = _cached_folder(source, above, source.stat().st_mtime_ns)
         if item in folder.files or item in folder.folders:
             break
-        _parent.cache_clear()  # It has changed since it was listed.
+        _cached_folder.cache_clear()  # It has changed since it was listed.
     return folder
 
 
-def _gather(folder: Folder, prefix: str, tree: dict[str, bytes], allowance: Allowance) -> None:
-    allowance.check_depth(prefix)
+def _read_folder(folder: Folder, prefix: str, tree: dict[str, bytes], budget: ReadBudget) -> None:
+    budget.check_depth(prefix)
     for name in folder.files:
-        _take(folder, name, prefix + name, tree, allowance)
+        _read_file(folder, name, prefix + name, tree, budget)
     for name in folder.folders:
-        _gather(folder.open(name), f"{prefix}{name}/", tree, allowance)
+        _read_folder(folder.open(name), f"{prefix}{name}/", tree, budget)
 
 
-def _take(
-    folder: Folder, item: str, name: str, tree: dict[str, bytes], allowance: Allowance
+def _read_file(
+    folder: Folder, item: str, name: str, tree: dict[str, bytes], budget: ReadBudget
 ) -> None:
-    path, place = allowance.clean(name), folder.files[item]
+    """Add the folder's file `item` to the tree, under `name`."""
+    path = budget.clean_path(name)
+    place = folder.files[item]
     if isinstance(place, Path):
         if not place.is_file():
-            allowance.refuse("is not a folder, a zip or an ordinary file.")
+            budget.refuse("is not a folder, a zip or an ordinary file.")
         size = place.stat().st_size
-        allowance.spend(path, size)
+        budget.count_file(path, size)
         with place.open("rb") as file:
-            allowance.keep(tree, path, file.read(size))
+            budget.add_file(tree, path, file.read(size))
         return
     assert folder.archive
     for member in place:
-        allowance.spend(path, member.file_size)
-        if member.compress_type not in _BOUNDED:
-            allowance.refuse(
+        budget.count_file(path, member.file_size)
+        if member.compress_type not in SUPPORTED_METHODS:
+            budget.refuse(
                 "is compressed in an unusual way. Unpack the download, and give its folder."
             )
-        with folder.archive.open(member) as stream:
-            allowance.keep(tree, path, stream.read(member.file_size + 1))
+        budget.add_file(tree, path, read_member(folder.archive, member))

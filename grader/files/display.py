@@ -1,11 +1,16 @@
-"""Paths as the person at the terminal would type them."""
+"""Show paths as the person at the terminal would type them."""
 
 import os
 from pathlib import Path
 
 
 def shown(path: Path) -> str:
-    """From the working folder if it lies there, so that an editor can follow it."""
-    whole = Path(os.path.abspath(path))
+    """Return the path relative to the working folder if it lies there, or else in full.
+
+    An editor can follow either form from the terminal.
+    """
+    absolute = Path(os.path.abspath(path))
     here = Path.cwd()
-    return (whole.relative_to(here) if whole.is_relative_to(here) else whole).as_posix()
+    if absolute.is_relative_to(here):
+        return absolute.relative_to(here).as_posix()
+    return absolute.as_posix()

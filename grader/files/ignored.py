@@ -1,23 +1,29 @@
-"""What systems, editors and tools leave among a person's files. It is never read or counted."""
+"""Recognise ignored files: what systems, editors and tools leave among a person's work.
+
+Ignored files are never read, and do not count towards a submission's size.
+"""
 
 import re
 from collections.abc import Collection, Container
 
-_FOLDER = re.compile(
+_IGNORED_FOLDER = re.compile(
     r"\.[\w.-]+"  # .git, .venv, .idea, .ipynb_checkpoints, .grader and their like
     r"|__MACOSX|__pycache__|__pypackages__|site-packages|dist-packages|node_modules|htmlcov"
     r"|maven-status|maven-archiver|surefire-reports"
     r"|nbproject|\$RECYCLE\.BIN|System Volume Information|.*\.(egg|dist)-info",
     re.IGNORECASE,
 )
-_FILE = re.compile(
+_IGNORED_FILE = re.compile(
     r"\._.*|\.DS_Store|Thumbs\.db|ehthumbs\.db|desktop\.ini|Icon\r|.*:Zone\.Identifier"
     r"|.*~|#.*#|\.#.*|~\$.*|\.~lock\..*|\.nfs\w+|.*\.(py[co]|sw[a-p]|bak|orig|tmp|\w+\.save)",
     re.IGNORECASE | re.DOTALL,
 )
 _ENVIRONMENT_NAMES = ("venv", "virtualenv")
 _ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
-_MARKED = re.compile(rf"(.*/)?(?:{'|'.join(map(re.escape, _ENVIRONMENT_MARKS))})(?:/|\Z)")
+# Matches a path through one of the marks. Group 1 is the environment's folder, if not the root.
+_MARKED_ENVIRONMENT = re.compile(
+    rf"(.*/)?(?:{'|'.join(map(re.escape, _ENVIRONMENT_MARKS))})(?:/|\Z)"
+)
 _ENVIRONMENT_PARTS = re.compile(
     r"s?bin|scripts|lib(64|exec|rary)?|dlls|include|share|etc|man|ssl|compiler_compat|conda-meta"
     r"|.*-conda.*-linux-gnu|pyvenv\.cfg|cachedir\.tag",
@@ -31,28 +37,35 @@ def is_environment(name: str, entries: Container[str]) -> bool:
 
 
 def is_ignored(name: str, *, folder: bool, in_environment: bool = False) -> bool:
-    """Whether to pass over one entry of a folder.
+    """Whether to skip one entry of a folder.
 
-    Of an environment only its own parts are litter: beginners do save their work in `venv/`.
+    In a virtual environment only its own parts are skipped: beginners do save work in `venv/`.
     """
     if in_environment and _ENVIRONMENT_PARTS.fullmatch(name):
         return True
-    return bool((_FOLDER if folder else _FILE).fullmatch(name))
+    pattern = _IGNORED_FOLDER if folder else _IGNORED_FILE
+    return bool(pattern.fullmatch(name))
 
 
 def without_ignored(paths: Collection[str]) -> list[str]:
-    """Those paths of a tree that neither are litter nor lie in it."""
-    marked = {found[1] or "" for path in paths if (found := _MARKED.match(path))}
+    """Return the paths of a tree that are not ignored, and lie in no ignored folder."""
+    environments = set()
+    for path in paths:
+        marked = _MARKED_ENVIRONMENT.match(path)
+        if marked:
+            environments.add(marked[1] or "")
+    return [path for path in paths if _is_kept(path, environments)]
 
-    def is_kept(path: str) -> bool:
-        start = 0
-        above = ""
-        for name in path.split("/"):
-            inside = path[:start] in marked or is_environment(above, ())
-            start += len(name) + 1
-            if is_ignored(name, folder=start <= len(path), in_environment=inside):
-                return False
-            above = name
-        return True
 
-    return list(filter(is_kept, paths))
+def _is_kept(path: str, environments: Container[str]) -> bool:
+    """Whether no part of the path is ignored. Each of `environments` has its final slash."""
+    start = 0
+    parent_name = ""
+    for name in path.split("/"):
+        in_environment = path[:start] in environments or is_environment(parent_name, ())
+        start += len(name) + 1
+        is_folder = start <= len(path)
+        if is_ignored(name, folder=is_folder, in_environment=in_environment):
+            return False
+        parent_name = name
+    return True

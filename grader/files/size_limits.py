@@ -1,4 +1,4 @@
-"""How much may be handed in, and which paths."""
+"""Limit how much one submission may hold, and which paths it may use."""
 
 import posixpath
 import re
@@ -10,11 +10,13 @@ from grader.errors import InputError
 
 MB = 1024 * 1024
 _LONGEST_PATH = 1000
+# How many entries, folders and ignored files included, may be listed for each file allowed.
+_ENTRIES_PER_FILE = 20
 
 
 @dataclass(frozen=True, kw_only=True)
 class TreeLimits:
-    """The most that is read. Litter does not count. The defaults suit one submission."""
+    """The most that is read. Ignored files do not count. The defaults suit one submission."""
 
     megabytes: int = 50
     """Of all files together, unpacked."""
@@ -27,33 +29,38 @@ class TreeLimits:
     """Zips within what was handed in. With 0, an inner zip stays a file like any other."""
 
 
-class Allowance:
-    """What is left of the limits while one submission is read, through all of its zips."""
+class ReadBudget:
+    """What is left of the `TreeLimits` while one submission is read.
+
+    A reader makes one budget for a submission and passes it into each zip within, so nesting
+    gains nothing. Every file is counted before it is read. A method that finds a limit passed
+    raises `InputError`, with a message that starts with the submission's `name`.
+    """
 
     def __init__(self, name: str, limits: TreeLimits) -> None:
         self.name = name
         self.limits = limits
-        self._bytes = limits.megabytes * MB
-        self._files = limits.files
-        self._entries = limits.files * 20
+        self._bytes_left = limits.megabytes * MB
+        self._files_left = limits.files
+        self._entries_left = limits.files * _ENTRIES_PER_FILE
 
     def refuse(self, reason: str) -> NoReturn:
         raise InputError(f"{self.name} {reason}")
 
-    def look_at(self, entries: int) -> None:
-        """Count folders and litter too, generously: even listing them takes time."""
-        self._entries -= entries
-        if self._entries < 0:
+    def count_entries(self, entries: int) -> None:
+        """Count listed entries, even folders and ignored files: listing them takes time too."""
+        self._entries_left -= entries
+        if self._entries_left < 0:
             self._refuse_count()
 
-    def spend(self, path: str, size: int) -> None:
+    def count_file(self, path: str, size: int) -> None:
         """Count a file before it is read."""
         self.check_depth(path)
-        self._files -= 1
-        self._bytes -= size
-        if self._files < 0:
+        self._files_left -= 1
+        self._bytes_left -= size
+        if self._files_left < 0:
             self._refuse_count()
-        if self._bytes < 0:
+        if self._bytes_left < 0:
             self.refuse(
                 f"is too large: with `{path}` its size passes the limit of "
                 f"{self.limits.megabytes} MB. Hand in only the files that were asked for."
@@ -66,8 +73,8 @@ class Allowance:
                 f"{self.limits.depth} folders. Hand in only the files that were asked for."
             )
 
-    def clean(self, path: str) -> str:
-        """The path in relative POSIX form, with accents composed. One that escapes is refused."""
+    def clean_path(self, path: str) -> str:
+        """Return the path in relative POSIX form with composed accents. Refuse one that escapes."""
         if len(path) > _LONGEST_PATH:
             self.refuse(f"has a path past the limit of {_LONGEST_PATH} characters: `{path[:60]}`.")
         cleaned = posixpath.normpath(unicodedata.normalize("NFC", path).replace("\\", "/"))
@@ -78,7 +85,8 @@ class Allowance:
     def refuse_link(self, path: str) -> NoReturn:
         self.refuse(f"has a link that leads outside it: `{path}`. Hand in the file itself.")
 
-    def keep(self, tree: dict[str, bytes], path: str, data: bytes) -> None:
+    def add_file(self, tree: dict[str, bytes], path: str, data: bytes) -> None:
+        """Add a file to the tree, unless a different file has its path already."""
         if tree.setdefault(path, data) != data:
             self.refuse(f"holds two different files named `{path}`. Hand in only one of them.")
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from grader.errors import InputError
-from grader.files.trees import widenings
+from grader.files.trees import with_zips_opened
 from grader.intake.name_matching import match_files
 from grader.languages.interface import language_named
 from grader.rubric.model import AssignmentTable, Rubric
@@ -25,7 +25,7 @@ def choose_assignment(rubric: Rubric, name: str | None, tree: Mapping[str, bytes
     if len(assignments) == 1:
         return next(iter(assignments))
     fits = _fits(rubric, tree)
-    wider_trees = widenings(tree, "The submission")
+    wider_trees = with_zips_opened(tree, "The submission")
     while not any(fit.work for fit in fits.values()) and (wider := next(wider_trees, None)):
         tree = wider
         fits = _fits(rubric, tree)

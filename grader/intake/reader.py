@@ -9,7 +9,7 @@ from pathlib import Path
 from grader.errors import AssignmentError, InputError
 from grader.files.decoding import decode_name, decode_text
 from grader.files.ignored import without_ignored
-from grader.files.trees import read_tree, widenings
+from grader.files.trees import read_tree, with_zips_opened
 from grader.intake.allowed_files import FreeFiles
 from grader.intake.assignment_detection import choose_assignment, recognise
 from grader.intake.helper_files import Companions, gather
@@ -60,7 +60,7 @@ def _find_required(
 ) -> tuple[Mapping[str, bytes], Picks]:
     """Zips are opened only for work that is not loose: a kit's hand-in zip may be out of date."""
     candidates = Candidates(tree, assignment)
-    wider_trees = widenings(tree, name)
+    wider_trees = with_zips_opened(tree, name)
     while not candidates.are_enough:
         try:
             wider = next(wider_trees)

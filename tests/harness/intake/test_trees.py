@@ -1,8 +1,6 @@
-import io
 import os
 import stat
 import struct
-import warnings
 import zipfile
 import zlib
 
@@ -10,14 +8,13 @@ import pytest
 from courses import need, write_tree
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from zip_samples import MB, METHODS, with_field, zipped
 
 from grader.errors import InputError
 from grader.files.trees import TreeLimits, read_tree, read_zip
 
-MB = 1024 * 1024
 WORK = {"a.py": b"a = 1\n", "pkg/b.py": b"b = 2\n"}
-METHODS = [zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA]
-LITTER = [
+IGNORED = [
     "__MACOSX/._a.py",
     "._a.py",
     ".DS_Store",
@@ -37,27 +34,10 @@ LITTER = [
 ]
 
 
-def zipped(files, method=zipfile.ZIP_DEFLATED):
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w") as archive, warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        for name, data in files.items() if isinstance(files, dict) else files:
-            member = name if isinstance(name, zipfile.ZipInfo) else zipfile.ZipInfo(name)
-            archive.writestr(member, data, method)
-    return buffer.getvalue()
-
-
 def link(name):
     member = zipfile.ZipInfo(name)
     member.create_system, member.external_attr = 3, (stat.S_IFLNK | 0o777) << 16
     return member
-
-
-def with_field(data, offset, form, value):
-    """Overwrite a field of the first file's entry in the index."""
-    changed = bytearray(data)
-    struct.pack_into(form, changed, data.index(b"PK\1\2") + offset, value)
-    return bytes(changed)
 
 
 @pytest.fixture(params=["folder", "zip"])
@@ -76,8 +56,8 @@ def posix():
     need(os.name == "posix", "links and pipes need a POSIX system")
 
 
-def test_litter_is_neither_read_nor_counted(read):
-    assert read(WORK | dict.fromkeys(LITTER, b"x" * 100_000), files=2, megabytes=1) == WORK
+def test_ignored_files_are_neither_read_nor_counted(read):
+    assert read(WORK | dict.fromkeys(IGNORED, b"x" * 100_000), files=2, megabytes=1) == WORK
 
 
 def test_work_saved_inside_an_environment_is_kept(read):
