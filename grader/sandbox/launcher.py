@@ -149,10 +149,10 @@ class Launcher:
 
 def _starter_for(settings: Settings) -> Starter:
     if sys.platform == "linux" and "linux" not in settings.off:
-        from grader.sandbox.linux.starter import LinuxStarter
+        from grader.sandbox.linux.backend import LinuxStarter
 
         return LinuxStarter(settings)
-    from grader.sandbox.portable.starter import PortableStarter
+    from grader.sandbox.portable.backend import PortableStarter
 
     return PortableStarter(settings)
 
