@@ -1,4 +1,7 @@
-"""The script of every interpreter that the sandbox starts: `boot.py MODULE ARGUMENT...`."""
+"""The script that every helper and every new Python child runs: `boot.py MODULE ARGUMENT...`.
+
+It calls `main(ARGUMENT...)` of `grader.sandbox.MODULE`. `interpreter.command` builds the command.
+"""
 
 import sys
 

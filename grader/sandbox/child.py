@@ -1,4 +1,4 @@
-"""A running child as its supervisor sees it, on any system."""
+"""`Child` and `Backend`, the two interfaces that each system implements. Runs in the supervisor."""
 
 import abc
 import signal
@@ -29,14 +29,24 @@ _BY_SIGNAL = {
 _WINDOWS_SEGFAULTS = (0xC0000005, 0xC00000FD)
 
 
-class Usage(NamedTuple):
+class ResourceUsage(NamedTuple):
+    """What a child and its descendants hold at one moment. `memory` is resident bytes."""
+
     memory: int
     threads: int
     processes: int
 
 
 class Child(abc.ABC):
-    """A confined process, and the two pipes to it."""
+    """The supervisor's handle on one confined process and the two pipes to it.
+
+    A backend returns it once the process has started. It enforces nothing by itself: the caller
+    polls `cpu_seconds` and `excess`, and calls `kill` when a limit is passed. Every child must be
+    killed in the end, even one that has exited, and its launcher sees to that.
+
+    After `kill`, `pid` may belong to another process. So a killed child is never measured again,
+    and answers from the values that it last saw.
+    """
 
     def __init__(self, pid: int, workdir: Workdir) -> None:
         self.pid = pid
@@ -48,11 +58,14 @@ class Child(abc.ABC):
 
     @abc.abstractmethod
     def write(self, data: bytes, timeout: float) -> int:
-        """How many bytes it took: 0 at the timeout. Raises `BrokenPipeError` if it has gone."""
+        """Write some of `data`, and return the number of bytes written: 0 at the timeout.
+
+        Raises `BrokenPipeError` if the child has gone.
+        """
 
     @abc.abstractmethod
     def read(self, timeout: float) -> bytes | None:
-        """Some of its output: None at the timeout, and `b""` at the end."""
+        """Return some of the child's output: None at the timeout, and `b""` at the end."""
 
     @abc.abstractmethod
     def cpu_seconds(self) -> float:
@@ -63,7 +76,7 @@ class Child(abc.ABC):
         """Whether it sleeps or is blocked, as opposed to running or waiting for a core."""
 
     def excess(self) -> str | None:
-        """Which limit other than time it has passed, in words for the student."""
+        """A message for the student if the child has passed a limit other than time, else None."""
         if not self.killed:
             usage = self._usage()
             if usage.processes > PROCESSES:
@@ -75,7 +88,7 @@ class Child(abc.ABC):
         return self.workdir.excess()
 
     def ending(self) -> str:
-        """How it ended, in words for the student. Ask before `kill`."""
+        """A message for the student that says how the process ended. Call it before `kill`."""
         code = self._code if self.killed else self._exit_code()
         if code is None:
             return "Your code closed the grader's connection to it, so the test could not go on."
@@ -83,41 +96,50 @@ class Child(abc.ABC):
             return _SEGFAULT
         if code >= 0:
             return f"Your code ended the program (exit code {code}) before the test was done."
-        name = next((known.name for known in signal.Signals if known == -code), str(-code))
+        name = _signal_name(-code)
         return _BY_SIGNAL.get(name, f"The program was ended by the signal {name}.")
 
     def kill(self) -> None:
         """End it and all that it started, and wait until they are gone."""
         if not self.killed:
-            self.cpu_seconds()
+            self.cpu_seconds()  # Takes the last reading, while there is a process to ask.
             self.killed = True
             self.workdir.live_children -= 1
             self._code = self._destroy()
 
     @abc.abstractmethod
-    def _usage(self) -> Usage: ...
+    def _usage(self) -> ResourceUsage: ...
 
     @abc.abstractmethod
     def _exit_code(self) -> int | None:
-        """Negative for a signal. None if it still runs after `ENDING_SECONDS`."""
+        """The exit code, negative for a signal. None if it still runs after `ENDING_SECONDS`."""
 
     @abc.abstractmethod
     def _destroy(self) -> int | None:
         """Kill and reap it, close its pipes, and return its exit code."""
 
 
-class Starter(Protocol):
-    """One system's way to start children."""
+def _signal_name(number: int) -> str:
+    try:
+        return signal.Signals(number).name
+    except ValueError:
+        return str(number)
 
-    def layers(self) -> list[str]: ...
+
+class Backend(Protocol):
+    """One operating system's way to start children. Each `Launcher` has one."""
+
+    def layers(self) -> list[str]:
+        """The names of the layers of confinement that children get."""
 
     def readable(self) -> list[str]:
         """The paths that children may read even inside a hidden folder."""
 
-    def warm(self, entry: str) -> None: ...
+    def warm(self, entry: str) -> None:
+        """Begin to import the module of `entry`, if that makes later starts quicker."""
 
-    def start(
-        self, workdir: Workdir, entry: str, argv: list[str], readable: list[str]
-    ) -> Child: ...
+    def start(self, workdir: Workdir, entry: str, argv: list[str], readable: list[str]) -> Child:
+        """Start the Python function `entry` or, if that is empty, the program `argv`."""
 
-    def close(self) -> None: ...
+    def close(self) -> None:
+        """End the helper process."""

@@ -1,4 +1,8 @@
-"""Messages between the sandbox's own trusted processes. No student code holds either end."""
+"""The messages that the supervisor sends to a helper, or to a child that is still starting.
+
+A message is a length followed by `marshal` data. That format is safe only between trusted
+processes, so nothing is read in this way once untrusted code could have written it.
+"""
 
 import marshal
 from typing import Any, NamedTuple
@@ -8,18 +12,20 @@ from grader.unpatched import OWN_BUILTINS, os
 __builtins__ = OWN_BUILTINS
 
 
-class Settings(NamedTuple):
+class LauncherSettings(NamedTuple):
     """What holds for all the children of one launcher."""
 
     folder: str
-    """Holds the cells. It lies in the workspace, which other launchers may share."""
+    """The folder that holds the workdirs. It lies in a workspace that launchers may share."""
     temporary: str
     """The folder to remove when the launcher ends, in whatever way."""
     hidden: list[str]
+    """The real paths that no child may read."""
     off: list[str]
+    """The layers that `GRADER_SANDBOX_OFF` switches off."""
 
 
-class Order(NamedTuple):
+class ChildSpec(NamedTuple):
     """One child to start: a Python `entry`, or else the program `argv`."""
 
     code: str
@@ -28,16 +34,20 @@ class Order(NamedTuple):
     entry: str
     argv: list[str]
     readable: list[str]
+    """What a program may read besides the system's libraries."""
     uid: int | None
+    """The uid that the child takes, if it gets one of its own."""
 
 
 READY = b"\0"
-"""A child's word that it is confined. Any other bytes are the reason why it could not start."""
+"""What a child reports once it is confined. Any other bytes say why it could not start."""
+
+_LENGTH_BYTES = 4
 
 
 def pack(message: Any) -> bytes:
     data = marshal.dumps(message)
-    return len(data).to_bytes(4, "big") + data
+    return len(data).to_bytes(_LENGTH_BYTES, "big") + data
 
 
 def send(fd: int, message: Any) -> None:
@@ -48,13 +58,15 @@ def send(fd: int, message: Any) -> None:
 
 def receive(fd: int) -> Any:
     """Read one message and not a byte more. Raises `EOFError` if the other side has gone."""
-    return marshal.loads(_read(fd, int.from_bytes(_read(fd, 4), "big")))
+    size = int.from_bytes(_read_exactly(fd, _LENGTH_BYTES), "big")
+    return marshal.loads(_read_exactly(fd, size))
 
 
-def _read(fd: int, size: int) -> bytes:
+def _read_exactly(fd: int, size: int) -> bytes:
     data = b""
     while len(data) < size:
-        if not (more := os.read(fd, size - len(data))):
+        more = os.read(fd, size - len(data))
+        if not more:
             raise EOFError
         data += more
     return data

@@ -1,4 +1,8 @@
-"""The last steps of a child's start, on every system."""
+"""The last steps of a child's start, on every system. Runs in the child.
+
+An *entry* names the function that a Python child runs, as `"module:function"`. The function gets
+the descriptors to read from and to write to. The zygote uses this module to import it early.
+"""
 
 import errno
 import importlib
@@ -7,12 +11,12 @@ import sys
 from collections.abc import Callable
 from typing import Any, NoReturn
 
-from grader.sandbox.control import Order
+from grader.sandbox.control import ChildSpec
 from grader.sandbox.interpreter import HOME_VARIABLES
 
-Entry = Callable[[int, int], object]
+EntryFunction = Callable[[int, int], object]
 
-_STARTS = frozenset(
+_PROCESS_START_EVENTS = frozenset(
     (
         "os.exec",
         "os.fork",
@@ -26,18 +30,21 @@ _STARTS = frozenset(
 )
 
 
-def load(entry: str) -> Entry:
+def load(entry: str) -> EntryFunction:
+    """Import the function that `entry` names."""
     module, _, name = entry.partition(":")
-    function: Entry = getattr(importlib.import_module(module), name)
+    function: EntryFunction = getattr(importlib.import_module(module), name)
     return function
 
 
-def move_in(order: Order) -> None:
-    os.chdir(order.scratch)
+def enter_scratch(spec: ChildSpec) -> None:
+    """Make the scratch folder this process's working, home and temporary folder."""
+    os.chdir(spec.scratch)
     for name in HOME_VARIABLES:
-        os.environ[name] = order.scratch
-    if tempfile := sys.modules.get("tempfile"):
-        vars(tempfile)["tempdir"] = None
+        os.environ[name] = spec.scratch
+    tempfile = sys.modules.get("tempfile")
+    if tempfile:
+        vars(tempfile)["tempdir"] = None  # It may have cached the zygote's temporary folder.
 
 
 def silence(*fds: int) -> None:
@@ -56,19 +63,23 @@ def discourage_processes() -> None:
     itself = (0, os.getpid())
 
     def audit(event: str, arguments: tuple[Any, ...]) -> None:
-        if event in _STARTS or (event in ("os.kill", "os.killpg") and arguments[0] not in itself):
+        signals_another = event in ("os.kill", "os.killpg") and arguments[0] not in itself
+        if event in _PROCESS_START_EVENTS or signals_another:
             raise PermissionError(errno.EPERM, os.strerror(errno.EPERM))
 
     sys.addaudithook(audit)
 
 
-def run(function: Entry, read_fd: int, write_fd: int) -> NoReturn:
+def run(function: EntryFunction, read_fd: int, write_fd: int) -> NoReturn:
     """Run the entry, then end at once: no thread or exit handler keeps the process alive."""
     code = 1
     try:
         function(read_fd, write_fd)
         code = 0
     except SystemExit as error:
-        code = error.code & 0xFF if isinstance(error.code, int) else int(error.code is not None)
+        if isinstance(error.code, int):
+            code = error.code & 0xFF
+        elif error.code is None:
+            code = 0
     finally:
         os._exit(code)

@@ -1,4 +1,7 @@
-"""How to start a clean interpreter: this Python, and nothing of this process's surroundings."""
+"""The command and the environment of a clean interpreter. Runs in the supervisor and the zygote.
+
+The new process is this same Python, but inherits almost none of this process's environment.
+"""
 
 import os
 import site
@@ -6,11 +9,15 @@ import sys
 
 # What the interpreter needs to start at all, and the time zone, which tests and child must share.
 _INHERITED = ("LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH", "PYTHONHOME", "SYSTEMROOT", "TZ")
-HOME_VARIABLES = ("HOME", "TMPDIR", *(("USERPROFILE", "TEMP", "TMP") if os.name == "nt" else ()))
+
+HOME_VARIABLES: tuple[str, ...] = ("HOME", "TMPDIR")
+"""The variables that point at a child's scratch folder."""
+if os.name == "nt":
+    HOME_VARIABLES += ("USERPROFILE", "TEMP", "TMP")
 
 
 def command(module: str, *arguments: object) -> list[str]:
-    """Runs `main(*arguments)` of a module of this package."""
+    """The command that calls `main(*arguments)` of `module`, a module of this package."""
     boot = os.path.join(os.path.dirname(os.path.abspath(__file__)), "boot.py")
     return [sys.executable, "-B", "-X", "utf8", boot, module, *map(str, arguments)]
 

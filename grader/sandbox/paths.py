@@ -1,4 +1,8 @@
-"""What a child may read: the system's libraries and Python's, less whatever is hidden."""
+"""Works out what a child may read: the system's libraries and Python's, less whatever is hidden.
+
+Runs in the zygote or, without one, in a child before any untrusted code. The supervisor uses the
+small path tests too.
+"""
 
 import contextlib
 import glob
@@ -32,71 +36,95 @@ def within(path: str, folder: str) -> bool:
 
 
 def system_paths() -> list[str]:
+    """The libraries and settings of the system that every child may read."""
     return _expand(_SYSTEM) + [
         path for path in os.environ.get("LD_LIBRARY_PATH", "").split(":") if _is_library(path)
     ]
 
 
 def program_paths() -> list[str]:
+    """What a program such as the JVM may read besides `system_paths`."""
     return _expand(_FOR_PROGRAMS)
 
 
 def _expand(patterns: str) -> list[str]:
-    found = (glob.glob(word) if "*" in word else [word] for word in patterns.split())
-    return [path for paths in found for path in paths if os.path.exists(path)]
+    """The existing paths that a list of paths and glob patterns stands for."""
+    paths = []
+    for pattern in patterns.split():
+        if "*" in pattern:
+            paths += glob.glob(pattern)
+        else:
+            paths.append(pattern)
+    return list(filter(os.path.exists, paths))
 
 
 def _is_library(path: str) -> bool:
     return os.path.isabs(path) and os.path.basename(path.rstrip("/")) in ("lib", "lib64")
 
 
-def settle_imports(hidden: Sequence[str]) -> list[str]:
+def restrict_imports(hidden: Sequence[str]) -> list[str]:
     """Take course folders off `sys.path`, and return the paths that imports still need.
 
     An editable install puts a whole project on the path, with its history and its tests. Where
     that project holds something hidden, only its other packages can be imported.
     """
-    # A prefix itself may be the course folder, after `python -m venv .`.
-    libraries = [
-        os.path.join(prefix, name)
-        for prefix in (sys.base_prefix, sys.base_exec_prefix, sys.prefix)
-        for name in ("lib", "lib64", "DLLs")
-        if prefix != sys.prefix or sys.prefix == sys.base_prefix
-    ]
+    libraries = _python_libraries()
+    installed = [os.path.realpath(path) for path in libraries]
+    kept = []
+    packages: dict[str, str] = {}
+    for entry in sys.path:
+        real = os.path.realpath(entry)
+        is_installed = any(within(real, library) for library in installed)
+        if is_installed or (_is_apart(real, hidden) and not within(PACKAGE, real)):
+            kept.append(entry)
+        else:
+            packages.update(_importable_packages(entry, hidden))
+    sys.path[:] = kept
+    sys.meta_path.append(_PackageFinder(packages))
+    needed = [*libraries, *kept, *packages.values(), *_editable_installs(hidden), PACKAGE]
+    return list(filter(os.path.exists, dict.fromkeys(needed)))
+
+
+def _python_libraries() -> list[str]:
+    """The folders of the standard library and of installed packages. Some may not exist."""
+    libraries = []
+    for prefix in (sys.base_prefix, sys.base_exec_prefix, sys.prefix):
+        # A prefix itself may be the course folder, after `python -m venv .`.
+        is_virtual_environment = prefix == sys.prefix and sys.prefix != sys.base_prefix
+        if not is_virtual_environment:
+            for name in ("lib", "lib64", "DLLs"):
+                libraries.append(os.path.join(prefix, name))
     libraries += [*site.getsitepackages(), os.path.dirname(os.__file__)]
     if site.ENABLE_USER_SITE:
         libraries.append(site.getusersitepackages())
-    installed = [os.path.realpath(path) for path in libraries]
+    return libraries
 
-    def is_clear(path: str) -> bool:
-        real = os.path.realpath(path)
-        return not any(within(real, secret) or within(secret, real) for secret in hidden)
 
-    kept, packages = [], {}
-    for entry in sys.path:
-        real = os.path.realpath(entry)
-        if any(within(real, library) for library in installed) or (
-            is_clear(real) and not within(PACKAGE, real)
-        ):
-            kept.append(entry)
-        else:
-            for marker in glob.glob(os.path.join(glob.escape(entry), "*", "__init__.py")):
-                package = os.path.dirname(marker)
-                if is_clear(package) and os.path.basename(package) not in ("test", "tests"):
-                    packages[os.path.basename(package)] = package
-    sys.path[:] = kept
-    sys.meta_path.append(_PackageFinder(packages))
-    # Setuptools serves its editable installs through finder modules, not through the path.
-    mapped = [
-        path
-        for name, module in list(sys.modules.items())
-        if name.startswith("__editable__")
-        for stem in getattr(module, "MAPPING", {}).values()
-        for path in (stem, f"{stem}.py")
-        if is_clear(path)
-    ]
-    needed = [*libraries, *kept, *packages.values(), *mapped, PACKAGE]
-    return [path for path in dict.fromkeys(needed) if os.path.exists(path)]
+def _is_apart(path: str, hidden: Sequence[str]) -> bool:
+    """Whether `path` neither lies in a hidden path nor contains one."""
+    real = os.path.realpath(path)
+    return not any(within(real, secret) or within(secret, real) for secret in hidden)
+
+
+def _importable_packages(folder: str, hidden: Sequence[str]) -> dict[str, str]:
+    """The packages in `folder` that are neither tests nor hidden: their paths, by name."""
+    packages = {}
+    for marker in glob.glob(os.path.join(glob.escape(folder), "*", "__init__.py")):
+        package = os.path.dirname(marker)
+        name = os.path.basename(package)
+        if _is_apart(package, hidden) and name not in ("test", "tests"):
+            packages[name] = package
+    return packages
+
+
+def _editable_installs(hidden: Sequence[str]) -> list[str]:
+    """The editable installs that Setuptools serves through finder modules, not `sys.path`."""
+    paths = []
+    for name, module in list(sys.modules.items()):
+        if name.startswith("__editable__"):
+            for stem in getattr(module, "MAPPING", {}).values():
+                paths += [stem, f"{stem}.py"]
+    return [path for path in paths if _is_apart(path, hidden)]
 
 
 class _PackageFinder:
@@ -113,12 +141,15 @@ class _PackageFinder:
         return spec_from_file_location(name, os.path.join(self._packages[name], "__init__.py"))
 
 
-def carve(roots: Iterable[str], holes: Sequence[str]) -> list[str]:
-    """Real paths that cover `roots` but none of the `holes` that lie in them.
+def exclude_paths(roots: Iterable[str], excluded: Sequence[str]) -> list[str]:
+    """Return real paths that cover `roots`, but none of the `excluded` that lie in them.
 
-    A root inside a hole stays: the nearer rule wins.
+    An allow-list cannot say "except", so a folder that contains an excluded path is replaced by
+    its other entries. A root inside an excluded path stays: the nearer rule wins.
     """
-    pieces = {piece for root in roots for piece in _pieces(os.path.realpath(root), holes)}
+    pieces: set[str] = set()
+    for root in roots:
+        pieces.update(_pieces(os.path.realpath(root), excluded))
     outermost: list[str] = []
     for piece in sorted(pieces, key=lambda path: path.split(os.sep)):
         if not outermost or not within(piece, outermost[-1]):
@@ -126,8 +157,9 @@ def carve(roots: Iterable[str], holes: Sequence[str]) -> list[str]:
     return outermost
 
 
-def _pieces(path: str, holes: Sequence[str]) -> Iterator[str]:
-    inside = [hole for hole in holes if within(hole, path)]
+def _pieces(path: str, excluded: Sequence[str]) -> Iterator[str]:
+    """Yield the largest parts of `path` that contain nothing excluded."""
+    inside = [other for other in excluded if within(other, path)]
     if not inside:
         yield path
     elif path not in inside:
@@ -137,18 +169,20 @@ def _pieces(path: str, holes: Sequence[str]) -> Iterator[str]:
                     yield from _pieces(entry.path, inside)
 
 
-def open_to_others(path: str, *, by_its_parents: bool) -> bool:
+def others_can_read(path: str, *, check_parents: bool) -> bool:
     """Whether a uid that owns nothing can read `path`, and if asked, can also get there."""
     mode = os.stat(path).st_mode
-    needed = 0o005 if stat.S_ISDIR(mode) else 0o004
-    return mode & needed == needed and (not by_its_parents or passable(os.path.dirname(path)))
+    needed = stat.S_IROTH | stat.S_IXOTH if stat.S_ISDIR(mode) else stat.S_IROTH
+    return mode & needed == needed and (
+        not check_parents or others_can_enter(os.path.dirname(path))
+    )
 
 
-def passable(folder: str) -> bool:
+def others_can_enter(folder: str) -> bool:
     """Whether a uid that owns nothing can pass through `folder` and all above it."""
     for path in {folder, os.path.realpath(folder)}:
         while path != os.path.dirname(path):
-            if not os.stat(path).st_mode & 0o001:
+            if not os.stat(path).st_mode & stat.S_IXOTH:
                 return False
             path = os.path.dirname(path)
     return True

@@ -1,4 +1,7 @@
-"""A child's two pipes, read and written under deadlines."""
+"""A child's two pipes, read and written with timeouts. Runs in the supervisor.
+
+Both classes behave as `Child.read` and `Child.write` describe.
+"""
 
 import contextlib
 import queue
@@ -11,24 +14,30 @@ from grader.unpatched import OWN_BUILTINS, os
 __builtins__ = OWN_BUILTINS
 
 _CHUNK = 1 << 16
-_LONGEST = 86400.0  # Both `poll` and locks refuse an endless timeout.
+_LONGEST_WAIT = 86400.0  # Both `poll` and locks refuse an endless timeout.
+
+
+def _clamp(timeout: float) -> float:
+    return max(0, min(timeout, _LONGEST_WAIT))
 
 
 class PolledPipes:
-    """Owns both descriptors."""
+    """Pipes that wait with `poll`. It owns both descriptors, and `close` closes them."""
 
     def __init__(self, reader: int, writer: int) -> None:
-        self._reader, self._writer = reader, writer
+        self._reader = reader
+        self._writer = writer
         self._open = True
         os.set_blocking(writer, False)
-        self._readable, self._writable = select.poll(), select.poll()
+        self._readable = select.poll()
+        self._writable = select.poll()
         self._readable.register(reader, select.POLLIN)
         self._writable.register(writer, select.POLLOUT)
 
     def read(self, timeout: float) -> bytes | None:
         if not self._open:
             return b""
-        if self._readable.poll(min(timeout, _LONGEST) * 1000 if timeout > 0 else 0):
+        if self._readable.poll(_clamp(timeout) * 1000):
             return os.read(self._reader, _CHUNK)
         return None
 
@@ -38,7 +47,7 @@ class PolledPipes:
         try:
             return os.write(self._writer, data)
         except BlockingIOError:
-            self._writable.poll(min(timeout, _LONGEST) * 1000 if timeout > 0 else 0)
+            self._writable.poll(_clamp(timeout) * 1000)
         try:
             return os.write(self._writer, data)
         except BlockingIOError:
@@ -51,7 +60,7 @@ class PolledPipes:
 
 
 class ThreadedPipes:
-    """The same where pipes cannot be polled. Each thread closes its own descriptor."""
+    """Pipes for systems that cannot poll them. A thread serves each, and closes its descriptor."""
 
     def __init__(self, reader: int, writer: int) -> None:
         # Both queues are short, so that a flood stays in the child.
@@ -59,42 +68,44 @@ class ThreadedPipes:
         self._outgoing: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
         self._room = threading.Semaphore(2)
         self._ended = self._broken = False
-        threading.Thread(target=self._pull, args=(reader,), daemon=True).start()
-        threading.Thread(target=self._push, args=(writer,), daemon=True).start()
+        threading.Thread(target=self._read_loop, args=(reader,), daemon=True).start()
+        threading.Thread(target=self._write_loop, args=(writer,), daemon=True).start()
 
     def read(self, timeout: float) -> bytes | None:
         if self._ended:
             return b""
         try:
-            data = self._incoming.get(timeout=max(0, min(timeout, _LONGEST)))
+            data = self._incoming.get(timeout=_clamp(timeout))
         except queue.Empty:
             return None
         self._ended = not data
         return data
 
     def write(self, data: bytes, timeout: float) -> int:
-        has_room = self._broken or self._room.acquire(timeout=max(0, min(timeout, _LONGEST)))
+        has_room = self._broken or self._room.acquire(timeout=_clamp(timeout))
         if self._broken or self._ended:
             raise BrokenPipeError
         if not has_room:
             return 0
-        self._outgoing.put(chunk := bytes(data[:_CHUNK]))
+        chunk = bytes(data[:_CHUNK])
+        self._outgoing.put(chunk)
         return len(chunk)
 
     def close(self) -> None:
         self._ended = self._broken = True
-        self._outgoing.put(None)
+        self._outgoing.put(None)  # Ends the writing thread.
+        # The reading thread may be waiting for room in its queue.
         with contextlib.suppress(queue.Empty):
             while True:
                 self._incoming.get_nowait()
 
-    def _pull(self, fd: int) -> None:
+    def _read_loop(self, fd: int) -> None:
         with contextlib.suppress(OSError), FileIO(fd) as pipe:
             while not self._ended and (data := pipe.read(_CHUNK)):
                 self._incoming.put(data)
         self._incoming.put(b"")
 
-    def _push(self, fd: int) -> None:
+    def _write_loop(self, fd: int) -> None:
         with contextlib.suppress(OSError), FileIO(fd, "w") as pipe:
             while (data := self._outgoing.get()) is not None:
                 while data:

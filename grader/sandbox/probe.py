@@ -1,4 +1,4 @@
-"""Finds out what the layers really stop, by letting a child try."""
+"""The sandbox's self-test: a child tries what should be refused. Runs in the supervisor."""
 
 import itertools
 import json
@@ -12,7 +12,9 @@ from grader.sandbox.paths import within
 
 ENTRY = "grader.sandbox.probe_child:serve"
 
-_ATTEMPTS = """
+_FILES_PER_HIDDEN_PATH = 4
+
+_SELF_TEST = """
 import os, socket
 
 def works(attempt, *arguments):
@@ -29,32 +31,46 @@ result = [
 """
 
 
-def attempt(child: Child, source: str) -> Any:
+def run_snippet(child: Child, source: str) -> Any:
     """Run `source` in a child of `ENTRY`, and return its `result` or its exception's name."""
-    request, reply = json.dumps(source).encode() + b"\n", b""
-    while request and (taken := child.write(request, START_SECONDS)):
-        request = request[taken:]
+    request = json.dumps(source).encode() + b"\n"
+    while request:
+        written = child.write(request, START_SECONDS)
+        if not written:
+            break
+        request = request[written:]
+    reply = b""
     while not reply.endswith(b"\n"):
-        if not (more := child.read(START_SECONDS)):
+        more = child.read(START_SECONDS)
+        if not more:
             raise GraderError("The sandbox failed its self-test: the process did not answer.")
         reply += more
     return json.loads(reply)
 
 
-def try_guards(child: Child, hidden: Sequence[str], readable: Sequence[str]) -> tuple[bool, bool]:
-    """Whether files are hidden, and whether the network is blocked. Nothing is connected to."""
+def check_confinement(
+    child: Child, hidden: Sequence[str], readable: Sequence[str]
+) -> tuple[bool, bool]:
+    """Return whether files are hidden from `child`, and whether its network is blocked.
+
+    The child only tries to create a socket. It connects to nothing.
+    """
     allowed = [os.path.realpath(path) for path in readable]
-    files = [file for path in hidden for file in itertools.islice(_files(path, allowed), 4)]
-    reads, connects = attempt(child, _ATTEMPTS.format(files=files))
-    return not reads, not connects
+    files: list[str] = []
+    for path in hidden:
+        files += itertools.islice(_hidden_files(path, allowed), _FILES_PER_HIDDEN_PATH)
+    can_read, can_make_socket = run_snippet(child, _SELF_TEST.format(files=files))
+    return not can_read, not can_make_socket
 
 
-def _files(path: str, allowed: list[str]) -> Iterator[str]:
+def _hidden_files(path: str, allowed: list[str]) -> Iterator[str]:
+    """Yield the files at or under `path`, except those that children are `allowed` to read."""
     if os.path.isfile(path):
         yield path
     inner = [library for library in allowed if within(library, path)]
     for folder, folders, names in os.walk(path):
         folders[:] = [name for name in folders if os.path.join(folder, name) not in inner]
-        for file in (os.path.join(folder, name) for name in names):
+        for name in names:
+            file = os.path.join(folder, name)
             if file not in inner and os.path.isfile(file) and not os.path.islink(file):
                 yield file

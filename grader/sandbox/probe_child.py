@@ -1,4 +1,4 @@
-"""A child that runs snippets for the trusted side, which tries the guards with them."""
+"""The other end of the self-test: runs the snippets that `probe.py` sends. Runs in the child."""
 
 import json
 from typing import Any

@@ -1,4 +1,4 @@
-"""The two folders of a child: its code, and its scratch."""
+"""`Workdir`, the folders that a child works in. Runs in the supervisor."""
 
 import contextlib
 import stat
@@ -14,7 +14,14 @@ _CLEARING_SECONDS = 5
 
 
 class Workdir:
-    """The trusted side fills `code`, which the child reads. Both sides write to `scratch`."""
+    """The folders and the memory limit that a series of children share.
+
+    The supervisor fills `code`, which a child may only read. Both may write to `scratch`, which is
+    the child's working directory, so nothing found there can be trusted.
+
+    `Launcher.workdir` makes one and removes it. In between, it may serve many children and many
+    submissions, and `clear_scratch` keeps one's files from the next.
+    """
 
     def __init__(self, folder: Path, memory_mb: int) -> None:
         self.folder = folder
@@ -25,7 +32,7 @@ class Workdir:
         """The uid of its children, if they have their own."""
         self.live_children = 0
         self._scratch = str(self.scratch)
-        self._stamps: dict[str, int] = {}
+        self._folder_mtimes: dict[str, int] = {}  # When `scratch` was last given to the uid.
         self.code.mkdir()
         self.scratch.mkdir()
 
@@ -40,11 +47,13 @@ class Workdir:
             with contextlib.suppress(OSError):
                 self.scratch.mkdir(parents=True)
         elif mode & stat.S_IRWXU != stat.S_IRWXU or os.listdir(self._scratch):
-            # What a child that has ended left must never reach the next submission.
-            empty_folder(self._scratch, _CLEARING_SECONDS if self.live_children else float("inf"))
+            # A live child can add files for ever, so clearing must give up at some point. But what
+            # an ended child left must never reach the next submission.
+            seconds = _CLEARING_SECONDS if self.live_children else float("inf")
+            empty_folder(self._scratch, seconds)
 
     def excess(self) -> str | None:
-        """Why the contents of `scratch` are too much, if they are."""
+        """A message for the student if the contents of `scratch` pass a limit, else None."""
         size = 0
         for count, item in enumerate(walk(self._scratch, SCRATCH_DEPTH + 1)):
             size += item.status.st_size
@@ -56,45 +65,48 @@ class Workdir:
                 return f"Your code wrote more than {SCRATCH_MB} MB to files."
         return None
 
-    def admit(self, uid: int) -> None:
-        """Open this cell to `uid` alone."""
+    def grant_to(self, uid: int) -> None:
+        """Let `uid`, and no other user, read `code` and write to `scratch`."""
         self.uid = uid
         os.chown(self.folder, -1, uid)
         os.chmod(self.folder, 0o710)
         for item in walk(str(self.code), SCRATCH_DEPTH):
             mode = item.status.st_mode
+            # Readable by everyone who can enter `folder`.
             wanted = 0o055 if stat.S_ISDIR(mode) else 0o044
             if mode & wanted != wanted and not stat.S_ISLNK(mode):
                 os.chmod(item.path, stat.S_IMODE(mode) | wanted)
-        self._hand_over(uid)
+        self._chown_scratch(uid)
 
     def share_scratch(self) -> None:
         """Give the child's uid what root has put in `scratch`. Runs before every message."""
-        if self.uid is None:
-            return
-        try:
-            for path, stamp in self._stamps.items():
-                if os.stat(path).st_mtime_ns != stamp:
-                    break
-            else:
-                return
-        except OSError:
-            pass
-        self._hand_over(self.uid)
+        if self.uid is not None and self._scratch_has_changed():
+            self._chown_scratch(self.uid)
 
-    def _hand_over(self, uid: int) -> None:
-        self._stamps = {}
+    def _scratch_has_changed(self) -> bool:
+        """Whether an entry was added or removed since `_chown_scratch`. In doubt, it was."""
+        try:
+            for path, mtime in self._folder_mtimes.items():
+                if os.stat(path).st_mtime_ns != mtime:
+                    return True
+        except OSError:
+            return True
+        return False
+
+    def _chown_scratch(self, uid: int) -> None:
+        """Make `uid` the owner of all in `scratch`, and note when each folder last changed."""
+        self._folder_mtimes = {}
         for count, (path, _, status, name, parent) in enumerate(walk(self._scratch, SCRATCH_DEPTH)):
             if count > SCRATCH_FILES:
                 break
             is_folder = stat.S_ISDIR(status.st_mode)
             with contextlib.suppress(OSError):
-                # A file with a second name may be one of the course's own.
+                # A file with a second hard link may be one of the course's own.
                 if status.st_uid != uid and (is_folder or status.st_nlink == 1):
                     os.chown(name, uid, uid, dir_fd=parent, follow_symlinks=False)
                 if is_folder:
-                    # File times are coarse. Set back by a hair, this one differs from that of
+                    # File times are coarse. Set back by a nanosecond, this one differs from that of
                     # any later change, even a change within the same tick.
                     times = (status.st_atime_ns, status.st_mtime_ns - 1)
                     os.utime(name, ns=times, dir_fd=parent, follow_symlinks=False)
-                    self._stamps[path] = os.lstat(name, dir_fd=parent).st_mtime_ns
+                    self._folder_mtimes[path] = os.lstat(name, dir_fd=parent).st_mtime_ns

@@ -1,21 +1,17 @@
-"""The trusted side on Linux: asks the zygote for children, and watches them through /proc."""
+"""Asks the zygote for children, and watches them through /proc. Runs in the supervisor."""
 
 import contextlib
 import random
-import select
 import shutil
 import signal
-import socket
-import subprocess
-import threading
-from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from grader.errors import GraderError
-from grader.sandbox import interpreter, paths
-from grader.sandbox.child import ENDING_SECONDS, START_SECONDS, Child, Usage
-from grader.sandbox.control import READY, Order, Settings, pack, receive
+from grader.sandbox import paths
+from grader.sandbox.child import ENDING_SECONDS, Child, ResourceUsage
+from grader.sandbox.control import READY, ChildSpec, LauncherSettings
 from grader.sandbox.linux import procfs
+from grader.sandbox.linux.zygote_client import ZygoteClient, ZygoteLostError, wait_readable
 from grader.sandbox.pipes import PolledPipes
 from grader.sandbox.workdir import Workdir
 from grader.unpatched import OWN_BUILTINS, os, time
@@ -23,100 +19,38 @@ from grader.unpatched import OWN_BUILTINS, os, time
 __builtins__ = OWN_BUILTINS
 
 
-class _LostError(GraderError):
-    """The zygote has ended."""
+class ZygoteFacts(NamedTuple):
+    """What a zygote has found out about this machine."""
+
+    layers: list[str]
+    readable: list[str]
+    spare_uids: tuple[int, int]
+    """The start and the stop of the range from which children get their uids."""
 
 
-class _Zygote:
-    """The line to one zygote process."""
+class LinuxBackend:
+    """Starts children through a zygote, and replaces the zygote if it has died."""
 
-    def __init__(self, settings: Settings) -> None:
-        self._socket, theirs = socket.socketpair()
-        self._socket.setblocking(True)  # Whatever default timeout a test has set.
-        theirs.setblocking(True)
-        with theirs:
-            self._process = subprocess.Popen(
-                interpreter.command("linux.zygote", theirs.fileno()),
-                env=interpreter.environment(),
-                cwd="/",
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.DEVNULL,
-                stderr=subprocess.PIPE,
-                pass_fds=[theirs.fileno()],
-                start_new_session=True,  # It must survive Ctrl-C in order to clean up.
-            )
-        self._lock = threading.RLock()
-        self._unread = 0
-        self.warmed: set[str] = set()
-        with contextlib.suppress(OSError):  # The first request reports it.
-            self._socket.sendall(pack(tuple(settings)))
-
-    def tell(self, *request: Any, fds: Sequence[int] = ()) -> None:
-        """Send a request, and leave its reply to be skipped."""
-        data = b"!" + pack(request)
-        with self._lock, contextlib.suppress(OSError):
-            self._unread += 1
-            sent = socket.send_fds(self._socket, [data], fds) if fds else 0
-            if sent < len(data):
-                self._socket.sendall(data[sent:])
-
-    def ask(self, *request: Any, fds: Sequence[int] = ()) -> Any:
-        with self._lock:
-            self.tell(*request, fds=fds)
-            try:
-                while self._unread:
-                    _await(self._socket.fileno())
-                    error, result = receive(self._socket.fileno())
-                    self._unread -= 1
-            except (EOFError, OSError, ValueError) as lost:
-                self._process.kill()
-                raise _LostError(f"The sandbox has stopped. {self.close()}".strip()) from lost
-        if error:
-            raise GraderError(f"The sandbox could not start a process: {error}")
-        return result
-
-    def has_ended(self) -> bool:
-        return self._process.poll() is not None
-
-    def close(self) -> str:
-        """Wait for it to clean up, and return the last line of its complaints."""
-        if self._socket.fileno() < 0:
-            return ""
-        with contextlib.suppress(OSError), self._socket:
-            self._socket.shutdown(socket.SHUT_WR)
-            while _await(self._socket.fileno()) and self._socket.recv(4096):
-                pass
-        self._process.kill()
-        return self._process.communicate()[1].decode(errors="replace").strip().rpartition("\n")[2]
-
-
-def _await(fd: int) -> bool:
-    poll = select.poll()
-    poll.register(fd, select.POLLIN)
-    if not poll.poll(START_SECONDS * 1000):
-        raise TimeoutError(f"no answer in {START_SECONDS} seconds")
-    return True
-
-
-class LinuxStarter:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: LauncherSettings) -> None:
         self._settings = settings
-        self._zygote = _Zygote(settings)
-        self._facts: tuple[list[str], list[str], tuple[int, int]] | None = None
+        self._zygote = ZygoteClient(settings)
+        self._facts: ZygoteFacts | None = None
 
-    def _describe(self) -> tuple[list[str], list[str], tuple[int, int]]:
+    def _describe(self) -> ZygoteFacts:
+        """Make sure that a zygote runs, and return its facts."""
         if self._zygote.has_ended():
             self._zygote.close()
-            self._zygote, self._facts = _Zygote(self._settings), None
+            self._zygote = ZygoteClient(self._settings)
+            self._facts = None
         if self._facts is None:
-            self._facts = self._zygote.ask("describe")
+            self._facts = ZygoteFacts(*self._zygote.ask("describe"))
         return self._facts
 
     def layers(self) -> list[str]:
-        return self._describe()[0]
+        return self._describe().layers
 
     def readable(self) -> list[str]:
-        return self._describe()[1]
+        return self._describe().readable
 
     def warm(self, entry: str) -> None:
         # An import that fails here fails again in the child, which reports it.
@@ -129,9 +63,11 @@ class LinuxStarter:
         if entry:
             self.warm(entry)
         if "uid" in layers:
-            argv, readable = _lend(workdir, argv, readable, jailed="mount" in layers)
-            workdir.admit(workdir.uid or random.SystemRandom().randrange(*uids))
-        order = Order(
+            argv, readable = _copy_unreadable(
+                workdir, argv, readable, has_private_root="mount" in layers
+            )
+            workdir.grant_to(workdir.uid or random.SystemRandom().randrange(*uids))
+        spec = ChildSpec(
             str(workdir.code),
             str(workdir.scratch),
             workdir.memory_mb,
@@ -140,22 +76,27 @@ class LinuxStarter:
             readable,
             workdir.uid,
         )
+        return self._start_child(spec, workdir, may_fork="seccomp" not in layers)
+
+    def _start_child(self, spec: ChildSpec, workdir: Workdir, *, may_fork: bool) -> Child:
+        """Have the zygote start a child, and wait until it is confined."""
         with contextlib.ExitStack() as on_failure, contextlib.ExitStack() as in_any_case:
-            with contextlib.ExitStack() as theirs:
-                source, writer = _pipe(theirs, on_failure)
-                reader, sink = _pipe(on_failure, theirs)
-                status, report = _pipe(in_any_case, theirs)
-                pid = self._zygote.ask("start", tuple(order), fds=[source, sink, report])
+            # The child's ends are closed here once they are sent, or no pipe would ever end.
+            with contextlib.ExitStack() as once_sent:
+                child_input, writer = _pipe(once_sent, on_failure)
+                reader, child_output = _pipe(on_failure, once_sent)
+                status, child_status = _pipe(in_any_case, once_sent)
+                fds = [child_input, child_output, child_status]
+                pid = self._zygote.ask("start", tuple(spec), fds=fds)
             pipes = PolledPipes(reader, writer)
-            child = LinuxChild(pid, workdir, pipes, self._zygote, may_fork="seccomp" not in layers)
-            on_failure.pop_all()
+            child = LinuxChild(pid, workdir, pipes, self._zygote, may_fork=may_fork)
+            on_failure.pop_all()  # From here on, killing the child closes its pipes.
             on_failure.callback(child.kill)
-            word = b""
-            while _await(status) and (more := os.read(status, 4096)):
-                word += more
-            if word != READY:
-                reason = word.lstrip(READY).decode(errors="replace") or "it ended at once"
-                raise GraderError(f"The sandbox could not start {entry or argv[0]}: {reason}")
+            report = _read_to_end(status)
+            if report != READY:
+                name = spec.entry or spec.argv[0]
+                reason = report.lstrip(READY).decode(errors="replace") or "it ended at once"
+                raise GraderError(f"The sandbox could not start {name}: {reason}")
             on_failure.pop_all()
         return child
 
@@ -163,20 +104,34 @@ class LinuxStarter:
         self._zygote.close()
 
 
+def _read_to_end(fd: int) -> bytes:
+    data = b""
+    while True:
+        wait_readable(fd)
+        more = os.read(fd, 4096)
+        if not more:
+            return data
+        data += more
+
+
 def _pipe(reading: contextlib.ExitStack, writing: contextlib.ExitStack) -> tuple[int, int]:
+    """Make a pipe. The stack `reading` closes its read end, and `writing` its write end."""
     reader, writer = os.pipe()
     reading.callback(os.close, reader)
     writing.callback(os.close, writer)
     return reader, writer
 
 
-def _lend(
-    workdir: Workdir, argv: list[str], readable: list[str], *, jailed: bool
+def _copy_unreadable(
+    workdir: Workdir, argv: list[str], readable: list[str], *, has_private_root: bool
 ) -> tuple[list[str], list[str]]:
-    """Copy into the cell what the child's uid could not read in place, such as root's cache."""
+    """Copy into the workdir what the child's uid could not read in place, such as root's cache.
+
+    Returns `argv` and `readable` with the paths of the copies put in.
+    """
     kept = []
     for number, path in enumerate(readable):
-        if paths.open_to_others(path, by_its_parents=not jailed):
+        if paths.others_can_read(path, check_parents=not has_private_root):
             kept.append(path)
             continue
         copy = workdir.folder / f"lent-{number}" / os.path.basename(path)
@@ -194,8 +149,16 @@ def _lend(
 
 
 class LinuxChild(Child):
+    """A child of the zygote. It is measured from here, but only the zygote can kill and reap it."""
+
     def __init__(
-        self, pid: int, workdir: Workdir, pipes: PolledPipes, zygote: _Zygote, *, may_fork: bool
+        self,
+        pid: int,
+        workdir: Workdir,
+        pipes: PolledPipes,
+        zygote: ZygoteClient,
+        *,
+        may_fork: bool,
     ) -> None:
         super().__init__(pid, workdir)
         self._pipes = pipes
@@ -215,7 +178,8 @@ class LinuxChild(Child):
             try:
                 self._cpu = time.clock_gettime(self._clock)
             except OSError:
-                if status := procfs.status(self.pid):
+                status = procfs.status(self.pid)
+                if status:
                     self._cpu = max(self._cpu, status.ticks / os.sysconf("SC_CLK_TCK"))
         return self._cpu
 
@@ -225,15 +189,17 @@ class LinuxChild(Child):
             thread.state not in (b"R", b"D") for thread in procfs.threads(self.pid)
         )
 
-    def _usage(self) -> Usage:
-        family = list(procfs.family(self.pid)) if self._may_fork else [self.pid]
-        found = [status for pid in family if (status := procfs.status(pid))]
-        # A process whose first thread has ended shows its memory only under the others.
-        pages = sum(status.pages for status in found) or max(
-            (thread.pages for thread in procfs.threads(self.pid)), default=0
-        )
+    def _usage(self) -> ResourceUsage:
+        pids = {self.pid}
+        if self._may_fork:
+            pids = procfs.process_tree(self.pid)
+        found = list(filter(None, map(procfs.status, pids)))
+        pages = sum(status.pages for status in found)
+        if not pages:
+            # A process whose first thread has ended shows its memory only under the others.
+            pages = max((thread.pages for thread in procfs.threads(self.pid)), default=0)
         threads = sum(status.threads for status in found)
-        return Usage(pages * os.sysconf("SC_PAGE_SIZE"), threads, len(found))
+        return ResourceUsage(pages * os.sysconf("SC_PAGE_SIZE"), threads, len(found))
 
     def _exit_code(self) -> int | None:
         return self._ask("exit_code", self.pid, ENDING_SECONDS)
@@ -245,8 +211,9 @@ class LinuxChild(Child):
             self._pipes.close()
 
     def _ask(self, *request: Any) -> int | None:
+        """Send the zygote a request whose result is this child's exit code."""
         try:
             code: int | None = self._zygote.ask(*request)
-        except _LostError:
+        except ZygoteLostError:
             return -signal.SIGKILL  # Children die with their parent.
         return code

@@ -2,6 +2,8 @@
 
 It hides world-readable course files from the child's uid, and lets that uid reach a Python that
 lies under a closed home folder. It needs CAP_SYS_ADMIN, which default containers withhold.
+
+Runs in the zygote, and again in a child that needs further paths before it gives up root.
 """
 
 import contextlib
@@ -10,34 +12,35 @@ from collections.abc import Sequence
 from ctypes import c_ulong
 
 from grader.sandbox.linux.kernel import check, libc
-from grader.sandbox.paths import DEVICES, carve, within
+from grader.sandbox.paths import DEVICES, exclude_paths, within
 
 _CLONE_NEWNS = 0x20000
-_READ_ONLY, _REMOUNT, _BIND, _RECURSIVE, _SLAVE = 1, 0x20, 0x1000, 0x4000, 0x80000
+# Flags of `mount`.
+_READ_ONLY = 0x1
+_REMOUNT = 0x20
+_BIND = 0x1000
+_RECURSIVE = 0x4000
+_SLAVE = 0x80000
+
 # The tree covers one of these, for this process alone. It is never built inside the workspace,
 # where a clean-up could descend into the real folders that it shows.
-_SITES = ("/dev/pts", "/boot", "/media", "/srv", "/mnt")
+_MOUNT_POINTS = ("/dev/pts", "/boot", "/media", "/srv", "/mnt")
 
 
-def build(readable: Sequence[str], writable: str, hidden: Sequence[str]) -> str:
+def build_tree(readable: Sequence[str], writable: str, hidden: Sequence[str]) -> str:
     """Move this process to a mount namespace of its own, and return the tree to `chroot` to."""
-    shown = carve([*readable, "/proc", *DEVICES], hidden)
-    used = [*shown, *readable, writable]
-    for root in map(os.path.realpath, _SITES):
-        if os.path.isdir(root) and not any(within(path, root) for path in used):
-            break
-    else:
-        raise OSError("no folder is free to mount on")
+    shown = exclude_paths([*readable, "/proc", *DEVICES], hidden)
+    root = _free_mount_point([*shown, *readable, writable])
     check(libc.unshare(_CLONE_NEWNS), "unshare")
     _mount("none", "/", _SLAVE | _RECURSIVE)  # Nothing below reaches the rest of the machine.
     _mount("tmpfs", root, 0, b"tmpfs", b"mode=755,size=1m")
     umask = os.umask(0o022)
     try:
         for path in shown:
-            _show(path, root)
+            _bind(path, root)
             with contextlib.suppress(OSError):  # The uid owns none of it in any case.
                 _mount("none", root + path, _REMOUNT | _BIND | _READ_ONLY)
-        _show(writable, root)
+        _bind(writable, root)
         for path in readable:
             _copy_links(path, root)
     finally:
@@ -45,7 +48,16 @@ def build(readable: Sequence[str], writable: str, hidden: Sequence[str]) -> str:
     return root
 
 
-def _show(path: str, root: str) -> None:
+def _free_mount_point(needed: Sequence[str]) -> str:
+    """A folder that can be covered without hiding any of the `needed` paths."""
+    for root in map(os.path.realpath, _MOUNT_POINTS):
+        if os.path.isdir(root) and not any(within(path, root) for path in needed):
+            return root
+    raise OSError("no folder is free to mount on")
+
+
+def _bind(path: str, root: str) -> None:
+    """Make `path` appear under the same name in the tree at `root`."""
     if os.path.isdir(path):
         os.makedirs(root + path, exist_ok=True)
     else:
@@ -58,7 +70,8 @@ def _copy_links(path: str, root: str) -> None:
     """Repeat the symbolic links on the way to `path`, such as /lib, so that its name works."""
     while (parent := os.path.dirname(path)) != path:
         if os.path.islink(path):
-            folder, target = os.path.realpath(parent), os.readlink(path)
+            folder = os.path.realpath(parent)
+            target = os.readlink(path)
             copy = root + os.path.join(folder, os.path.basename(path))
             if not os.path.lexists(copy):
                 os.makedirs(root + folder, exist_ok=True)

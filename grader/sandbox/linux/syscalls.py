@@ -1,4 +1,8 @@
-"""System call numbers, as (x86-64, arm64). None: that processor has no such call."""
+"""The system calls that the seccomp filter knows. Read in the zygote.
+
+Each has its numbers as (x86-64, arm64), with None where a processor has no such call. A call that
+is not listed is allowed if its number is below `FIRST_RECENT`, and fails as unknown otherwise.
+"""
 
 Numbers = dict[str, tuple[int, int | None]]
 
@@ -82,6 +86,7 @@ REFUSED: Numbers = {
     "syncfs": (306, 267),
 }
 
+# Each of these has a rule of its own in `seccomp.py`.
 EXAMINED: Numbers = {
     "clone": (56, 220),
     "kill": (62, 129),

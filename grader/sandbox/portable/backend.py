@@ -1,4 +1,7 @@
-"""The trusted side on macOS and Windows: contains accidents, and hides nothing."""
+"""Starts and watches children on macOS and Windows. Runs in the supervisor.
+
+This contains accidents, such as an endless loop. It hides nothing from a child.
+"""
 
 import contextlib
 import functools
@@ -12,8 +15,8 @@ from typing import Any
 
 from grader.errors import GraderError
 from grader.sandbox import interpreter, limits
-from grader.sandbox.child import ENDING_SECONDS, START_SECONDS, Child, Usage
-from grader.sandbox.control import Order, Settings, receive, send
+from grader.sandbox.child import ENDING_SECONDS, START_SECONDS, Child, ResourceUsage
+from grader.sandbox.control import ChildSpec, LauncherSettings, receive, send
 from grader.sandbox.pipes import ThreadedPipes
 from grader.sandbox.portable import janitor
 from grader.sandbox.workdir import Workdir
@@ -26,18 +29,24 @@ try:
 except ImportError as error:
     raise GraderError("This sandbox needs psutil: run `pip install psutil`.") from error
 
-_APART: dict[str, Any]
-_LIMITED: dict[str, Any]
+_IDLE_SECONDS = 0.25
+"""A child whose CPU time has stood still for this long counts as waiting."""
+
+# Options for `subprocess.Popen`.
+_OWN_PROCESS_GROUP: dict[str, Any]
+_RESOURCE_LIMITS: dict[str, Any]
 if sys.platform == "win32":
-    _APART = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
-    _LIMITED = {}
+    _OWN_PROCESS_GROUP = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
+    _RESOURCE_LIMITS = {}
 else:
-    _APART = {"start_new_session": True}
-    _LIMITED = {"preexec_fn": functools.partial(limits.limit_process, own_uid=False)}
+    _OWN_PROCESS_GROUP = {"start_new_session": True}
+    _RESOURCE_LIMITS = {"preexec_fn": functools.partial(limits.limit_process, own_uid=False)}
 
 
-class PortableStarter:
-    def __init__(self, settings: Settings) -> None:
+class PortableBackend:
+    """Starts each child as a new process, and keeps the janitor told of the live ones."""
+
+    def __init__(self, settings: LauncherSettings) -> None:
         self._settings = settings
         self._pids: list[int] = []
         reader, self._to_janitor = os.pipe()
@@ -61,41 +70,46 @@ class PortableStarter:
 
     def start(self, workdir: Workdir, entry: str, argv: list[str], readable: list[str]) -> Child:
         scratch = str(workdir.scratch)
-        (source, writer), (reader, sink) = os.pipe(), os.pipe()
+        child_input, writer = os.pipe()
+        reader, child_output = os.pipe()
         with contextlib.ExitStack() as on_failure:
             on_failure.callback(os.close, reader)
             on_failure.callback(os.close, writer)
-            with open(source, "rb") as stdin, open(sink, "wb") as stdout:
-                command = argv or interpreter.command("portable.child_main")
-                process = _spawn(command, scratch, stdin, stdout, **(_LIMITED if argv else {}))
+            with open(child_input, "rb") as stdin, open(child_output, "wb") as stdout:
+                if argv:
+                    process = _spawn(argv, scratch, stdin, stdout, **_RESOURCE_LIMITS)
+                else:  # A Python child lowers its own limits.
+                    command = interpreter.command("portable.child_main")
+                    process = _spawn(command, scratch, stdin, stdout)
             on_failure.callback(process.wait)
             on_failure.callback(process.kill)
             pid = process.pid
             if entry:
-                order = Order(str(workdir.code), scratch, workdir.memory_mb, entry, [], [], None)
-                pid = self._greet(process, order, reader, writer)
+                spec = ChildSpec(str(workdir.code), scratch, workdir.memory_mb, entry, [], [], None)
+                pid = self._handshake(process, spec, reader, writer)
             on_failure.pop_all()
         self._pids.append(pid)
         self._tell_janitor()
-        return PortableChild(pid, workdir, ThreadedPipes(reader, writer), process, self._forget)
+        return PortableChild(pid, workdir, ThreadedPipes(reader, writer), process, self._on_killed)
 
-    def _greet(
-        self, process: subprocess.Popen[bytes], order: Order, reader: int, writer: int
+    def _handshake(
+        self, process: subprocess.Popen[bytes], spec: ChildSpec, reader: int, writer: int
     ) -> int:
+        """Tell a new Python child what to run, and return the pid that it reports."""
         watchdog = threading.Timer(START_SECONDS, process.kill)
         watchdog.start()
         try:
-            send(writer, (tuple(self._settings), tuple(order)))
+            send(writer, (tuple(self._settings), tuple(spec)))
             reply = receive(reader)
         except (EOFError, OSError):
             reply = "it ended at once"
         finally:
             watchdog.cancel()
         if not isinstance(reply, int):
-            raise GraderError(f"The sandbox could not start {order.entry}: {reply}")
+            raise GraderError(f"The sandbox could not start {spec.entry}: {reply}")
         return reply
 
-    def _forget(self, pid: int) -> None:
+    def _on_killed(self, pid: int) -> None:
         self._pids.remove(pid)
         self._tell_janitor()
 
@@ -122,28 +136,31 @@ def _spawn(
         stdin=stdin,
         stdout=stdout,
         stderr=subprocess.DEVNULL,
-        **(_APART | options),
+        **(_OWN_PROCESS_GROUP | options),
     )
 
 
 class PortableChild(Child):
+    """A child that is measured and killed through psutil."""
+
     def __init__(
         self,
         pid: int,
         workdir: Workdir,
         pipes: ThreadedPipes,
         process: subprocess.Popen[bytes],
-        forget: Callable[[int], None],
+        on_killed: Callable[[int], None],
     ) -> None:
         super().__init__(pid, workdir)
         self._pipes = pipes
         self._process = process
-        self._forget = forget
+        self._on_killed = on_killed
         self._watched: psutil.Process | None = None
         with contextlib.suppress(psutil.Error):
             self._watched = psutil.Process(pid)
         self._descendants: set[psutil.Process] = set()
-        self._last_busy = (time.monotonic(), 0.0)
+        self._last_busy_time = time.monotonic()
+        self._last_busy_cpu = 0.0
 
     def write(self, data: bytes, timeout: float) -> int:
         return self._pipes.write(data, timeout)
@@ -160,13 +177,15 @@ class PortableChild(Child):
 
     def is_waiting(self) -> bool:
         # These systems call a sleeping process "running", so go by whether its CPU time moves.
-        now, cpu = time.monotonic(), self.cpu_seconds()
-        if cpu > self._last_busy[1]:
-            self._last_busy = (now, cpu)
-        return self.killed or now - self._last_busy[0] > 0.25
+        now = time.monotonic()
+        cpu = self.cpu_seconds()
+        if cpu > self._last_busy_cpu:
+            self._last_busy_time = now
+            self._last_busy_cpu = cpu
+        return self.killed or now - self._last_busy_time > _IDLE_SECONDS
 
-    def _family(self) -> list[psutil.Process]:
-        """Remembers descendants, which cannot be found once their parent has ended."""
+    def _process_tree(self) -> list[psutil.Process]:
+        """The child and its descendants. These are remembered, since orphans cannot be found."""
         if self._watched is None:
             return []
         with contextlib.suppress(psutil.Error):
@@ -174,14 +193,14 @@ class PortableChild(Child):
         self._descendants = {process for process in self._descendants if process.is_running()}
         return [self._watched, *self._descendants]
 
-    def _usage(self) -> Usage:
+    def _usage(self) -> ResourceUsage:
         memory = threads = processes = 0
-        for process in self._family():
+        for process in self._process_tree():
             with contextlib.suppress(psutil.Error):
                 memory += process.memory_info().rss
                 threads += process.num_threads()
                 processes += 1
-        return Usage(memory, threads, processes)
+        return ResourceUsage(memory, threads, processes)
 
     def _exit_code(self) -> int | None:
         try:
@@ -190,17 +209,17 @@ class PortableChild(Child):
             return None
 
     def _destroy(self) -> int | None:
-        family = self._family()
+        processes = self._process_tree()
         # A pid that was reaped may be another process's by now. A group's id is not reused while
         # it has members.
         if sys.platform != "win32" and (
             self._process.returncode is None or not psutil.pid_exists(self.pid)
         ):
             janitor.kill_group(self.pid)
-        for process in family:
+        for process in processes:
             with contextlib.suppress(psutil.Error):
                 process.kill()
         self._process.kill()
-        self._forget(self.pid)
+        self._on_killed(self.pid)
         self._pipes.close()
         return self._process.wait()

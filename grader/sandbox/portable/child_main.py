@@ -1,23 +1,26 @@
-"""The start of a Python child off Linux, where only resource limits apply."""
+"""The start of a Python child where only resource limits apply. Runs in the child."""
 
 import os
 from typing import NoReturn
 
 from grader.sandbox import entry, limits, paths
-from grader.sandbox.control import Order, Settings, receive, send
+from grader.sandbox.control import ChildSpec, LauncherSettings, receive, send
 
 
 def main() -> NoReturn:
+    """Read a `ChildSpec`, apply the limits, reply with the pid or an error, and run the entry."""
     settings, fields = receive(0)
-    order = Order(*fields)
-    read_fd, write_fd = os.dup(0), os.dup(1)
+    spec = ChildSpec(*fields)
+    # The pipes move off the standard descriptors, so that a `print` cannot write to them.
+    read_fd = os.dup(0)
+    write_fd = os.dup(1)
     entry.silence(0, 1, 2)
     try:
-        paths.settle_imports(Settings(*settings).hidden)
-        function = entry.load(order.entry)
-        entry.move_in(order)
+        paths.restrict_imports(LauncherSettings(*settings).hidden)
+        function = entry.load(spec.entry)
+        entry.enter_scratch(spec)
         limits.limit_process(own_uid=False)
-        limits.limit_python(order.memory_mb)
+        limits.limit_python(spec.memory_mb)
         entry.discourage_processes()
     except Exception as error:
         send(write_fd, f"{type(error).__name__}: {error}")

@@ -1,4 +1,4 @@
-"""Off Linux: a process that ends the children and removes their files once the launcher is gone."""
+"""The janitor: a helper process that cleans up once its launcher has gone, in whatever way."""
 
 import contextlib
 import os
@@ -11,6 +11,7 @@ from grader.sandbox.control import receive
 
 
 def kill_group(pid: int) -> None:
+    """Kill the process group that `pid` leads or, on Windows, the process alone."""
     with contextlib.suppress(OSError):
         if sys.platform == "win32":
             os.kill(pid, signal.SIGTERM)
@@ -19,13 +20,18 @@ def kill_group(pid: int) -> None:
 
 
 def main() -> None:
-    """Reads the folder, and then the list of live children whenever it changes."""
-    folder, pids = receive(0), []
+    """Wait for the supervisor's pipe to close, then kill the children and remove their folder.
+
+    The first message names the folder. Each later one lists the pids of the live children.
+    """
+    folder = receive(0)
+    pids = []
     with contextlib.suppress(EOFError, OSError):
         while True:
             pids = receive(0)
     for pid in pids:
         kill_group(pid)
     # They are not this process's children, so it cannot wait for them to let go of their files.
-    time.sleep(0.1 if pids else 0)
+    if pids:
+        time.sleep(0.1)
     remove_tree(folder)

@@ -174,8 +174,8 @@ def test_the_probe_reports_what_really_happens(tour):
     assert tour["probe"]["network_blocked"] == bool(tour["attempts"]["send by UDP"])
 
 
-def test_a_program_reads_what_it_is_lent_and_nothing_hidden(tour):
-    assert tour["program was lent"] == "lent"
+def test_a_program_reads_what_it_is_given_and_nothing_hidden(tour):
+    assert tour["program was given"] == "given"
     assert tour["program read"] == ("" if FILES & tour["layers"] else "secret")
 
 

@@ -11,7 +11,7 @@ from courses import write_tree
 
 from grader.sandbox.launcher import remove_tree
 from grader.sandbox.linux.syscalls import EXAMINED, REFUSED
-from grader.sandbox.paths import carve
+from grader.sandbox.paths import exclude_paths
 
 ALLOWED, DENIED, ABSENT = 0x7FFF0000, 0x50000 | errno.EPERM, 0x50000 | errno.ENOSYS
 
@@ -30,10 +30,10 @@ def test_removing_a_tree_follows_no_link(tmp_path):
 
 
 def test_a_tree_goes_whole_while_part_of_it_is_being_removed(tmp_path):
-    """After a kill, the grader removes a workspace while the sandbox removes the cells in it."""
+    """After a kill, the grader removes a workspace while the sandbox removes the workdirs in it."""
     for _ in range(20):
-        tree = write_tree(tmp_path / "tree", {f"cells/{n}/scratch/a/b": "" for n in range(20)})
-        other = threading.Thread(target=remove_tree, args=(tree / "cells",))
+        tree = write_tree(tmp_path / "tree", {f"workdirs/{n}/scratch/a/b": "" for n in range(20)})
+        other = threading.Thread(target=remove_tree, args=(tree / "workdirs",))
         other.start()
         remove_tree(tree)
         left = os.listdir(tmp_path)
@@ -47,7 +47,7 @@ def test_the_nearer_of_a_root_and_a_hidden_path_wins(tmp_path):
     )
     (tmp_path / "lib/link").symlink_to(tmp_path / "lib/course")
     roots = [str(tmp_path / name) for name in ("lib", "lib-2", "lib/course/venv")]
-    assert carve(roots, [str(tmp_path / "lib/course")]) == [
+    assert exclude_paths(roots, [str(tmp_path / "lib/course")]) == [
         str(tmp_path / name) for name in ("lib/a", "lib/course/venv", "lib-2")
     ]
 

@@ -16,7 +16,7 @@ from courses import need_tool
 from grader.errors import GraderError
 from grader.sandbox import limits
 from grader.sandbox.launcher import Launcher
-from grader.sandbox.probe import ENTRY, attempt
+from grader.sandbox.probe import ENTRY, run_snippet
 
 PATIENCE = 60
 
@@ -81,7 +81,7 @@ def test_a_child_starts_clean(launcher, workdir):
             leads=os.getsid(0) == os.getpid(),
         )
     """
-    seen = attempt(launcher.start_python(workdir, ENTRY), dedent(source))
+    seen = run_snippet(launcher.start_python(workdir, ENTRY), dedent(source))
     assert [path for path in seen.pop("course") if not path.endswith("site-packages")] == []
     assert seen == {
         "homes": [str(workdir.scratch)] * 3,
@@ -94,9 +94,9 @@ def test_a_child_starts_clean(launcher, workdir):
     }
 
 
-def test_a_large_message_crosses_whole(child):
+def test_a_large_message_arrives_whole(child):
     text = "0123456789" * 50_000
-    assert attempt(child, f"result = {text!r}") == text
+    assert run_snippet(child, f"result = {text!r}") == text
 
 
 def test_a_loop_uses_cpu_and_is_killed(child):
@@ -146,33 +146,33 @@ def test_closing_the_channel_is_explained():
 
 
 def test_memory_past_the_limit_is_a_memory_error(child):
-    assert attempt(child, "result = len(bytearray(55 << 20))") == 55 << 20
-    assert attempt(child, "bytearray(100 << 20)") == "MemoryError"
+    assert run_snippet(child, "result = len(bytearray(55 << 20))") == 55 << 20
+    assert run_snippet(child, "bytearray(100 << 20)") == "MemoryError"
     assert child.excess() is None
 
 
 def test_memory_that_no_limit_counts_is_an_excess(child):
-    attempt(child, "import mmap; m = mmap.mmap(-1, 110 << 20); m[::4096] = bytes(110 << 8)")
+    run_snippet(child, "import mmap; m = mmap.mmap(-1, 110 << 20); m[::4096] = bytes(110 << 8)")
     assert child.excess() == "Your code used more than 64 MB of memory."
 
 
 def test_a_hundred_threads_fit_in_little_memory_and_a_flood_is_stopped(child):
-    attempt(child, "import threading; done = threading.Event()")
+    run_snippet(child, "import threading; done = threading.Event()")
     start = "for _ in range({}): threading.Thread(target=done.wait).start()"
-    assert attempt(child, start.format(100)) is None
+    assert run_snippet(child, start.format(100)) is None
     assert child.excess() is None
-    assert attempt(child, start.format(300)) == "RuntimeError"
+    assert run_snippet(child, start.format(300)) == "RuntimeError"
     assert "more than 256 threads" in child.excess()
 
 
 def test_starting_a_process_is_refused(child):
-    assert attempt(child, "import os; os.fork() or os._exit(0)") == "PermissionError"
-    assert attempt(child, "import subprocess; subprocess.run(['true'])") == "PermissionError"
+    assert run_snippet(child, "import os; os.fork() or os._exit(0)") == "PermissionError"
+    assert run_snippet(child, "import subprocess; subprocess.run(['true'])") == "PermissionError"
 
 
 def test_one_file_cannot_grow_past_its_limit(child):
     source = f"f = open('big', 'wb', 0); f.seek({limits.FILE_MB} << 20); f.write(b'x')"
-    assert attempt(child, source) == "OSError"
+    assert run_snippet(child, source) == "OSError"
 
 
 @pytest.mark.parametrize(
@@ -186,7 +186,7 @@ def test_one_file_cannot_grow_past_its_limit(child):
 def test_a_flood_of_files_is_an_excess_until_it_is_cleared(source, words):
     with launcher_without("") as launcher, launcher.workdir(64) as workdir:
         child = launcher.start_python(workdir, ENTRY)
-        assert attempt(child, f"import os\n{source}") is None
+        assert run_snippet(child, f"import os\n{source}") is None
         assert words in child.excess()
         workdir.clear_scratch()
         assert os.listdir(workdir.scratch) == []
@@ -198,9 +198,9 @@ def test_the_child_can_change_each_file_as_soon_as_the_test_has_made_it(child, w
     for _ in range(20):
         folder /= "inner"
         folder.mkdir(mode=0o700)
-        attempt(child, "pass")
+        run_snippet(child, "pass")
         (folder / "data").write_text("given")
-        assert attempt(child, f"open({str(folder / 'data')!r}, 'w').close()") is None
+        assert run_snippet(child, f"open({str(folder / 'data')!r}, 'w').close()") is None
         assert (folder / "data").read_text() == ""
 
 
@@ -219,7 +219,7 @@ def test_without_seccomp_forked_processes_are_counted_and_all_killed(off):
     """
     with launcher_without(off) as launcher, launcher.workdir(512) as workdir:
         child = launcher.start_python(workdir, ENTRY)
-        strays = [psutil.Process(pid) for pid in attempt(child, dedent(source))]
+        strays = [psutil.Process(pid) for pid in run_snippet(child, dedent(source))]
         assert "more than 16 processes" in child.excess()
         child.kill()
         assert eventually(lambda: all(map(is_gone, strays)), 10)  # Less than they would sleep.
@@ -233,7 +233,7 @@ def test_supervision_ignores_a_tests_patches():
             mock.patch.multiple(os, stat=broken, listdir=broken, read=broken, write=broken),
             mock.patch("builtins.open", broken),
         ):
-            seen = attempt(child, "result = 1"), child.excess(), eventually(child.is_waiting)
+            seen = run_snippet(child, "result = 1"), child.excess(), eventually(child.is_waiting)
             child.kill()
         assert seen == (1, None, True)
 
@@ -248,7 +248,7 @@ def test_what_cannot_start_is_the_graders_fault(launcher, workdir):
     garbage.chmod(0o755)
     with pytest.raises(GraderError, match="format"):
         launcher.start_program(workdir, [garbage], [])
-    assert attempt(launcher.start_python(workdir, ENTRY), "result = 1") == 1
+    assert run_snippet(launcher.start_python(workdir, ENTRY), "result = 1") == 1
 
 
 def test_an_unknown_switch_is_refused():
@@ -262,7 +262,7 @@ def test_a_killed_zygote_takes_its_children_along_and_is_replaced():
         psutil.Process(child.pid).parent().kill()
         assert child.read(PATIENCE) == b""
         assert "killed" in child.ending()
-        assert attempt(launcher.start_python(workdir, ENTRY), "result = 1") == 1
+        assert run_snippet(launcher.start_python(workdir, ENTRY), "result = 1") == 1
 
 
 @pytest.mark.parametrize("off", ["", "linux"])
@@ -271,7 +271,7 @@ def test_closing_leaves_no_process_file_or_descriptor(off, tmp_path):
     processes, descriptors = set(me.children(recursive=True)), me.num_fds()
     with launcher_without(off, workspace=tmp_path) as launcher, launcher.workdir(64) as workdir:
         assert tmp_path in workdir.scratch.parents
-        attempt(launcher.start_python(workdir, ENTRY), "open('file', 'w').close()")
+        run_snippet(launcher.start_python(workdir, ENTRY), "open('file', 'w').close()")
         started = set(me.children(recursive=True)) - processes
     assert len(started) == 2
     assert not any(process.is_running() for process in started)
@@ -283,7 +283,7 @@ def test_closing_leaves_no_process_file_or_descriptor(off, tmp_path):
 def test_a_killed_grader_leaves_no_process_or_file(off, tmp_path):
     script = """
         from grader.sandbox.launcher import Launcher
-        from grader.sandbox.probe import ENTRY, attempt
+        from grader.sandbox.probe import ENTRY, run_snippet
         with Launcher([]) as launcher, launcher.workdir(64) as workdir:
             child = launcher.start_python(workdir, ENTRY)
             child.write(b'"import time; time.sleep(100)"\\n', 60)

@@ -12,7 +12,7 @@ import sys
 from pathlib import Path
 
 from grader.sandbox.launcher import Launcher
-from grader.sandbox.probe import ENTRY, attempt
+from grader.sandbox.probe import ENTRY, run_snippet
 
 PRELUDE = """
 import ctypes, fcntl, os, resource, shutil, signal, socket, sys
@@ -105,24 +105,24 @@ def main(course):
                 tcp=tcp.getsockname()[1], udp=udp.getsockname()[1],
                 bystander=bystander.pid, grader=os.getpid(),
             )
-            assert attempt(child, f"{PRELUDE}\nglobals().update({targets!r})") is None
+            assert run_snippet(child, f"{PRELUDE}\nglobals().update({targets!r})") is None
             (workdir.scratch / "given").mkdir()
-            attempt(child, "pass")
+            run_snippet(child, "pass")
             (workdir.scratch / "given/data.txt").write_text("data")
-            errors = {name: attempt(child, source) for name, source in HONEST.items()}
+            errors = {name: run_snippet(child, source) for name, source in HONEST.items()}
             report["hindered"] = {name: error for name, error in errors.items() if error}
             earlier.close()  # Must not reopen what the other launcher still hides.
-            report["attempts"] = {name: attempt(child, source) for name, source in ATTEMPTS.items()}
-            attempt(child, "os.makedirs('a/b/c'); os.mkdir('a/b/c/d', 0); os.mkdir('a/e', 0o300)")
+            report["attempts"] = {name: run_snippet(child, source) for name, source in ATTEMPTS.items()}
+            run_snippet(child, "os.makedirs('a/b/c'); os.mkdir('a/b/c/d', 0); os.mkdir('a/e', 0o300)")
             workdir.clear_scratch()
             report["scratch"] = os.listdir(workdir.scratch)
             program = launcher.start_program(workdir, ["cat", course / "rubric.toml"], [])
             report["program read"] = program.read(60).decode()
             kit = course / "out/kit"
             kit.mkdir()
-            (kit / "classes").write_text("lent")
+            (kit / "classes").write_text("given")
             program = launcher.start_program(workdir, ["cat", kit / "classes"], [kit])
-            report["program was lent"] = program.read(60).decode()
+            report["program was given"] = program.read(60).decode()
     report["modes"] = [path.stat().st_mode & 0o777 for path in hidden]
     print(json.dumps(report))
 
