@@ -35,13 +35,16 @@ def scores_of(sources: dict[str, str], java: bool) -> dict[frozenset[str], float
     return {frozenset((pair.a, pair.b)): pair.score for pair in found.pairs}
 
 
-def above(score: float, others: list[float]) -> float:
+def share_below(score: float, others: list[float]) -> float:
     """The share of the others that rank lower. A tie counts half."""
     return statistics.mean((score > other) + (score == other) / 2 for other in others)
 
 
-def quality(java: bool, copiers: int) -> None:
-    """Both figures set a copy against the independent solutions, by their score with its source."""
+def measure_ranking(java: bool, copiers: int) -> None:
+    """Print how well copies are ranked: each alone in the class, and then all at once.
+
+    Both figures set a copy against the independent solutions, by their score with its source.
+    """
     lone: dict[int, list[float]] = {level: [] for level in LEVELS}
     ring: dict[int, list[float]] = {level: [] for level in LEVELS}
     for task in range(len(TASKS)):
@@ -49,25 +52,30 @@ def quality(java: bool, copiers: int) -> None:
             f"h{n}": solution(Author(f"{task} {n}", java), [task]) for n in range(INDEPENDENT)
         }
         base = {**honest, "source": solution(Author(f"{task}", java), [task])}
-        copies = {
-            f"{level}-{n}": solution(Author(f"{task}", java, f"{level} {n}", level), [task])
-            for level in LEVELS
-            for n in range(copiers)
-        }
+        copies = {}
+        for level in LEVELS:
+            for n in range(copiers):
+                copier = Author(f"{task}", java, f"{level} {n}", level)
+                copies[f"{level}-{n}"] = solution(copier, [task])
         together = scores_of(base | copies, java)
         for name, copy in copies.items():
             for figures, scores in ((lone, scores_of(base | {name: copy}, java)), (ring, together)):
                 others = [scores[frozenset(("source", student))] for student in honest]
-                figures[int(name[0])].append(above(scores[frozenset(("source", name))], others))
+                figures[int(name[0])].append(
+                    share_below(scores[frozenset(("source", name))], others)
+                )
     for label, figures in (("one copy in the class", lone), ("all copies at once", ring)):
         shares = "".join(f"{statistics.mean(figures[level]):14.1%}" for level in LEVELS)
         print(f"{'Java' if java else 'Python':<7}{label:<22}{shares}", flush=True)
 
 
-def scale(java: bool, size: int, functions: int) -> bool:
-    """One pair in a hundred students is planted, with all disguises but changed logic."""
-    dice = random.Random(0)
-    tasks = [dice.randrange(len(TASKS)) for _ in range(functions)]
+def measure_cost(java: bool, size: int, functions: int) -> bool:
+    """Print the time and memory that a large class takes, and return whether they meet the target.
+
+    One pair in a hundred students is a copy, with all disguises but changed logic.
+    """
+    generator = random.Random(0)
+    tasks = [generator.randrange(len(TASKS)) for _ in range(functions)]
     sources = {f"s{n:04}": solution(Author(f"s{n}", java), tasks) for n in range(size)}
     planted = {(f"s{n:04}", f"s{n + 1:04}") for n in range(0, size - 1, 100)}
     for source, copier in planted:
@@ -106,9 +114,9 @@ def main() -> int:
         print("Share of independent solutions that a copy ranks above, by its deepest disguise")
         print(" " * 29 + "".join(f"{name:>14}" for name in DISGUISES))
         for java in (False, True):
-            quality(java, options.copiers)
+            measure_ranking(java, options.copiers)
     languages = (False, True) if options.students else ()
-    met = [scale(java, options.students, options.functions) for java in languages]
+    met = [measure_cost(java, options.students, options.functions) for java in languages]
     return 0 if all(met) else 1
 
 

@@ -18,45 +18,64 @@ number out pos res result right row score seen size so_far step tally temp top t
 
 
 class Author:
-    def __init__(self, seed: str, java: bool, copier: str = "", level: int = 0) -> None:
-        self.seed, self.java, self.copier, self.level = seed, java, copier, level
-        self.place = ""
-        self._names = _NAMES.split()
-        self._dice("names", "").shuffle(self._names)
+    """Writes code by making seeded choices, so the same arguments always give the same program.
 
-    def _dice(self, kind: str, key: str) -> random.Random:
+    With a `copier`, it is the author `seed` as copied by somebody who applies the first `level`
+    disguises. Its methods return lines in a neutral form, with braces and with variables written
+    `@a` to `@z`. A line that starts with `^` moves to the top of its function.
+    """
+
+    def __init__(self, seed: str, java: bool, copier: str = "", level: int = 0) -> None:
+        self.seed = seed
+        self.java = java
+        self.copier = copier
+        self.level = level
+        self.place = ""  # Tells the tasks of one program apart.
+        self._names = _NAMES.split()
+        self._random("names", "").shuffle(self._names)
+
+    def _random(self, kind: str, key: str) -> random.Random:
+        """The generator for one choice. It is the copier's own if the disguise reaches `kind`."""
         reached = kind in DISGUISES[: self.level]
         # A copier renames everything, but rewrites only some of what could be rewritten.
         if reached and kind in ("statements", "logic"):
             reached = random.Random(f"{self.copier}{key}").random() < 0.7
-        return random.Random(f"{self.seed} {self.copier * reached} {kind} {key}")
+        copier = self.copier if reached else ""
+        return random.Random(f"{self.seed} {copier} {kind} {key}")
 
-    def habit(self, kind: str, key: str, *options: T) -> T:
-        """Earlier options are more popular, so independent authors often agree."""
+    def prefer(self, kind: str, key: str, *options: T) -> T:
+        """Choose an option for the whole program.
+
+        Earlier options are more popular, so independent authors often agree.
+        """
         weights = [1 / (rank + 1) ** 1.3 for rank in range(len(options))]
-        return self._dice(kind, key).choices(options, weights)[0]
+        return self._random(kind, key).choices(options, weights)[0]
 
     def pick(self, kind: str, key: str, *options: T) -> T:
-        return self.habit(kind, self.place + key, *options)
+        """Choose an option for the current task alone."""
+        return self.prefer(kind, self.place + key, *options)
 
     def rename(self, code: str) -> str:
-        """Variables are written `@a` to `@z`."""
+        """Replace `@a` to `@z` by this author's names."""
         return re.sub(r"@([a-z])", lambda found: self._names[ord(found[1]) - 97], code)
 
-    def let(self, name: str, value: str) -> list[str]:
+    def declare(self, name: str, value: str) -> list[str]:
         if not self.java:
-            early = self.pick("declarations", name, False, False, True)
-            return [f"^{name} = 0"] * early + [f"{name} = {value}"]
-        kind = self.habit("plan", "type", "int", "int", "long", "double")
-        zero = self.habit("declarations", "zero", "", " = 0")
-        whole, early = [f"{kind} {name} = {value}"], [f"^{kind} {name}{zero}", f"{name} = {value}"]
-        return self.habit("declarations", "early", whole, early)
+            if self.pick("declarations", name, False, False, True):
+                return [f"^{name} = 0", f"{name} = {value}"]
+            return [f"{name} = {value}"]
+        kind = self.prefer("plan", "type", "int", "int", "long", "double")
+        zero = self.prefer("declarations", "zero", "", " = 0")
+        whole = [f"{kind} {name} = {value}"]
+        early = [f"^{kind} {name}{zero}", f"{name} = {value}"]
+        return self.prefer("declarations", "early", whole, early)
 
-    def bump(self, name: str, sign: str, value: str) -> str:
+    def update(self, name: str, sign: str, value: str) -> str:
+        """A statement such as `name += value`."""
         forms = [f"{name} {sign}= {value}", f"{name} = {name} {sign} {value}"]
         if self.java and value == "1":
             forms.insert(0, f"{name}{sign}{sign}")
-        return self.habit("statements", f"bump{len(forms)}", *forms)
+        return self.prefer("statements", f"bump{len(forms)}", *forms)
 
     def block(self, head: str, test: str, body: list[str]) -> list[str]:
         opening = f"{head} ({test})" if self.java and test else f"{head} {test}".strip()
@@ -67,21 +86,21 @@ class Author:
         return self.pick("logic", small + large, *forms)
 
     def count(self, name: str, start: str, stop: str, body: list[str]) -> list[str]:
-        step = self.bump(name, "+", "1")
+        """A loop that counts `name` from `start` up to `stop`."""
+        step = self.update(name, "+", "1")
         test = self.pick("logic", "stop", f"{name} < {stop}", f"{name} <= {stop} - 1")
         if self.pick("statements", "loop" + name, False, False, True):
-            return [
-                f"{'int ' * self.java}{name} = {start}",
-                *self.block("while", test, [*body, step]),
-            ]
+            first = f"int {name} = {start}" if self.java else f"{name} = {start}"
+            return [first, *self.block("while", test, [*body, step])]
         if self.java:
             return self.block("for", f"int {name} = {start}; {test}; {step}", body)
         ends = (
-            self.habit("plan", "range", stop, f"0, {stop}") if start == "0" else f"{start}, {stop}"
+            self.prefer("plan", "range", stop, f"0, {stop}") if start == "0" else f"{start}, {stop}"
         )
         return self.block("for", f"{name} in range({ends})", body)
 
     def each(self, body: Callable[[str], list[str]]) -> list[str]:
+        """A loop over the array `@a`. `body` is given the expression for the item."""
         if self.pick("plan", "indexed", True, False):
             return self.count("@i", "0", self.size, body("@a[@i]"))
         return self.block("for", "int @e : @a" if self.java else "@e in @a", body("@e"))
@@ -91,25 +110,28 @@ class Author:
         return "@a.length" if self.java else "len(@a)"
 
     def call(self, function: str, arguments: str) -> str:
-        return f"{'Math.' * self.java}{function}({arguments})"
+        if self.java:
+            function = f"Math.{function}"
+        return f"{function}({arguments})"
 
     def say(self, label: str, value: str) -> list[str]:
+        """Statements that print a labelled value."""
         forms = (f"The {label} is ", f"{label}: ", f"The {label} is: ", f"{label.title()} = ")
-        text = self.pick("logic" if self.habit("plan", "text", 0, 1) else "plan", label, *forms)
+        text = self.pick("logic" if self.prefer("plan", "text", 0, 1) else "plan", label, *forms)
         if self.java:
             out = "System.out.print"
             ways = [f'{out}ln("{text}" + {value})'], [f'{out}f("{text}%s%n", {value})']
-            return self.habit("plan", "say", *ways, [f'{out}("{text}")', f"{out}ln({value})"])
+            return self.prefer("plan", "say", *ways, [f'{out}("{text}")', f"{out}ln({value})"])
         ways = [f'print(f"{text}{{{value}}}")'], [f'print("{text}" + str({value}))']
-        return self.habit("plan", "say", *ways, [f'print("{text}{{}}".format({value}))'])
+        return self.prefer("plan", "say", *ways, [f'print("{text}{{}}".format({value}))'])
 
 
 def _mean(a: Author) -> list[str]:
-    lines = a.let("@s", "0") + a.each(lambda item: [a.bump("@s", "+", item)])
+    lines = a.declare("@s", "0") + a.each(lambda item: [a.update("@s", "+", item)])
     if a.pick("plan", "guard", False, True):
         lines = a.block("if", f"{a.size} == 0", a.say("mean", "0")) + lines
     if a.pick("plan", "named", True, False):
-        return lines + a.let("@m", f"@s / {a.size}") + a.say("mean", "@m")
+        return lines + a.declare("@m", f"@s / {a.size}") + a.say("mean", "@m")
     return lines + a.say("mean", f"@s / {a.size}")
 
 
@@ -119,37 +141,37 @@ def _largest(a: Author) -> list[str]:
         return a.pick("plan", "how", tested, [f"@b = {a.call('max', f'@b, {item}')}"])
 
     start = a.pick("plan", "start", "@a[0]", "0", "-1", "-999999")
-    return a.let("@b", start) + a.each(step) + a.say("largest", "@b")
+    return a.declare("@b", start) + a.each(step) + a.say("largest", "@b")
 
 
 def _evens(a: Author) -> list[str]:
     def step(item: str) -> list[str]:
         test = a.pick("logic", "test", f"{item} % 2 == 0", f"{item} % 2 != 1", f"0 == {item} % 2")
-        counted = a.block("if", test, [a.bump("@c", "+", "1")])
-        skipped = [*a.block("if", f"{item} % 2 == 1", ["continue"]), a.bump("@c", "+", "1")]
-        return a.pick("plan", "how", counted, skipped, [a.bump("@c", "+", f"1 - {item} % 2")])
+        counted = a.block("if", test, [a.update("@c", "+", "1")])
+        skipped = [*a.block("if", f"{item} % 2 == 1", ["continue"]), a.update("@c", "+", "1")]
+        return a.pick("plan", "how", counted, skipped, [a.update("@c", "+", f"1 - {item} % 2")])
 
-    return a.let("@c", "0") + a.each(step) + a.say("number of evens", "@c")
+    return a.declare("@c", "0") + a.each(step) + a.say("number of evens", "@c")
 
 
 def _reverse(a: Author) -> list[str]:
-    shrink = a.bump("@n", "/" if a.java else "//", "10")
+    shrink = a.update("@n", "/" if a.java else "//", "10")
     body = a.pick(
         "plan",
         "how",
-        [*a.let("@d", "@n % 10"), "@r = @r * 10 + @d", shrink],
+        [*a.declare("@d", "@n % 10"), "@r = @r * 10 + @d", shrink],
         ["@r = @r * 10 + @n % 10", shrink],
-        [a.bump("@r", "*", "10"), a.bump("@r", "+", "@n % 10"), shrink],
+        [a.update("@r", "*", "10"), a.update("@r", "+", "@n % 10"), shrink],
     )
     test = a.pick("plan", "test", "@n != 0", a.less("0", "@n"), "@n >= 1")
-    start = a.let("@n", a.pick("plan", "sign", "@a[0]", a.call("abs", "@a[0]")))
-    return start + a.let("@r", "0") + a.block("while", test, body) + a.say("reverse", "@r")
+    start = a.declare("@n", a.pick("plan", "sign", "@a[0]", a.call("abs", "@a[0]")))
+    return start + a.declare("@r", "0") + a.block("while", test, body) + a.say("reverse", "@r")
 
 
 def _prime(a: Author) -> list[str]:
     stop = a.pick("plan", "stop", "@a[0]", "@a[0] / 2 + 1" if a.java else "@a[0] // 2 + 1")
-    hit = a.pick("plan", "hit", ["@p = 0", "break"], ["@p = 0"], [a.bump("@p", "*", "0")])
-    lines = a.let("@p", "1") + a.count("@j", "2", stop, a.block("if", "@a[0] % @j == 0", hit))
+    hit = a.pick("plan", "hit", ["@p = 0", "break"], ["@p = 0"], [a.update("@p", "*", "0")])
+    lines = a.declare("@p", "1") + a.count("@j", "2", stop, a.block("if", "@a[0] % @j == 0", hit))
     small = a.pick("plan", "small", a.less("@a[0]", "2"), "@a[0] <= 1", "@a[0] == 1", "")
     return lines + (a.block("if", small, ["@p = 0"]) if small else []) + a.say("answer", "@p")
 
@@ -172,8 +194,8 @@ def _volume(a: Author) -> list[str]:
     square = a.pick("plan", "square", "@u * @u", a.call("pow", "@u, 2"))
     pi = a.pick("plan", "pi", "3.14159", "3.14", "22.0 / 7", "3.1416")
     area = a.pick("logic", "order", f"{square} * {pi}", f"{pi} * {square}")
-    lines = a.let("@u", "@a[0]") + a.let("@h", "@a[1]") + a.let("@f", area)
-    volume = a.let("@v", a.pick("plan", "again", "@f * @h", "@h * @f", f"{area} * @h"))
+    lines = a.declare("@u", "@a[0]") + a.declare("@h", "@a[1]") + a.declare("@f", area)
+    volume = a.declare("@v", a.pick("plan", "again", "@f * @h", "@h * @f", f"{area} * @h"))
     shown = a.say("area", "@f")
     return lines + a.pick("plan", "when", volume + shown, shown + volume) + a.say("volume", "@v")
 
@@ -183,19 +205,19 @@ TASKS = (_mean, _largest, _evens, _reverse, _prime, _sort, _volume)
 
 def solution(a: Author, tasks: list[int]) -> str:
     """A program that reads numbers, and does the tasks, which are places in `TASKS`."""
-    prompt = a.habit("plan", "prompt", "Enter the numbers: ", "Numbers: ", "Enter numbers:", "")
+    prompt = a.prefer("plan", "prompt", "Enter the numbers: ", "Numbers: ", "Enter numbers:", "")
     if a.java:
         main = [
             "Scanner @w = new Scanner(System.in)",
-            f'System.out.{a.habit("plan", "ln", "print", "println")}("{prompt}")',
-            a.habit("plan", "array", "int[] @a = new int[5]", "int @a[] = new int[5]"),
-            *a.count("@k", "0", a.habit("plan", "five", "5", a.size), ["@a[@k] = @w.nextInt()"]),
+            f'System.out.{a.prefer("plan", "ln", "print", "println")}("{prompt}")',
+            a.prefer("plan", "array", "int[] @a = new int[5]", "int @a[] = new int[5]"),
+            *a.count("@k", "0", a.prefer("plan", "five", "5", a.size), ["@a[@k] = @w.nextInt()"]),
         ]
     else:
         words = f'input("{prompt}").split()'
         loop = ["@a = []", *a.block("for", f"@w in {words}", ["@a.append(int(@w))"])]
         ways = [f"@a = [int(@w) for @w in {words}]"], [f"@a = list(map(int, {words}))"], loop
-        main = list(a.habit("plan", "read", *ways))
+        main = list(a.prefer("plan", "read", *ways))
     functions = []
     for number, task in enumerate(tasks):
         a.place = f"{number} "
@@ -208,32 +230,38 @@ def solution(a: Author, tasks: list[int]) -> str:
     functions.append(
         _hoisted("public static void main(String[] @z)" if a.java else "def main()", main)
     )
-    random.Random(a.habit("methods", "order", *range(9))).shuffle(functions)
+    random.Random(a.prefer("methods", "order", *range(9))).shuffle(functions)
     lines = [line for function in functions for line in function]
     if a.java:
         lines = ["import java.util.Scanner", "public class Main@y {", *lines, "}"]
     else:
         guarded = a.block("if", '__name__ == "__main__"', ["main()"])
-        lines += a.habit("plan", "guard", guarded, ["main()"])
+        lines += a.prefer("plan", "guard", guarded, ["main()"])
     return a.rename(_laid_out(a, lines))
 
 
 def _hoisted(head: str, body: list[str]) -> list[str]:
+    """A function whose lines that start with `^` have been moved to its top."""
     early = [line[1:] for line in body if line[0] == "^"]
     return [f"{head} {{", *early, *(line for line in body if line[0] != "^"), "}"]
 
 
 def _laid_out(a: Author, lines: list[str]) -> str:
-    indent = a.habit("layout", "indent", "    ", "\t", "  ")
-    dice = random.Random(a.habit("layout", "comments", *range(1000)))
-    depth, text = 0, []
+    """Turn neutral lines into source text, with the author's indentation and comments."""
+    indent = a.prefer("layout", "indent", "    ", "\t", "  ")
+    generator = random.Random(a.prefer("layout", "comments", *range(1000)))
+    depth = 0
+    text = []
     for line in lines:
-        depth -= line == "}"
-        if dice.random() < 0.15:
-            text.append(f"{indent * depth}{'//' if a.java else '#'} step {dice.randrange(99)}")
+        if line == "}":
+            depth -= 1
+        if generator.random() < 0.15:
+            text.append(f"{indent * depth}{'//' if a.java else '#'} step {generator.randrange(99)}")
         if a.java:
-            text.append(indent * depth + line + ";" * (line[-1] not in "{}"))
+            ending = "" if line[-1] in "{}" else ";"
+            text.append(indent * depth + line + ending)
         elif line != "}":
             text.append(indent * depth + re.sub(r" \{$", ":", line))
-        depth += line.endswith("{")
+        if line.endswith("{"):
+            depth += 1
     return "\n".join(text) + "\n"

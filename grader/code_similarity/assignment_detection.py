@@ -1,4 +1,7 @@
-"""Which assignment a class answers, if any. Similarity needs none, so doubt is rarely an error."""
+"""Finds out which assignment a class has answered, if any.
+
+A comparison works without one, so doubt is an error only if the user named a rubric.
+"""
 
 import contextlib
 from collections import Counter
@@ -12,30 +15,35 @@ from grader.languages.interface import language_named
 from grader.rubric.load import FILE_NAME, load_rubric, open_assignment
 from grader.rubric.model import Assignment, Rubric
 
-_VOTERS = 25
+_SAMPLE_SIZE = 25
 
 
-def fit_assignment(
+def detect_assignment(
     download: Download, path: Path | str | None, name: str | None, notes: list[str]
 ) -> Assignment | None:
-    """What was asked for must work. A rubric that merely lies above is used only if it fits."""
+    """Open the class's assignment, given the rubric's `path` and the assignment's `name`, if known.
+
+    Whatever the user named must work. With neither, the nearest rubric above the current folder is
+    used if it fits the class, and a line in `notes` says why if it does not.
+    """
     if path is None and name is None:
-        return _nearest(download, notes)
+        return _from_nearest_rubric(download, notes)
     rubric = load_rubric(path)
     if name is not None or len(rubric.table.assignments) == 1:
         return open_assignment(rubric, choose_assignment(rubric, name, {}))
-    if found := _vote(rubric, download):
+    found = _majority_assignment(rubric, download)
+    if found:
         return found
     choices = ", ".join(rubric.table.assignments)
     raise InputError(f"The class's assignment is unclear. Name it with --assignment: {choices}.")
 
 
-def _nearest(download: Download, notes: list[str]) -> Assignment | None:
+def _from_nearest_rubric(download: Download, notes: list[str]) -> Assignment | None:
     here = Path.cwd()
     if not any((folder / FILE_NAME).is_file() for folder in (here, *here.parents)):
         return None
     try:
-        found = _vote(load_rubric(), download)
+        found = _majority_assignment(load_rubric(), download)
     except AssignmentError as error:
         notes.append(f"The nearest rubric was not used. {str(error).splitlines()[0]}")
         return None
@@ -44,11 +52,14 @@ def _nearest(download: Download, notes: list[str]) -> Assignment | None:
     return found
 
 
-def _vote(rubric: Rubric, download: Download) -> Assignment | None:
+def _majority_assignment(rubric: Rubric, download: Download) -> Assignment | None:
+    """The one assignment that most of a sample of the submissions fit, if there is one."""
     trees = []
-    for entry in download.entries[:: len(download.entries) // _VOTERS or 1]:
-        with contextlib.suppress(InputError):
-            trees += [entry.tree()] if entry.parts else []
+    step = max(1, len(download.entries) // _SAMPLE_SIZE)
+    for entry in download.entries[::step]:
+        if entry.parts:
+            with contextlib.suppress(InputError):
+                trees.append(entry.tree())
     votes = Counter(recognise(rubric, tree) for tree in trees)
     for name, count in votes.items():
         if name and 2 * count > len(trees):
@@ -64,12 +75,17 @@ def _vote(rubric: Rubric, download: Download) -> Assignment | None:
 
 
 def _defines_the_same(assignment: Assignment, tree: Mapping[str, bytes]) -> bool:
+    """Whether `tree` defines most of the names that the template's required files define."""
     conventions = language_named(assignment.table.language).files
 
-    def names(files: Mapping[str, bytes]) -> set[str]:
-        sources = (data for path, data in files.items() if conventions.is_source(path))
-        return {name for data in sources for name in conventions.defines(data)} - {"main", "Main"}
+    def defined_names(files: Mapping[str, bytes]) -> set[str]:
+        names: set[str] = set()
+        for path, data in files.items():
+            if conventions.is_source(path):
+                names.update(conventions.defines(data))
+        return names - {"main", "Main"}
 
     submit = assignment.table.submit
-    wanted = names({path: data for path, data in assignment.template.items() if path in submit})
-    return 2 * len(wanted & names(tree)) > len(wanted)
+    required = {path: data for path, data in assignment.template.items() if path in submit}
+    wanted = defined_names(required)
+    return 2 * len(wanted & defined_names(tree)) > len(wanted)

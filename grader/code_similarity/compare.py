@@ -1,4 +1,4 @@
-"""Rank the pairs of a class by how alike their code is."""
+"""`similarity`, the public function that runs a whole comparison, and its result."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -8,8 +8,8 @@ from grader.classroom.class_results import class_results_path
 from grader.classroom.dashboard import refresh_dashboard
 from grader.classroom.downloads.reader import read_download
 from grader.classroom.gradebook import csv_text
-from grader.code_similarity.assignment_detection import fit_assignment
-from grader.code_similarity.corpus import drop_handed_out_files, read_starter, read_works
+from grader.code_similarity.assignment_detection import detect_assignment
+from grader.code_similarity.corpus import drop_handed_out_files, read_corpus, read_starter
 from grader.code_similarity.page import similarity_page
 from grader.code_similarity.ranking import Pair, Ranking
 from grader.code_similarity.scores import MAJORITY_CEILING, score_class
@@ -19,19 +19,24 @@ from grader.languages.interface import language_titles
 from grader.suggestions import listing
 from grader.text import counted
 
+_REASONS_SHOWN = 10
+
 
 @dataclass(frozen=True)
 class Similarity:
+    """The result of comparing a class."""
+
     pairs: tuple[Pair, ...]
-    """Highest first: the rows of `similarity.csv`."""
+    """The pairs, highest score first: the rows of `similarity.csv`."""
     compared: tuple[str, ...]
+    """The IDs of the students whose code was compared."""
     median: float
-    """Of all the class's pairs."""
+    """The median score of all the class's pairs."""
     left_out: dict[str, str]
-    """Why each submission that could not be compared could not, by student ID."""
+    """For each submission that could not be compared, the reason, by student ID."""
     notes: tuple[str, ...]
     names: dict[str, str]
-    """Of those who were compared, by student ID. Empty where none is known."""
+    """The name of each student who was compared, by ID. It is empty where none is known."""
 
 
 def similarity(
@@ -49,73 +54,87 @@ def similarity(
     `starter` names files, folders or zips of code to ignore. No student code runs.
     """
     folder = None if out is None else Path(out)
-    if folder and folder.exists() and not folder.is_dir():
-        raise InputError(f"{folder} is a file. --out needs a folder.")
-    if top < 1:
-        raise InputError(f"--top must be at least 1, not {top}.")
-    given = [Path(starter)] if isinstance(starter, Path | str) else list(map(Path, starter))
-    skip = [*given, folder] if folder else given
+    _check_options(folder, top)
+    if isinstance(starter, Path | str):
+        starter = [starter]
+    starter_paths = list(map(Path, starter))
+    skip = list(starter_paths)
+    if folder:
+        skip.append(folder)
     notes: list[str] = []
     download = read_download(source, skip=skip)
-    opened = fit_assignment(download, rubric, assignment, notes)
-    if opened:
-        download = read_download(source, expected=opened.table.submit, skip=skip)
-    ignored = read_starter(opened, given)
-    works, left_out = read_works(download, opened, folder, notes)
-    if len(works) < 2:
-        reasons = [f"\n  {student}: {reason}" for student, reason in left_out.items()]
-        raise InputError(
-            f"{source} has {counted(len(works), 'submission')} with {language_titles()} source, "
-            f"and a comparison needs two.{''.join(reasons[:10])}"
-        )
-    if not opened:
-        drop_handed_out_files(works, notes)
+    detected = detect_assignment(download, rubric, assignment, notes)
+    if detected:
+        download = read_download(source, expected=detected.table.submit, skip=skip)
+    starter_code = read_starter(detected, starter_paths)
+    corpus, left_out = read_corpus(download, detected, folder, notes)
+    if len(corpus) < 2:
+        raise InputError(_too_few_message(source, len(corpus), left_out))
+    if not detected:
+        drop_handed_out_files(corpus, notes)
     if download.unplaced:
         notes.append(f"Could not be placed with a student: {listing(download.unplaced)}.")
 
-    ids = tuple(work.id for work in works)
-    scores = score_class(ignored.remainder(work.files) for work in works)
-    slight = [
-        student
-        for student, cap in zip(ids, scores.substance, strict=True)
-        if cap <= MAJORITY_CEILING
-    ]
-    notes += _cautions(ids, slight)
+    ids = tuple(student.id for student in corpus)
+    scores = score_class(starter_code.remainder(student.files) for student in corpus)
+    lowered = []
+    for student_id, ceiling in zip(ids, scores.ceilings, strict=True):
+        if ceiling <= MAJORITY_CEILING:
+            lowered.append(student_id)
+    notes += _warnings(ids, lowered)
     ranking = Ranking(ids, scores.rows)
-    names = {work.id: work.name for work in works}
+    names = {student.id: student.name for student in corpus}
     found = Similarity(ranking.pairs(), ids, ranking.median, left_out, tuple(notes), names)
     if folder:
         page = similarity_page(
-            works,
-            ignored,
-            scores.usual,
+            corpus,
+            starter_code,
+            scores.common,
             ranking,
             found.pairs,
             top,
-            title=opened.title if opened else Path(source).resolve().name,
+            title=detected.title if detected else Path(source).resolve().name,
             found=found,
-            slight=slight,
-            has_starter=bool(opened or given),
+            lowered=lowered,
+            has_starter=bool(detected or starter_paths),
             has_dashboard=class_results_path(folder).is_file(),
         )
-        table = csv_text(_rows(found.pairs, names))
+        table = csv_text(_csv_rows(found.pairs, names))
         write_files({folder / "similarity.csv": table, folder / "similarity.html": page})
         refresh_dashboard(folder)
     return found
 
 
-def _cautions(ids: Sequence[str], slight: Sequence[str]) -> Iterator[str]:
+def _check_options(folder: Path | None, top: int) -> None:
+    if folder and folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder} is a file. --out needs a folder.")
+    if top < 1:
+        raise InputError(f"--top must be at least 1, not {top}.")
+
+
+def _too_few_message(source: Path | str, count: int, left_out: Mapping[str, str]) -> str:
+    message = (
+        f"{source} has {counted(count, 'submission')} with {language_titles()} source, "
+        "and a comparison needs two."
+    )
+    for student, reason in list(left_out.items())[:_REASONS_SHOWN]:
+        message += f"\n  {student}: {reason}"
+    return message
+
+
+def _warnings(ids: Sequence[str], lowered: Sequence[str]) -> Iterator[str]:
+    """Yield a note for each reason to doubt this class's scores."""
     if len(ids) == 2:
         yield "With only two submissions, nothing shows what is usual for this task."
-    if 2 * len(slight) > len(ids):
+    if 2 * len(lowered) > len(ids):
         yield (
-            f"{len(slight)} of {len(ids)} submissions have little beyond what most of the class "
+            f"{len(lowered)} of {len(ids)} submissions have little beyond what most of the class "
             "wrote, so their scores are lowered. The task may leave little room, or they may all "
             "have one source: read a few."
         )
 
 
-def _rows(pairs: Sequence[Pair], names: Mapping[str, str]) -> Iterator[Sequence[str]]:
+def _csv_rows(pairs: Sequence[Pair], names: Mapping[str, str]) -> Iterator[Sequence[str]]:
     yield "a", "b", "score", "percentile", "a_name", "b_name"
     for pair in pairs:
         figures = f"{pair.score:.6f}", f"{pair.percentile:.4f}"

@@ -1,4 +1,4 @@
-"""Each student's own source files, and the starter code that is to be left out of them."""
+"""Reads the corpus, which is each student's own source files, and the starter code to ignore."""
 
 import contextlib
 import posixpath
@@ -8,11 +8,12 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from grader.classroom.class_results import StudentRow, class_results_path, load_class
 from grader.classroom.downloads.reader import Download, Entry
 from grader.classroom.enrolment import enrol
-from grader.code_similarity.ngrams import Starter, language_of
+from grader.code_similarity.ngrams import StarterCode, language_of
 from grader.errors import InputError
 from grader.files.decoding import decode_text
 from grader.files.trees import read_tree
@@ -22,24 +23,43 @@ from grader.languages.interface import language_titles
 from grader.rubric.model import Assignment
 from grader.suggestions import listing
 
-_MOST_CHARACTERS = 400_000
+_MAX_CHARACTERS = 400_000
+"""How much of one submission is compared."""
+
+# A file may have been handed out if this many students, and one in this many, sent it...
+_HANDOUT_MIN_STUDENTS = 3
+_HANDOUT_ONE_IN = 5
+# ...and if this share of the files with its name have the same text.
+_HANDOUT_AGREEMENT = 0.8
+
+
+class _File(NamedTuple):
+    """A source file, wherever it lies in a submission."""
+
+    name: str
+    text: str
 
 
 @dataclass(frozen=True)
-class Work:
+class StudentCode:
+    """The source files of one student or group, as they are compared."""
+
     id: str
     name: str
-    """The student's, or all those of a group. Empty if it would only repeat the ID."""
+    """The student's name, or all those of a group. Empty if it would only repeat the ID."""
     files: dict[str, str]
+    """The text of each file, by its path."""
 
 
-def read_works(
+def read_corpus(
     download: Download, assignment: Assignment | None, out: Path | None, notes: list[str]
-) -> tuple[list[Work], dict[str, str]]:
-    """The work that can be compared, in the gradebook's order, and why the rest cannot."""
+) -> tuple[list[StudentCode], dict[str, str]]:
+    """Return the code that can be compared, in the gradebook's order, and why the rest cannot."""
     owners = _owners(download, out)
     free = FreeFiles(assignment) if assignment else ()
-    works, left_out, cut = [], {}, []
+    corpus = []
+    left_out = {}
+    cut = []
     for entry in download.entries:
         student, name = owners.get(entry.id, (entry.id, ""))
         try:
@@ -47,22 +67,23 @@ def read_works(
         except InputError as error:
             left_out[student] = str(error)
             continue
-        whole = _graded_files(entry, tree, assignment) or _sources(
-            {path: data for path, data in tree.items() if path not in free}
-        )
+        whole = _graded_files(entry, tree, assignment)
+        if not whole:  # Work that cannot be graded may still be a copy.
+            whole = _sources({path: data for path, data in tree.items() if path not in free})
         files = _within_the_limit(whole)
         if files != whole:
             cut.append(student)
         if files:
-            works.append(Work(student, name, files))
+            corpus.append(StudentCode(student, name, files))
         else:
             left_out[student] = f"No {language_titles()} source of the student's own was handed in."
     if cut:
-        notes.append(f"Only {_MOST_CHARACTERS:,} characters were compared of {listing(cut)}.")
-    return sorted(works, key=lambda work: (work.id.casefold(), work.id)), left_out
+        notes.append(f"Only {_MAX_CHARACTERS:,} characters were compared of {listing(cut)}.")
+    return sorted(corpus, key=lambda code: (code.id.casefold(), code.id)), left_out
 
 
-def read_starter(assignment: Assignment | None, paths: Iterable[Path | str]) -> Starter:
+def read_starter(assignment: Assignment | None, paths: Iterable[Path | str]) -> StarterCode:
+    """Read the assignment's template and support files, and the starter code at `paths`."""
     programs = []
     if assignment:
         template = _sources(assignment.template)
@@ -72,49 +93,71 @@ def read_starter(assignment: Assignment | None, paths: Iterable[Path | str]) -> 
         programs.append(_sources(read_tree(path)))
         if not programs[-1]:
             raise InputError(f"The starter code {path} has no {language_titles()} source.")
-    # Which names are a program's own depends on the files that are handed in together.
-    return Starter([*programs, *({key: files[key]} for files in programs for key in files)])
+    # Which names are a program's own depends on the files that are handed in together. So each
+    # file is also read as a program by itself.
+    lone_files = []
+    for files in programs:
+        for name, text in files.items():
+            lone_files.append({name: text})
+    return StarterCode([*programs, *lone_files])
 
 
-def drop_handed_out_files(works: Sequence[Work], notes: list[str]) -> None:
-    """Without a rubric, find the provided files that only some of the class sent back.
+def drop_handed_out_files(corpus: Sequence[StudentCode], notes: list[str]) -> None:
+    """Without a rubric, remove the provided files that only some of the class sent back."""
+    handed_out = _handed_out_files(corpus)
+    for student in corpus:
+        for path, text in list(student.files.items()):
+            if _File(posixpath.basename(path), text) in handed_out:
+                del student.files[path]
+    if handed_out:
+        names = listing(sorted(file.name for file in handed_out))
+        notes.append(f"Ignored as provided, since those who sent them sent the same: {names}.")
+
+
+def _handed_out_files(corpus: Sequence[StudentCode]) -> set[_File]:
+    """Find the files that the course seems to have provided.
 
     Such a file is the same wherever it appears, and lies beside work that differs. Copies of one
     source do not pass for it: their work does not differ, or others have their own of that name.
     """
-    versions: defaultdict[str, Counter[str]] = defaultdict(Counter)
-    for work in works:
-        for path, text in work.files.items():
-            versions[posixpath.basename(path)][text] += 1
-    least = max(3, len(works) / 5)
-    suspects = {
-        (name, text): count
-        for name, texts in versions.items()
-        for text, count in texts.items()
-        if count >= least and count >= 0.8 * texts.total()
-    }
-    beside_work = Counter[tuple[str, str]]()
-    for work in works:
-        files = {(posixpath.basename(path), text) for path, text in work.files.items()}
-        if any(2 * versions[name].total() > len(works) for name, _ in files - suspects.keys()):
-            beside_work.update(files & suspects.keys())
-    given = {file for file, count in beside_work.items() if 2 * count > suspects[file]}
-    for work in works:
-        for path, text in list(work.files.items()):
-            if (posixpath.basename(path), text) in given:
-                del work.files[path]
-    if given:
-        names = listing(sorted(name for name, _ in given))
-        notes.append(f"Ignored as provided, since those who sent them sent the same: {names}.")
+    submissions = []
+    name_counts = Counter[str]()
+    file_counts = Counter[_File]()
+    for student in corpus:
+        files = [_File(posixpath.basename(path), text) for path, text in student.files.items()]
+        submissions.append(set(files))
+        for file in files:
+            name_counts[file.name] += 1
+            file_counts[file] += 1
+
+    enough = max(_HANDOUT_MIN_STUDENTS, len(corpus) / _HANDOUT_ONE_IN)
+    candidates = set()
+    for file, count in file_counts.items():
+        if count >= enough and count >= _HANDOUT_AGREEMENT * name_counts[file.name]:
+            candidates.add(file)
+
+    # A student's own work is any other file, under a name that most of the class used.
+    beside_own_work = Counter[_File]()
+    for submitted in submissions:
+        if any(2 * name_counts[file.name] > len(corpus) for file in submitted - candidates):
+            beside_own_work.update(submitted & candidates)
+    return {file for file, count in beside_own_work.items() if 2 * count > file_counts[file]}
 
 
 def _owners(download: Download, out: Path | None) -> dict[str, tuple[str, str]]:
-    """The ID and names for each entry. A graded class may know more, from its roster."""
-    members = _by_entry(
-        StudentRow(student=each.id, person=each.person, status="graded", entry=each.entry.id)
-        for each in enrol(download, None, None)
-        if each.entry
-    )
+    """The student ID and the names for each entry of the download.
+
+    If `out` holds the results of grading this class, they are used: they may come from a roster.
+    """
+    rows = []
+    for each in enrol(download, None, None):
+        if each.entry:
+            rows.append(
+                StudentRow(
+                    student=each.id, person=each.person, status="graded", entry=each.entry.id
+                )
+            )
+    members = _by_entry(rows)
     if out and class_results_path(out).is_file():
         graded = _by_entry(load_class(out).students)
         if members.keys() <= graded.keys():
@@ -138,7 +181,7 @@ def _names(group: list[StudentRow]) -> Iterator[str]:
 def _graded_files(
     entry: Entry, tree: Mapping[str, bytes], assignment: Assignment | None
 ) -> dict[str, str]:
-    """Empty if they cannot be told. Work that cannot be graded may still be a copy."""
+    """The source files that grading would take from `tree`. Empty if they cannot be told."""
     if assignment is None:
         return {}
     required = set(assignment.table.submit)
@@ -150,14 +193,20 @@ def _graded_files(
 
 
 def _sources(tree: Mapping[str, bytes]) -> dict[str, str]:
-    texts = {path: decode_text(tree[path])[0] for path in tree if language_of(path)}
-    # Interned, so that a file which the whole class sent is held once.
-    return {path: sys.intern(unicodedata.normalize("NFC", text)) for path, text in texts.items()}
+    """The text of each source file in `tree`."""
+    texts = {}
+    for path, data in tree.items():
+        if language_of(path):
+            text = unicodedata.normalize("NFC", decode_text(data)[0])
+            # Interned, so that a file which the whole class sent is held once.
+            texts[path] = sys.intern(text)
+    return texts
 
 
 def _within_the_limit(files: dict[str, str]) -> dict[str, str]:
-    """Short files go first, so that a huge one cannot push the work out."""
-    kept, room = {}, _MOST_CHARACTERS
+    """Cut `files` to the limit. Short files go first, so that a huge one cannot push them out."""
+    kept = {}
+    room = _MAX_CHARACTERS
     for path in sorted(files, key=lambda path: (len(files[path]), path)):
         if room > 0:
             kept[path] = files[path][:room]

@@ -1,37 +1,53 @@
-"""What two programs are compared by: their runs of one to four words, outside the starter code."""
+"""Turns a program into what it is compared by: the n-grams of its tokens, less the starter code.
+
+An n-gram is a run of n tokens in a row. Those of one to four tokens are used.
+"""
 
 import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import chain
 
 from grader.languages.interface import all_languages, language_named
-from grader.languages.tokens import OWN, TEXT
+from grader.languages.tokens import IDENTIFIER, STRING
 
-_STARTER_RUN = 12
-# The loose reading is blind to the edits that change no behaviour, or only a message.
-_LOOSE: dict[str, tuple[str, ...]] = {
+_STARTER_NGRAM = 12
+"""A run of this many tokens that the starter code has too is taken to come from there."""
+
+# Each program is read twice: exactly, and with these replacements and all strings alike. The loose
+# reading is blind to edits that change no behaviour, or only a message.
+_LOOSE_FORMS: dict[str, tuple[str, ...]] = {
     "while": ("for",),
     "elif": ("else", ":", "if"),
-    "++": ("=", OWN, "+", "1"),
-    "--": ("=", OWN, "-", "1"),
-    **{f"{sign}=": ("=", OWN, sign) for sign in ("+", "-", "*", "/", "//", "%")},
+    "++": ("=", IDENTIFIER, "+", "1"),
+    "--": ("=", IDENTIFIER, "-", "1"),
+    "+=": ("=", IDENTIFIER, "+"),
+    "-=": ("=", IDENTIFIER, "-"),
+    "*=": ("=", IDENTIFIER, "*"),
+    "/=": ("=", IDENTIFIER, "/"),
+    "//=": ("=", IDENTIFIER, "//"),
+    "%=": ("=", IDENTIFIER, "%"),
     **dict.fromkeys((">", ">=", "<="), ("<",)),
     **dict.fromkeys(("int", "long", "float", "double", "var"), ()),
 }
 
 
 @dataclass(frozen=True)
-class Stretch:
-    """Words that follow one another in a file. Every name of the author's own is `OWN`."""
+class Fragment:
+    """Tokens that follow one another in a file, with the line of each.
+
+    Every name that the author chose has become the one token `IDENTIFIER`.
+    """
 
     file: str
-    words: tuple[str, ...]
+    tokens: tuple[str, ...]
     lines: Sequence[int]
 
 
 def language_of(path: str) -> str | None:
+    """The name of the language of a source file, or None for any other file."""
     name = path.lower().removesuffix(".txt")
     for language in all_languages():
         if language.files.is_source(name):
@@ -39,71 +55,93 @@ def language_of(path: str) -> str | None:
     return None
 
 
-def stretches(files: Mapping[str, str]) -> Iterator[Stretch]:
+def tokenize_program(files: Mapping[str, str]) -> Iterator[Fragment]:
+    """Yield the fragments of a program, given the text of each file by its path."""
     by_language = defaultdict(list)
     for path in files:
-        if language := language_of(path):
+        language = language_of(path)
+        if language:
             by_language[language].append(path)
     for language, paths in by_language.items():
         tokenize = language_named(language).tokenizer()
-        found = tokenize([files[path] for path in paths])
-        for path, passages in zip(paths, found, strict=True):
-            for passage in passages:
-                words = [OWN if word[0] == OWN else word for word in passage.words]
-                yield Stretch(path, tuple(words), passage.lines)
+        tokenized = tokenize([files[path] for path in paths])
+        for path, sequences in zip(paths, tokenized, strict=True):
+            for sequence in sequences:
+                tokens = [IDENTIFIER if each[0] == IDENTIFIER else each for each in sequence.tokens]
+                yield Fragment(path, tuple(tokens), sequence.lines)
 
 
-def runs(words: Sequence[str], length: int) -> Iterator[tuple[str, ...]]:
-    return zip(*(words[start:] for start in range(length)), strict=False)
+def ngrams(tokens: Sequence[str], length: int) -> Iterator[tuple[str, ...]]:
+    """Every run of `length` tokens, in order."""
+    return zip(*(tokens[start:] for start in range(length)), strict=False)
 
 
-class Starter:
-    """Code that everybody was given."""
+class StarterCode:
+    """The code that everybody was given, which must not count as shared."""
 
     def __init__(self, programs: Iterable[Mapping[str, str]]) -> None:
-        self._whole = {each.words for files in programs for each in stretches(files)}
-        self._runs = {run for words in self._whole for run in runs(words, _STARTER_RUN)}
+        self._fragments: set[tuple[str, ...]] = set()
+        self._ngrams: set[tuple[str, ...]] = set()
+        for files in programs:
+            for fragment in tokenize_program(files):
+                self._fragments.add(fragment.tokens)
+                self._ngrams.update(ngrams(fragment.tokens, _STARTER_NGRAM))
 
-    def remainder(self, files: Mapping[str, str]) -> list[Stretch]:
-        """What the author added. Short runs stay, since any program has some of the starter's."""
-        if not self._runs:
-            return [each for each in stretches(files) if each.words not in self._whole]
-        kept = []
-        for each in stretches(files):
-            if each.words in self._whole:
+    def remainder(self, files: Mapping[str, str]) -> list[Fragment]:
+        """Tokenize a program, and return what its author added to the starter code.
+
+        Whole fragments of the starter code are removed, and so are long runs. Short runs stay,
+        since any program has some of the starter's.
+        """
+        kept: list[Fragment] = []
+        for fragment in tokenize_program(files):
+            if fragment.tokens in self._fragments:
                 continue
-            found = map(self._runs.__contains__, runs(each.words, _STARTER_RUN))
-            start = 0
-            for stop in (*(place for place, hit in enumerate(found) if hit), len(each.words)):
-                if start < stop:
-                    kept.append(Stretch(each.file, each.words[start:stop], each.lines[start:stop]))
-                start = stop + _STARTER_RUN
+            if self._ngrams:
+                kept.extend(self._between_starter_runs(fragment))
+            else:
+                kept.append(fragment)
         return kept
 
+    def _between_starter_runs(self, fragment: Fragment) -> Iterator[Fragment]:
+        tokens = fragment.tokens
+        stops = []
+        for index, ngram in enumerate(ngrams(tokens, _STARTER_NGRAM)):
+            if ngram in self._ngrams:
+                stops.append(index)
+        start = 0
+        for stop in (*stops, len(tokens)):
+            if start < stop:
+                yield Fragment(fragment.file, tokens[start:stop], fragment.lines[start:stop])
+            start = stop + _STARTER_NGRAM
 
-def grams(passages: Iterable[Sequence[str]]) -> set[int]:
-    """A number for each run of one to four words, in an exact and a loose reading."""
+
+def ngram_hashes(sequences: Iterable[Sequence[str]]) -> set[int]:
+    """The hash of each n-gram of one to four tokens, in both the exact and the loose reading."""
     found: set[int] = set()
-    for words in passages:
-        exact = list(map(_number, words))
-        loose = [number for word in words for number in _loosely(word)]
-        for one in (exact, loose):
-            two, three, four = one[1:], one[2:], one[3:]
+    for tokens in sequences:
+        exact = list(map(_hash_token, tokens))
+        loose = list(chain.from_iterable(map(_hash_loosely, tokens)))
+        for first in (exact, loose):
+            second, third, fourth = first[1:], first[2:], first[3:]
             # Unlike that of a string, the hash of a tuple of numbers is the same in every process.
             found.update(
-                one,
-                map(hash, zip(one, two, strict=False)),
-                map(hash, zip(one, two, three, strict=False)),
-                map(hash, zip(one, two, three, four, strict=False)),
+                first,
+                map(hash, zip(first, second, strict=False)),
+                map(hash, zip(first, second, third, strict=False)),
+                map(hash, zip(first, second, third, fourth, strict=False)),
             )
     return found
 
 
 @lru_cache(maxsize=4096)
-def _number(word: str) -> int:
-    return zlib.crc32(word.encode(errors="replace"))
+def _hash_token(token: str) -> int:
+    return zlib.crc32(token.encode(errors="replace"))
 
 
 @lru_cache(maxsize=4096)
-def _loosely(word: str) -> tuple[int, ...]:
-    return tuple(map(_number, _LOOSE.get(word, (TEXT if word[0] == TEXT else word,))))
+def _hash_loosely(token: str) -> tuple[int, ...]:
+    """The hashes of the tokens that `token` stands for in the loose reading."""
+    if token[0] == STRING:
+        token = STRING
+    return tuple(map(_hash_token, _LOOSE_FORMS.get(token, (token,))))

@@ -1,4 +1,4 @@
-"""The pairs in order, and how unusual each score is in its class."""
+"""Puts the pairs in order, and says how unusual each score is in its class."""
 
 import bisect
 import statistics
@@ -6,13 +6,18 @@ from array import array
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
+from typing import NamedTuple
 
-MOST_PAIRS = 125_000
-"""Every pair of a class of 500."""
+MAX_PAIRS = 125_000
+"""How many of the highest pairs are listed. It is enough for every pair of a class of 500."""
+
+_NO_SCORE = -1.0  # Lower than any real score.
 
 
 @dataclass(frozen=True)
 class Pair:
+    """Two submissions, and how alike they are."""
+
     a: str
     b: str
     """Student IDs, as in the gradebook. A group goes by its first member."""
@@ -22,48 +27,72 @@ class Pair:
     """The percentage of the class's other pairs that score lower."""
 
 
+class Neighbour(NamedTuple):
+    """Another student, and the score with that student."""
+
+    score: float
+    student: str
+
+
 class Ranking:
+    """The scores of all pairs of a class, which has at least two members.
+
+    Inside, a student is an index into `ids`. `rows[b][a]` is the score of a pair with `a < b`.
+    """
+
     def __init__(self, ids: Sequence[str], rows: Sequence["array[float]"]) -> None:
-        self._ids, self._rows = ids, rows
+        self._ids = ids
+        self._rows = rows
         self.ascending = sorted(chain.from_iterable(rows))
+        """Every pair's score, lowest first."""
         self.median = statistics.median(self.ascending)
-        self._places = {student: place for place, student in enumerate(ids)}
-        self._closest = [self._best(place, place) for place in range(len(ids))]
-        self.usual_closest = statistics.median(score for score, _ in self._closest)
+        self._indexes = {student: index for index, student in enumerate(ids)}
+        self._closest = [self._closest_to(index, excluding=index) for index in range(len(ids))]
+        self.median_closest = statistics.median(score for score, _ in self._closest)
         """The median of each submission's best score."""
 
     def pairs(self) -> tuple[Pair, ...]:
-        """The `MOST_PAIRS` highest, and each submission's own highest, best first."""
-        chosen = {
-            (min(place, other), max(place, other)) for place, (_, other) in enumerate(self._closest)
-        }
-        chosen.update(self._highest())
-        others = max(1, len(self.ascending) - 1)
-        ordered = sorted((-self._rows[b][a], a, b) for a, b in chosen)
-        return tuple(
-            Pair(self._ids[a], self._ids[b], -score, 100 * self.below(-score) / others)
-            for score, a, b in ordered
-        )
+        """The `MAX_PAIRS` highest pairs, and each submission's own highest, best first."""
+        chosen = set(self._highest())
+        for index, (_, other) in enumerate(self._closest):
+            chosen.add((min(index, other), max(index, other)))
+        other_pairs = max(1, len(self.ascending) - 1)
+        pairs = []
+        for negated_score, a, b in sorted((-self._rows[b][a], a, b) for a, b in chosen):
+            score = -negated_score
+            percentile = 100 * self.below(score) / other_pairs
+            pairs.append(Pair(self._ids[a], self._ids[b], score, percentile))
+        return tuple(pairs)
 
     def below(self, score: float) -> int:
         """How many pairs score lower."""
         return bisect.bisect_left(self.ascending, score)
 
-    def next_closest(self, student: str, partner: str) -> tuple[float, str] | None:
-        score, other = self._best(self._places[student], self._places[partner])
-        return (score, self._ids[other]) if score >= 0 else None
+    def next_closest(self, student: str, partner: str) -> Neighbour | None:
+        """Who is closest to `student`, apart from `partner`. None in a class of two."""
+        score, other = self._closest_to(self._indexes[student], excluding=self._indexes[partner])
+        if score == _NO_SCORE:
+            return None
+        return Neighbour(score, self._ids[other])
 
     def _highest(self) -> Iterator[tuple[int, int]]:
-        count = min(MOST_PAIRS, len(self.ascending))
-        least = self.ascending[-count]
-        ties = bisect.bisect_right(self.ascending, least) - (len(self.ascending) - count)
+        """Yield the `MAX_PAIRS` highest pairs. Of those that tie for last place, the first win."""
+        count = min(MAX_PAIRS, len(self.ascending))
+        cutoff = self.ascending[-count]
+        above_cutoff = len(self.ascending) - bisect.bisect_right(self.ascending, cutoff)
+        room_for_ties = count - above_cutoff
         for b, row in enumerate(self._rows):
             for a, score in enumerate(row):
-                if score > least or (score == least and (ties := ties - 1) >= 0):
+                if score > cutoff:
+                    yield a, b
+                elif score == cutoff and room_for_ties > 0:
+                    room_for_ties -= 1
                     yield a, b
 
-    def _best(self, place: int, but: int) -> tuple[float, int]:
-        scores = [*self._rows[place], -1.0, *(row[place] for row in self._rows[place + 1 :])]
-        scores[but] = -1.0
+    def _closest_to(self, index: int, *, excluding: int) -> tuple[float, int]:
+        """A student's best score, and the index of the other student in that pair."""
+        with_later = [row[index] for row in self._rows[index + 1 :]]
+        scores = [*self._rows[index], _NO_SCORE, *with_later]
+        scores[excluding] = _NO_SCORE
         best = max(scores)
         return best, scores.index(best)

@@ -1,11 +1,22 @@
-"""Python source as passages. `tokenize` gives up on faulty source, and differs by version."""
+"""Tokenizes Python source for `grader similarity`.
+
+It has its own lexer, because the standard `tokenize` gives up on faulty source and differs from
+one version of Python to the next.
+"""
 
 import keyword
 import re
-from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, pairwise
 
-from grader.languages.tokens import OWN, TEXT, Passage, is_name, number_word, text_word
+from grader.languages.tokens import (
+    IDENTIFIER,
+    STRING,
+    TokenSequence,
+    is_name,
+    number_token,
+    string_token,
+)
 
 # A string may lack its end, so nothing backtracks.
 _TOKEN = re.compile(
@@ -17,9 +28,11 @@ _TOKEN = re.compile(
     | \.\.\. | -> | (?: \*\* | // | << | >> | [-+*/%&|^@<>=!:] ) =? | \S"""
 )
 _STRING = re.compile(r"""(?s)(\w{0,2})("{3}|'{3}|["'])(.*)""")
-_FIELD = re.compile(r"(?<!\{)\{([^{}]+)\}")
+_FORMAT_FIELD = re.compile(r"(?<!\{)\{([^{}]+)\}")
 _KEYWORDS = frozenset(keyword.kwlist)
-_HEADS = frozenset("async class def elif else except finally for if try while with".split())
+_BLOCK_KEYWORDS = frozenset(
+    "async class def elif else except finally for if try while with".split()
+)
 # Listed, because `dir(builtins)` depends on the interpreter and on who has started it.
 _BUILTINS = frozenset(
     """
@@ -33,177 +46,278 @@ _BUILTINS = frozenset(
     """.split()
 )
 _TYPES = frozenset("bool dict float int list object set str tuple __name__".split())
-_STUB = re.compile(
+_OPENING = ("(", "[", "{")
+_CLOSING = (")", "]", "}")
+# Adjacent strings are joined only up to this length, or a long series would take quadratic time.
+_LONGEST_JOINED_STRING = 1000
+_STUB_TOKENS = 12  # A body with this many tokens is never a stub.
+_STUB_BODY = re.compile(
     r"(?:raise NotImplementedError [^;]*; "
     r'|return (?:(?:None|False|True|"|0|0\.0|- 1|\[ \]|\{ \}) )?; )?'
 )
 
 
-def passages(sources: Sequence[str]) -> list[list[Passage]]:
-    """Imports, docstrings, annotations and functions that are not written yet are left out."""
+def passages(sources: Sequence[str]) -> list[list[TokenSequence]]:
+    """Tokenize the files of one program.
+
+    Imports, docstrings, annotations and stubs (functions not written yet) are left out.
+    """
     imported: set[str] = set()
-    files = [list(_split(source, imported)) for source in sources]
-    everything = [passage for file in files for passage in file]
-    defined, members = _definitions(everything)
-    files = [[passage for passage in file if not _is_stub(passage.words)] for file in files]
-    for passage in everything:
-        _mark_own_names(passage.words, defined, members, imported - defined - members)
+    files = [list(_split_at_functions(source, imported)) for source in sources]
+    defined, members = _definitions(chain.from_iterable(files))
+    library_names = imported - defined - members
+    for file in files:
+        file[:] = [sequence for sequence in file if not _is_stub(sequence.tokens)]
+        for sequence in file:
+            _mark_identifiers(sequence.tokens, defined, members, library_names)
     return files
 
 
-def _statements(source: str) -> Iterator[tuple[int, Passage]]:
-    """Each statement with its indentation. One that follows a `:` on its line counts as deeper."""
-    statement, line, indent = Passage(), 0, 0
-    brackets: list[bool] = []  # whether each open one is kept
+def _statements(source: str) -> Iterator[tuple[int, TokenSequence]]:
+    """Yield the indentation and the tokens of each statement, some of them empty.
+
+    A statement that follows a `:` on the same line counts as indented further.
+    """
+    statement = TokenSequence()
+    line = 0
+    indent = 0
+    brackets: list[bool] = []  # For each open bracket, whether it is kept as a token.
     for token in _TOKEN.findall("\n" + source):
-        first, words = token[0], statement.words
-        if first == "\n" or token == ";":
-            line += first == "\n"
+        first = token[0]
+        if first == "\n":  # The token includes the next line's indentation.
+            line += 1
             if not brackets:
                 yield indent, statement
-                statement = Passage()
-            if first == "\n" and not brackets:
+                statement = TokenSequence()
                 indent = len(token[1:].expandtabs())
-        elif first == "#" or token == "\\\n":
-            line += first != "#"
+        elif token == ";":
+            if not brackets:
+                yield indent, statement
+                statement = TokenSequence()
+        elif first == "#":
+            continue
+        elif token == "\\\n":
+            line += 1
         elif ('"' in token or "'" in token) and (string := _STRING.match(token)):
             _add_string(statement, string, line)
             line += token.count("\n")
-        elif token in ("(", "[", "{"):
-            # Formatters add and remove the parentheses that only group.
-            last = words[-1] if words else "if"
-            is_call = last in (")", "]") or (is_name(last) and last not in _KEYWORDS)
-            brackets.append(token != "(" or is_call)
-            if brackets[-1]:
-                statement.add(token, line)
-        elif token in (")", "]", "}"):
-            if words and words[-1] == ",":
-                statement.cut(-1)
-            if not brackets or brackets.pop():
-                statement.add(token, line)
+        elif token in _OPENING:
+            _open_bracket(statement, brackets, token, line)
+        elif token in _CLOSING:
+            _close_bracket(statement, brackets, token, line)
         elif token in ("def", "class") and brackets:  # A bracket was never closed.
             yield indent, statement
-            statement, brackets = Passage([token], [line]), []
-        elif token == ":" and not brackets and words and words[0] in _HEADS:
+            statement = TokenSequence([token], [line])
+            brackets = []
+        elif token == ":" and _colon_opens_block(statement, brackets):
             statement.add(token, line)
             yield indent, statement
-            statement, indent = Passage(), indent + 1
+            statement = TokenSequence()
+            indent += 1
+        elif first.isdigit() or (first == "." and token[1:2].isdigit()):
+            statement.add(number_token(token), line)
         else:
-            is_number = first.isdigit() or (first == "." and token[1:2].isdigit())
-            statement.add(number_word(token) if is_number else token, line)
+            statement.add(token, line)
     yield indent, statement
 
 
-def _add_string(statement: Passage, string: re.Match[str], line: int) -> None:
+def _open_bracket(statement: TokenSequence, brackets: list[bool], token: str, line: int) -> None:
+    """Parentheses that only group are dropped, because formatters add and remove them."""
+    is_kept = token != "("
+    if not is_kept and statement.tokens:  # Those of a call are kept.
+        last = statement.tokens[-1]
+        is_kept = last in (")", "]") or (is_name(last) and last not in _KEYWORDS)
+    brackets.append(is_kept)
+    if is_kept:
+        statement.add(token, line)
+
+
+def _close_bracket(statement: TokenSequence, brackets: list[bool], token: str, line: int) -> None:
+    """A trailing comma is dropped, and so is the bracket if its opening one was."""
+    if statement.tokens and statement.tokens[-1] == ",":
+        statement.cut(-1)
+    if not brackets or brackets.pop():
+        statement.add(token, line)
+
+
+def _colon_opens_block(statement: TokenSequence, brackets: list[bool]) -> bool:
+    return not brackets and bool(statement.tokens) and statement.tokens[0] in _BLOCK_KEYWORDS
+
+
+def _add_string(statement: TokenSequence, string: re.Match[str], line: int) -> None:
+    """Add a string literal, joined to one just before it, and then the code in its `{}` fields."""
     prefix, quote, rest = string.groups()
-    contents, fields = rest.removesuffix(quote), []
+    contents = rest.removesuffix(quote)
+    fields = []
     if {"f", "t"} & set(prefix.lower()):
-        fields = _FIELD.findall(contents)
-        contents = _FIELD.sub("{}", contents)
-    if statement.words and statement.words[-1][0] == TEXT and len(statement.words[-1]) < 1000:
-        statement.words[-1] += text_word(contents)[1:]
+        fields = _FORMAT_FIELD.findall(contents)
+        contents = _FORMAT_FIELD.sub("{}", contents)
+    tokens = statement.tokens
+    if tokens and tokens[-1][0] == STRING and len(tokens[-1]) < _LONGEST_JOINED_STRING:
+        tokens[-1] += string_token(contents).removeprefix(STRING)
     else:
-        statement.add(text_word(contents), line)
+        statement.add(string_token(contents), line)
     for token in _TOKEN.findall(" ".join(fields).replace("\n", " ")):
         inner = _STRING.match(token)
-        statement.add(text_word(inner[3].removesuffix(inner[2])) if inner else token, line)
+        if inner:
+            _, quote, rest = inner.groups()
+            statement.add(string_token(rest.removesuffix(quote)), line)
+        else:
+            statement.add(token, line)
 
 
-def _split(source: str, imported: set[str]) -> Iterator[Passage]:
-    """A function is one passage, with all that is nested in it."""
-    passage, function = Passage(), None
+def _split_at_functions(source: str, imported: set[str]) -> Iterator[TokenSequence]:
+    """Yield a file's sequences, and add the names that it imports to `imported`.
+
+    A function is one sequence, with all that is nested in it. Outside functions, so is each
+    decorator and each heading of a class.
+    """
+    sequence = TokenSequence()
+    function_indent = None  # That of the `def` that is being read, if any.
     for indent, statement in _statements(source):
-        words = statement.words
-        if not words:
+        tokens = statement.tokens
+        if not tokens:
             continue
-        head = words[words[0] == "async" and len(words) > 1]
-        has_ended = function is not None and indent <= function
-        if has_ended or (function is None and head in ("def", "class", "@")):
-            yield passage
-            passage, function = Passage(), indent if head == "def" else None
+        head = tokens[0]
+        if head == "async" and len(tokens) > 1:
+            head = tokens[1]
+        if function_indent is None:
+            starts_sequence = head in ("def", "class", "@")
+        else:
+            starts_sequence = indent <= function_indent
+        if starts_sequence:
+            yield sequence
+            sequence = TokenSequence()
+            function_indent = indent if head == "def" else None
+        does_nothing = len(tokens) == 1 and (head in ("pass", "...") or head[0] == STRING)
         if head in ("import", "from"):
-            names = words[words.index("import") :] if "import" in words else []
-            imported.update(b for a, b in pairwise(names) if a != "as")
-        elif len(words) > 1 or not (head in ("pass", "...") or head[0] == TEXT):
-            _copy_without_annotations(statement, passage, head == "def")
-            if function is None and head in ("class", "@"):
-                yield passage
-                passage = Passage()
-    yield passage
+            imported.update(_imported_names(tokens))
+        elif not does_nothing:
+            _add_statement(sequence, statement, is_def=head == "def")
+            if function_indent is None and head in ("class", "@"):
+                yield sequence
+                sequence = TokenSequence()
+    yield sequence
 
 
-def _copy_without_annotations(statement: Passage, passage: Passage, is_def: bool) -> None:
-    words = statement.words
-    is_typed = words[1:2] == [":"] or (words[1:2] == ["."] and words[3:4] == [":"])
-    if is_def or (is_typed and words[0] not in _KEYWORDS):
-        depth, skipping = 0, None  # the depth at which an annotation began
-        for place, word in enumerate(words):
-            if depth == skipping and word in (",", "=", ")", ":"):
-                skipping = None
-            is_colon = word == ":" and depth == is_def and place < len(words) - 1
-            if skipping is None and (is_colon or word == "->"):
-                skipping = depth
-            depth += (word in ("(", "[", "{")) - (word in (")", "]", "}"))
-            if skipping is None:
-                passage.add(word, statement.lines[place])
+def _imported_names(tokens: list[str]) -> Iterator[str]:
+    """Yield what follows `import`, except the aliases, which the author chose."""
+    if "import" in tokens:
+        for before, token in pairwise(tokens[tokens.index("import") :]):
+            if before != "as":
+                yield token
+
+
+def _add_statement(sequence: TokenSequence, statement: TokenSequence, *, is_def: bool) -> None:
+    tokens = statement.tokens
+    # As in `x: int` or `self.x: int`.
+    is_annotated = tokens[1:2] == [":"] or (tokens[1:2] == ["."] and tokens[3:4] == [":"])
+    if is_def:
+        _add_without_annotations(sequence, statement, colon_depth=1)
+    elif is_annotated and tokens[0] not in _KEYWORDS:
+        _add_without_annotations(sequence, statement, colon_depth=0)
     else:
-        passage.words += words
-        passage.lines += statement.lines
-    if words[-1] != ":":
-        passage.add(";", statement.lines[-1])
+        sequence.tokens += tokens
+        sequence.lines += statement.lines
+    if tokens[-1] != ":":
+        sequence.add(";", statement.lines[-1])
 
 
-def _is_stub(words: list[str]) -> bool:
-    if words[:1] != ["def"] or ":" not in words:
-        return not words
-    body = words[words.index(":") + 1 :]
-    return len(body) < 12 and bool(_STUB.fullmatch("".join(f"{word} " for word in body)))
+def _add_without_annotations(
+    sequence: TokenSequence, statement: TokenSequence, colon_depth: int
+) -> None:
+    """An annotation begins at `->`, or at a colon inside `colon_depth` brackets."""
+    tokens = statement.tokens
+    depth = 0
+    annotation_depth = None  # The depth at which the annotation that is being skipped began.
+    for index, token in enumerate(tokens):
+        if depth == annotation_depth and token in (",", "=", ")", ":"):
+            annotation_depth = None
+        is_colon = token == ":" and depth == colon_depth and index < len(tokens) - 1
+        if annotation_depth is None and (is_colon or token == "->"):
+            annotation_depth = depth
+        if token in _OPENING:
+            depth += 1
+        elif token in _CLOSING:
+            depth -= 1
+        if annotation_depth is None:
+            sequence.add(token, statement.lines[index])
 
 
-def _definitions(everything: list[Passage]) -> tuple[set[str], set[str]]:
-    """The names of the program's functions and classes, and those that may follow a dot."""
-    defined, assigned = set(), set()
-    for passage in everything:
-        words = passage.words
-        in_function = words[:1] == ["def"]
-        for place, word in enumerate(words[:-1]):
-            if word in ("def", "class"):
-                defined.add(words[place + 1])
-            elif not in_function and (words[place + 1] == "=" or _stands_alone(words, place)):
-                assigned.add(word)
-            elif word == "=":
-                target = place - 1
-                while target > 1 and words[target - 1] == ".":  # `self.a, self.b = ...`
-                    assigned.add(words[target])
-                    target = target - 4 if words[target - 3] == "," else 0
+def _is_stub(tokens: list[str]) -> bool:
+    """Whether a sequence is empty, or is a function with only a placeholder for a body."""
+    if tokens[:1] != ["def"] or ":" not in tokens:
+        return not tokens
+    body = tokens[tokens.index(":") + 1 :]
+    return len(body) < _STUB_TOKENS and bool(
+        _STUB_BODY.fullmatch("".join(f"{token} " for token in body))
+    )
+
+
+def _definitions(sequences: Iterable[TokenSequence]) -> tuple[set[str], set[str]]:
+    """Return the names of the program's functions and classes, and those of its members.
+
+    The members are all of its own names that may follow a dot: the functions and classes again,
+    the attributes that it assigns, and the variables of its modules and classes.
+    """
+    defined = set()
+    assigned = set()
+    for sequence in sequences:
+        tokens = sequence.tokens
+        in_function = tokens[:1] == ["def"]
+        for index, token in enumerate(tokens[:-1]):
+            if token in ("def", "class"):
+                defined.add(tokens[index + 1])
+            elif not in_function and (tokens[index + 1] == "=" or _stands_alone(tokens, index)):
+                assigned.add(token)
+            elif token == "=":
+                target = index - 1
+                while target > 1 and tokens[target - 1] == ".":  # `self.a, self.b = ...`
+                    assigned.add(tokens[target])
+                    if tokens[target - 3] != ",":
+                        break
+                    target -= 4
     defined = {name for name in defined if not name.endswith("__")}
     return defined, defined | assigned
 
 
-def _stands_alone(words: list[str], place: int) -> bool:
-    """As a data class's field does, once its annotation is gone."""
-    return words[place + 1] == ";" and (not place or words[place - 1] == ";")
+def _stands_alone(tokens: list[str], index: int) -> bool:
+    """Whether a token is a whole statement, as a data class's field is without its annotation."""
+    return tokens[index + 1] == ";" and (not index or tokens[index - 1] == ";")
 
 
-def _mark_own_names(
-    words: list[str], defined: set[str], members: set[str], imported: set[str]
+def _bound_names(tokens: list[str]) -> set[str]:
+    """The tokens that a sequence assigns to, loops with, or takes as parameters."""
+    bound = {token for token, after in pairwise(tokens) if after in ("=", "in", "+=")}
+    if tokens[:1] == ["def"] and ":" in tokens:
+        for before, token in pairwise(tokens[: tokens.index(":")]):
+            if before != "=":
+                bound.add(token)
+    return bound
+
+
+def _mark_identifiers(
+    tokens: list[str], defined: set[str], members: set[str], imported: set[str]
 ) -> None:
-    """What the language or a library has named stays as it is: nobody can rename that."""
-    bound = {a for a, b in pairwise(words) if b in ("=", "in", "+=")}
-    if words[:1] == ["def"] and ":" in words:
-        bound.update(b for a, b in pairwise(words[: words.index(":")]) if a != "=")
+    """Put `IDENTIFIER` before each name that the author chose.
+
+    What the language or a library has named stays as it is, since nobody can rename that.
+    """
+    bound = _bound_names(tokens)
     before = ""
-    for place, word in enumerate(words):
-        if word not in _KEYWORDS and is_name(word):
-            is_called = words[place + 1 : place + 2] == ["("]
+    for index, token in enumerate(tokens):
+        if token not in _KEYWORDS and is_name(token):
+            is_called = tokens[index + 1 : index + 2] == ["("]
             if before in (".", "def"):
-                is_own = word in (defined if is_called else members)
-            elif word in _BUILTINS and is_called:
-                is_own = word in defined
-            elif word in _BUILTINS:
-                is_own = word in bound or not (word in _TYPES or word[0].isupper() or before == "@")
+                is_own = token in (defined if is_called else members)
+            elif token in _BUILTINS and is_called:
+                is_own = token in defined
+            elif token in _BUILTINS:
+                # A builtin function that is not called is more likely a variable, such as `max`.
+                is_used_uncalled = token in _TYPES or token[0].isupper() or before == "@"
+                is_own = token in bound or not is_used_uncalled
             else:
-                is_own = word not in imported
+                is_own = token not in imported
             if is_own:
-                words[place] = OWN + word
-        before = word
+                tokens[index] = IDENTIFIER + token
+        before = token

@@ -12,10 +12,11 @@ from courses import ROOT, run_grader, write_course, write_tree
 
 import grader
 from grader.code_similarity import ranking, scores
-from grader.code_similarity.ngrams import grams, stretches
+from grader.code_similarity.ngrams import ngram_hashes, tokenize_program
 
 _SYNTHETIC = runpy.run_path(str(ROOT / "benchmarks" / "synthetic_classes.py"))
 MARKUP = "<img src=x onerror=document.title=1>"
+WIDE = {"width": 1300, "height": 700}
 LECTURE = """
 def read_table(path, separator=","):
     with open(path, encoding="utf-8") as file:
@@ -144,7 +145,7 @@ def test_the_nearest_rubric_is_used_for_lone_files_that_fit_it(tmp_path):
 
 @pytest.mark.parametrize("is_broken", [False, True])
 def test_a_rubric_above_that_does_not_fit_is_passed_over(tmp_path, is_broken):
-    write_course(tmp_path, tables="[oops" * is_broken)
+    write_course(tmp_path, tables="[oops" if is_broken else "")
     found = grader.similarity(write_class(tmp_path, honest(3, java=True), "A.java"))
     assert len(found.pairs) == 3 and "rubric was not used" in found.notes[0]
 
@@ -172,24 +173,26 @@ def test_a_wrong_call_says_why(tmp_path, size, options, message):
 
 
 def test_long_integers_give_the_sums_that_a_plain_loop_gives():
-    programs = [list(stretches({"a.py": text})) for text in honest(40).values()]
-    holders = {gram: [] for each in programs for gram in grams(part.words for part in each)}
+    programs = [list(tokenize_program({"a.py": text})) for text in honest(40).values()]
+    postings = {
+        ngram: [] for each in programs for ngram in ngram_hashes(part.tokens for part in each)
+    }
     for place, each in enumerate(programs):
-        for gram in grams(part.words for part in each):
-            holders[gram].append(place)
+        for ngram in ngram_hashes(part.tokens for part in each):
+            postings[ngram].append(place)
     weight = [random.Random(count).randrange(256) for count in range(41)]
     expected = [[0] * place for place in range(40)]
-    for places in holders.values():
+    for places in postings.values():
         for index, place in enumerate(places):
             for earlier in places[:index]:
                 expected[place][earlier] += weight[len(places)]
-    assert list(scores._shared(holders, weight, 40)) == expected
+    assert list(scores._shared_weights(postings, weight, 40)) == expected
 
 
 def test_a_large_class_keeps_the_highest_pairs_and_everybodys_closest(tmp_path, monkeypatch):
     folder = write_class(tmp_path, honest(12))
     whole = grader.similarity(folder).pairs
-    monkeypatch.setattr(ranking, "MOST_PAIRS", 4)
+    monkeypatch.setattr(ranking, "MAX_PAIRS", 4)
     closest = {who: pair for pair in reversed(whole) for who in (pair.a, pair.b)}
     kept = {*whole[:4], *closest.values()}
     assert grader.similarity(folder).pairs == tuple(pair for pair in whole if pair in kept)
@@ -222,23 +225,50 @@ def test_a_ring_does_not_crowd_other_pairs_off_the_page(tmp_path):
     assert re.findall(r'id="pair-(\d+)"', page) == ["1", "2", "7"]
 
 
-def test_the_page_shows_a_pair_side_by_side_with_its_matches(tmp_path, browser):
+@pytest.fixture(scope="module")
+def page_file(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("page")
     copy = f"# {MARKUP}\n" + "\n" * 80 + work("s0", "copy", 4)
-    grader.similarity(write_class(tmp_path, honest(6) | {"copy": copy}), "out")
-    page = browser.new_page(viewport={"width": 1300, "height": 700})
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(folder)
+        grader.similarity(write_class(folder, honest(6) | {"copy": copy}), "out")
+    return folder / "out" / "similarity.html"
+
+
+@pytest.fixture(scope="module")
+def page(page_file, browser):
+    page = browser.new_page(viewport=WIDE)
     faults = []
     page.on("pageerror", lambda error: faults.append(error))
     page.on("console", lambda message: faults.append(message.text))
-    page.goto((tmp_path / "out" / "similarity.html").as_uri())
+    page.goto(page_file.as_uri())
+    yield page
+    page.close()
+    assert not faults
+
+
+def test_the_page_shows_a_pair_side_by_side_with_its_matches(page):
     pair = page.locator("#pair-1")
     left, right = pair.locator(".pane").all()
     assert left.bounding_box()["y"] == right.bounding_box()["y"]
-    assert MARKUP in left.inner_text() and not page.locator("img").count()
     assert "Higher than 100% of the other pairs" in pair.inner_text()
     assert left.locator("mark").count() > 20 and right.locator("mark").count() > 20
+
+
+def test_markup_in_a_students_code_stays_text(page):
+    assert MARKUP in page.locator("#pair-1 .pane").first.inner_text()
+    assert not page.locator("img").count()
+
+
+def test_a_click_on_a_match_scrolls_the_other_side_to_it(page):
     page.locator("#p1b1 a").click()
-    assert pair.locator(".chosen").count() == 2
+    assert page.locator("#pair-1 .chosen").count() == 2
+    left = page.locator("#pair-1 .pane").first
     assert 0 < page.locator("#p1a1").bounding_box()["y"] - left.bounding_box()["y"] < 100
+
+
+def test_the_page_fits_a_phone(page):
     page.set_viewport_size({"width": 375, "height": 700})
-    assert page.evaluate("document.documentElement.scrollWidth") == 375
-    assert not faults
+    width = page.evaluate("document.documentElement.scrollWidth")
+    page.set_viewport_size(WIDE)
+    assert width == 375

@@ -7,11 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from grader.code_similarity.matches import find_matches
-from grader.code_similarity.ngrams import stretches
+from grader.code_similarity.ngrams import tokenize_program
 
 
 def read(file, source):
-    return sorted(each.words for each in stretches({file: dedent(source)}))
+    return sorted(each.tokens for each in tokenize_program({file: dedent(source)}))
 
 
 SAME = {
@@ -69,7 +69,7 @@ SAME = {
 
 
 @pytest.mark.parametrize("case", SAME)
-def test_a_disguise_changes_no_word(case):
+def test_a_disguise_changes_no_token(case):
     file = "a.py" if case.startswith("python") else "A.java"
     one, other = SAME[case]
     assert read(file, one) == read(file, other) != []
@@ -89,7 +89,7 @@ def test_library_names_and_literals_count(file, one, other):
     assert read(file, one) != read(file, other)
 
 
-def test_functions_that_are_not_written_yet_have_no_words():
+def test_functions_that_are_not_written_yet_have_no_tokens():
     bodies = ("pass", "...", '"""To do."""', "return None", "raise NotImplementedError('f')")
     assert read("a.py", "".join(f"def f(x):\n    {body}\n" for body in bodies)) == []
     bodies = ("", "return null;", 'throw new UnsupportedOperationException("f");')
@@ -102,24 +102,24 @@ def test_a_syntax_error_spoils_only_its_own_function():
     assert read("a.py", sound)[0] in read("a.py", "def f(a:\n    print('a, [\n" + sound)
 
 
-def test_words_know_their_lines():
-    [python] = stretches({"a.py": '"""One\ntwo."""\nx = \\\n  7\n'})
-    [java] = stretches({"A.java": "/* One\ntwo. */\nint x =\n  7;\n"})
-    assert python.lines[python.words.index("7")] == java.lines[java.words.index("7")] == 4
+def test_tokens_know_their_lines():
+    [python] = tokenize_program({"a.py": '"""One\ntwo."""\nx = \\\n  7\n'})
+    [java] = tokenize_program({"A.java": "/* One\ntwo. */\nint x =\n  7;\n"})
+    assert python.lines[python.tokens.index("7")] == java.lines[java.tokens.index("7")] == 4
 
 
 PIECES = [*"(){}[]:;,.=@#'\"\\\n\t $0xé\0", '"""', "/*", "//", "->", "f'{", "...", "\n  "]
-PIECES += [f"{word} " for word in "def class async import if return enum int self this".split()]
+PIECES += [f"{token} " for token in "def class async import if return enum int self this".split()]
 
 
 @given(st.lists(st.sampled_from(PIECES), max_size=40).map("".join))
 def test_any_text_can_be_read(text):
-    for each in stretches({"a.py": text, "A.java": text}):
-        assert len(each.words) == len(each.lines) and all(each.words)
+    for each in tokenize_program({"a.py": text, "A.java": text}):
+        assert len(each.tokens) == len(each.lines) and all(each.tokens)
         assert all(1 <= line <= text.count("\n") + 1 for line in each.lines)
 
 
 def test_repetitive_source_is_one_match():
-    program = list(stretches({"a.py": "x = x + 1\n" * 2000}))
+    program = list(tokenize_program({"a.py": "x = x + 1\n" * 2000}))
     found = find_matches(program, program, set())
     assert (found.count, found.shares, len(found.left)) == (1, (1, 1), 2000)
