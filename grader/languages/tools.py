@@ -5,8 +5,10 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True, kw_only=True)
 class Tool:
+    """A program that must be installed, with the means to detect it and to install it."""
+
     name: str
-    """In words, for a student."""
+    """What to call it in a message to a student."""
     probe: str
     """A shell command that succeeds if it is installed."""
     packages: tuple[str, ...]

@@ -1,4 +1,8 @@
-"""The JDK's compiler, warm and confined. One serves a whole process, and runs no student code."""
+"""The client of the compiler service: the JDK's compiler, in a sandboxed JVM that stays running.
+
+Runs in each process that builds or inspects Java. The service (`jvm/compiler/Service.java`) runs no
+student code, but source can be written to make a compiler loop or fill its memory.
+"""
 
 import atexit
 import contextlib
@@ -14,8 +18,8 @@ from grader.languages.java.jdk import JAR, find_jdk, runtime_jar
 from grader.sandbox.launcher import Child, Launcher
 from grader.wire.frames import HEADER, frame_size, pack
 
-Task = Literal["build", "outline", "resolve"]
-Error = tuple[str, int, str]
+CompilerTask = Literal["build", "outline", "resolve"]
+CompileError = tuple[str, int, str]
 """The file at fault, its line, and why."""
 
 CPU_SECONDS = 10
@@ -23,27 +27,37 @@ CPU_SECONDS = 10
 _WALL_SECONDS = 600
 _MEMORY_MB = 448
 _OPTIONS = ["-Xms32m", "-Xmn24m", "-Xmx288m", "-Xss8m", "-XX:+ExitOnOutOfMemoryError"]
-_CULPRITS = 2
-_EXCESSIVE = (
+_POLL_SECONDS = 0.05
+_FILES_BLAMED_SINGLY = 2
+_TOO_COMPLEX = (
     "This file is too large or too deeply nested for the compiler. Make it shorter and simpler."
 )
 
 
 @dataclass(frozen=True)
-class Answer:
+class CompilerAnswer:
+    """The service's reply to one request."""
+
     result: Any
     excessive: frozenset[str]
     """The files that were left out because they pass a limit."""
 
 
-class _Stopped(Exception):
-    """The JVM ended, or passed a limit."""
+class _StoppedError(Exception):
+    """The JVM ended, or passed a limit, while it worked on `file`. None: it had not begun one."""
 
-    def __init__(self, file: str | None, *, late: bool) -> None:
-        self.file, self.late = file, late
+    def __init__(self, file: str | None, *, out_of_time: bool) -> None:
+        self.file = file
+        self.out_of_time = out_of_time
 
 
-class _Compiler:
+class _CompilerClient:
+    """Sends requests to the service, one at a time, from any thread.
+
+    The first request starts the JVM. Any failure ends it, and the next request starts another, so
+    no program can spoil the compiler for the next.
+    """
+
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._stack = contextlib.ExitStack()
@@ -51,10 +65,19 @@ class _Compiler:
         self._buffer = bytearray()
 
     def ask(
-        self, task: Task, files: Mapping[str, bytes], absent: Mapping[str, Error], room: int
-    ) -> Answer:
-        """Earlier files have first call on the `room`, in bytes."""
-        texts, excessive = {}, set()
+        self,
+        task: CompilerTask,
+        files: Mapping[str, bytes],
+        absent: Mapping[str, CompileError],
+        room: int,
+    ) -> CompilerAnswer:
+        """Have the service do `task` on `files`. `absent` has an error for each missing file.
+
+        At most `room` bytes are sent, and earlier files come first. A file that stops the compiler
+        is marked unusable, and the request is made again. If that keeps happening, all are marked.
+        """
+        texts = {}
+        excessive = set()
         for file, data in files.items():
             if len(data) <= room:
                 texts[file] = data.decode(errors="replace")
@@ -62,27 +85,34 @@ class _Compiler:
             else:
                 excessive.add(file)
         with self._lock:
-            for attempt in range(_CULPRITS + 2):
-                unusable = {**absent, **{file: (file, 1, _EXCESSIVE) for file in sorted(excessive)}}
+            for attempt in range(_FILES_BLAMED_SINGLY + 2):
+                unusable = dict(absent)
+                for file in sorted(excessive):
+                    unusable[file] = (file, 1, _TOO_COMPLEX)
                 request = {"op": task, "files": texts, "unusable": unusable}
                 try:
-                    return Answer(self._twice(pack(request)), frozenset(excessive))
-                except _Stopped as stopped:
+                    return CompilerAnswer(
+                        self._exchange_with_retry(pack(request)), frozenset(excessive)
+                    )
+                except _StoppedError as stopped:
                     if stopped.file is None:
                         break
-                    excessive |= {stopped.file} if attempt < _CULPRITS else texts.keys()
+                    if attempt < _FILES_BLAMED_SINGLY:
+                        excessive.add(stopped.file)
+                    else:
+                        excessive.update(texts)
         raise GraderError("The Java compiler ended before it had read the submission.")
 
     def close(self) -> None:
         with self._lock:
             self._stop()
 
-    def _twice(self, frame: bytes) -> Any:
-        """An end that the machine or an earlier program caused does not come again."""
+    def _exchange_with_retry(self, frame: bytes) -> Any:
+        """Try again in a new JVM if this one ends: the machine or an earlier program may be why."""
         try:
             return self._exchange(frame)
-        except _Stopped as stopped:
-            if stopped.late:
+        except _StoppedError as stopped:
+            if stopped.out_of_time:
                 raise
         return self._exchange(frame)
 
@@ -91,9 +121,12 @@ class _Compiler:
             child = self._child or self._start()
             began = monotonic()
             with contextlib.suppress(BrokenPipeError):  # reading shows that it has gone
-                while frame := frame[child.write(frame, 0.05) :]:
-                    _give_up(began)
-            return self._reply(child)
+                while frame:
+                    written = child.write(frame, _POLL_SECONDS)
+                    frame = frame[written:]
+                    if frame:
+                        _check_wall_time(began)
+            return self._read_reply(child)
         except BaseException:
             self._stop()
             raise
@@ -106,10 +139,11 @@ class _Compiler:
             (workdir.code / JAR).write_bytes(runtime_jar(jdk))
         except OSError as error:
             raise GraderError(f"Cannot copy the Java runtime into the sandbox: {error}") from error
-        self._child = child = jdk.start(launcher, workdir, ["grader.compiler.Service"], _OPTIONS)
+        child = jdk.start(launcher, workdir, ["grader.compiler.Service"], _OPTIONS)
+        self._child = child
         try:
-            self._reply(child)
-        except _Stopped:
+            self._read_reply(child)
+        except _StoppedError:
             raise GraderError(f"The JDK in {jdk.home} did not start in the sandbox.") from None
         return child
 
@@ -118,30 +152,33 @@ class _Compiler:
         self._buffer.clear()
         self._stack.close()
 
-    def _reply(self, child: Child) -> Any:
-        buffer, file, began = self._buffer, None, monotonic()
+    def _read_reply(self, child: Child) -> Any:
+        """Wait for the result. Until then, the service reports each file that it starts on."""
+        buffer = self._buffer
+        file = None
+        began = monotonic()
         deadline = child.cpu_seconds() + CPU_SECONDS
         while True:
-            _give_up(began)
+            _check_wall_time(began)
             while len(buffer) >= (size := frame_size(buffer)):
                 message = json.loads(buffer[HEADER:size])
                 del buffer[:size]
                 if "done" in message:
                     return message["done"]
                 file = message["at"]
-            data = child.read(0.05)
+            data = child.read(_POLL_SECONDS)
             if child.cpu_seconds() > deadline:
-                raise _Stopped(file, late=True)
+                raise _StoppedError(file, out_of_time=True)
             if data == b"" or (data is None and child.excess()):
-                raise _Stopped(file, late=False)
+                raise _StoppedError(file, out_of_time=False)
             buffer += data or b""
 
 
-def _give_up(began: float) -> None:
-    """A compiler that neither works nor answers is the machine's fault."""
+def _check_wall_time(began: float) -> None:
+    """Give up on a compiler that neither works nor answers. That is the machine's fault."""
     if monotonic() - began > _WALL_SECONDS:
         raise GraderError(f"The Java compiler gave no answer in {_WALL_SECONDS} seconds.")
 
 
-COMPILER = _Compiler()
+COMPILER = _CompilerClient()
 atexit.register(COMPILER.close)

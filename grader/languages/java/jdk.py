@@ -1,4 +1,4 @@
-"""Find the JDK, and build the grader's own Java sources with it."""
+"""Finds the JDK, builds the grader's own Java sources with it, and starts a confined JVM."""
 
 import contextlib
 import functools
@@ -19,7 +19,7 @@ from grader.sandbox.launcher import Child, Launcher, Workdir
 
 OLDEST = 17
 JAR = ".grader-runtime.jar"
-"""The name of our classes in a cell."""
+"""The file in a workdir's `code` folder that holds the grader's own classes."""
 
 _SOURCES = Path(__file__).with_name("jvm")
 _ADVICE = (
@@ -43,13 +43,15 @@ _OPTIONS = (
 
 @dataclass(frozen=True)
 class Jdk:
+    """An installed JDK of version `OLDEST` or later."""
+
     home: Path
     version: str
 
     def start(
         self, launcher: Launcher, workdir: Workdir, main: list[str], options: list[str]
     ) -> Child:
-        """`main` is a class of the jar in `workdir.code`, and its arguments."""
+        """Start a JVM. `main` names a class of the jar in `workdir.code`, and its arguments."""
         folders = [f"-D{name}={workdir.scratch}" for name in ("java.io.tmpdir", "user.home")]
         command: list[str | Path] = [self.home / "bin" / "java", *_OPTIONS, *folders, *options]
         return launcher.start_program(
@@ -58,9 +60,11 @@ class Jdk:
 
 
 def find_jdk() -> Jdk:
-    """That of `javac` on PATH, or else of JAVA_HOME. Raises `AssignmentError` without one."""
+    """The JDK of `javac` on PATH, or else of JAVA_HOME. Raises `AssignmentError` without one."""
     home = os.environ.get("JAVA_HOME")
-    javac = shutil.which("javac") or (home and shutil.which("javac", path=Path(home, "bin")))
+    javac = shutil.which("javac")
+    if not javac and home:
+        javac = shutil.which("javac", path=Path(home, "bin"))
     if not javac:
         raise AssignmentError(
             f"This is a Java assignment, and no JDK was found, so nobody was graded. {_ADVICE}"
@@ -72,22 +76,24 @@ def find_jdk() -> Jdk:
 def _jdk_of(javac: Path) -> Jdk:
     home = javac.parent.parent
     try:
-        said = (home / "release").read_text(encoding="utf-8", errors="replace")
+        properties = (home / "release").read_text(encoding="utf-8", errors="replace")
     except OSError:  # a launcher that stands for the real one, as on macOS
-        said = _run([javac, "-J-XshowSettings:properties", "-version"]).stdout
-        if named := re.search(r"java\.home = (.+)", said):
-            home = Path(named[1].strip())
-    version = re.search(r'(?:JAVA_VERSION="|java\.version = )((?:1\.)?(\d+)[^"\s]*)', said)
+        properties = _run([javac, "-J-XshowSettings:properties", "-version"]).stdout
+        real_home = re.search(r"java\.home = (.+)", properties)
+        if real_home:
+            home = Path(real_home[1].strip())
+    version = re.search(r'(?:JAVA_VERSION="|java\.version = )((?:1\.)?(\d+)[^"\s]*)', properties)
     if not version or not shutil.which("java", path=home / "bin"):
         raise AssignmentError(f"{javac} is not part of a working JDK. {_ADVICE}")
-    if int(version[2]) < OLDEST:
-        raise AssignmentError(f"The JDK in {home} is version {version[1]}. {_ADVICE}")
-    return Jdk(home, version[1])
+    full_version, major_version = version.groups()
+    if int(major_version) < OLDEST:
+        raise AssignmentError(f"The JDK in {home} is version {full_version}. {_ADVICE}")
+    return Jdk(home, full_version)
 
 
 @functools.cache
 def runtime_jar(jdk: Jdk) -> bytes:
-    """Our classes, compiled on first use and cached."""
+    """The jar of the classes in `jvm/`. It is compiled on first use, and cached by its sources."""
     sources = sorted(_SOURCES.rglob("*.java"))
     key = hashlib.sha256(b"\0".join(map(Path.read_bytes, sources)))
     cached = cache_folder() / "java" / f"{key.hexdigest()}.jar"

@@ -1,4 +1,4 @@
-"""Start the JVMs in which a program is tested."""
+"""Starts the JVMs in which a submission is tested. Runs in the test process."""
 
 from __future__ import annotations
 
@@ -11,11 +11,14 @@ if TYPE_CHECKING:
     from grader.sandbox.launcher import Child, Launcher, Workdir
 
 BUILD = ".grader-build.json"
-"""The compiled program, in a cell."""
-PLAIN_GRACE, LIBRARY_GRACE = 0.03, 0.15
+"""The file in a workdir's `code` folder that holds the compiled program."""
 
-_BESIDE_THE_HEAP_MB = 96
-_USUAL_STARTS = 2
+# CPU seconds that a test gets on top of its limit, for the JVM to load classes.
+SHORT_GRACE = 0.03
+LONG_GRACE = 0.15
+
+_NON_HEAP_MB = 96
+_STARTS_BEFORE_SPARE = 2
 _OPTIONS = [
     "-Xms16m",
     "-Xmn8m",
@@ -35,17 +38,26 @@ _USES_PATTERNS = re.compile(rb"format|printf|split|matches|replace(All|First)")
 
 
 def grace_for(build: bytes) -> float:
-    """A new JVM takes up to 0.14 s to prepare lambdas, streams, records and formats."""
-    named = set(_LIBRARY_CLASS.findall(build))
-    plain = all(map(_QUICK_TO_LOAD.fullmatch, named)) and not _USES_PATTERNS.search(build)
-    return PLAIN_GRACE if plain else LIBRARY_GRACE
+    """The extra CPU seconds that a compiled program gets, by the library classes that it names.
+
+    A new JVM takes up to 0.14 s to prepare lambdas, streams, records and formats.
+    """
+    classes = set(_LIBRARY_CLASS.findall(build))
+    if all(map(_QUICK_TO_LOAD.fullmatch, classes)) and not _USES_PATTERNS.search(build):
+        return SHORT_GRACE
+    return LONG_GRACE
 
 
 class Jvms:
-    """A program that keeps ending its JVM has the next one started while it runs."""
+    """Starts a JVM each time that the tests need a new child. The caller owns that child.
+
+    A JVM is slow to start. So once a program has needed several, a spare is started ahead of time.
+    There is at most one spare, it serves only the program that it was started for, and `close`
+    kills it. `grace` is the current program's `grace_for`.
+    """
 
     def __init__(self, launcher: Launcher) -> None:
-        self.grace = LIBRARY_GRACE
+        self.grace = LONG_GRACE
         self._launcher = launcher
         self._jdk = find_jdk()
         # Without seccomp, a program could stop the spare, and that would look like our fault.
@@ -58,24 +70,29 @@ class Jvms:
         path = workdir.code / BUILD
         build = path.read_bytes()
         # The same program, copied in again, may have taken the jar from under a starting spare.
-        if (program := (path.stat().st_mtime_ns, build)) != self._program:
+        program = (path.stat().st_mtime_ns, build)
+        if program != self._program:
             self.close()
-            self._program, self._starts, self.grace = program, 0, grace_for(build)
+            self._program = program
+            self._starts = 0
+            self.grace = grace_for(build)
         if self._spare and self._spare.read(0) is not None:  # it has ended
             self.close()
-        child, self._spare = self._spare or self._launch(workdir, build), None
+        child = self._spare or self._launch(workdir, build)
+        self._spare = None
         self._starts += 1
-        if self._may_have_spare and self._starts > _USUAL_STARTS:
+        if self._may_have_spare and self._starts > _STARTS_BEFORE_SPARE:
             self._spare = self._launch(workdir, build, str(workdir.code))
         return child
 
     def close(self) -> None:
-        spare, self._spare = self._spare, None
+        spare = self._spare
+        self._spare = None
         if spare:
             spare.kill()
 
     def _launch(self, workdir: Workdir, build: bytes, *arguments: str) -> Child:
-        heap = max(workdir.memory_mb - _BESIDE_THE_HEAP_MB, workdir.memory_mb // 2)
+        heap = max(workdir.memory_mb - _NON_HEAP_MB, workdir.memory_mb // 2)
         options = [*_OPTIONS, f"-Xmx{heap}m"]
         # `Channel` needs this to move off the standard descriptors, and it slows the start.
         if b"java/io/FileDescriptor" in build:

@@ -1,1 +1,5 @@
-"""Python: its confined child, and the inspection of its source."""
+"""Everything that is particular to Python submissions. Start reading at `language.py`.
+
+`child/` runs in the sandbox, with the submission. `execution.py` starts it from the test process.
+The inspection and the tokenizer run in the grader, and only read the source.
+"""

@@ -20,12 +20,12 @@ def built(folder, body):
 @pytest.mark.parametrize(
     ("body", "grace"),
     [
-        ('System.out.println("all " + all); return new TreeSet<>(all);', runtime.PLAIN_GRACE),
-        ("return (Runnable) () -> {};", runtime.LIBRARY_GRACE),
-        ("return all.stream().count();", runtime.LIBRARY_GRACE),
-        ("record Pair(int left) {} return new Pair(1);", runtime.LIBRARY_GRACE),
-        ('return String.format("%5s", all);', runtime.LIBRARY_GRACE),
-        ("return new Scanner(System.in);", runtime.LIBRARY_GRACE),
+        ('System.out.println("all " + all); return new TreeSet<>(all);', runtime.SHORT_GRACE),
+        ("return (Runnable) () -> {};", runtime.LONG_GRACE),
+        ("return all.stream().count();", runtime.LONG_GRACE),
+        ("record Pair(int left) {} return new Pair(1);", runtime.LONG_GRACE),
+        ('return String.format("%5s", all);', runtime.LONG_GRACE),
+        ("return new Scanner(System.in);", runtime.LONG_GRACE),
     ],
 )
 def test_a_program_has_more_time_for_what_is_slow_in_a_new_jvm(tmp_path, body, grace):
@@ -36,11 +36,16 @@ def test_a_spare_jvm_serves_only_the_program_that_it_was_started_for(tmp_path, m
     with ExitStack() as stack:
         launcher = stack.enter_context(Launcher([]))
         need("seccomp" in launcher.probe().layers, "this system has no seccomp")
-        workdir, jvms = stack.enter_context(launcher.workdir(128)), runtime.Jvms(launcher)
-        started, start = [], launcher.start_program
-        monkeypatch.setattr(
-            launcher, "start_program", lambda *how: started.append(start(*how)) or started[-1]
-        )
+        workdir = stack.enter_context(launcher.workdir(128))
+        jvms = runtime.Jvms(launcher)
+        started = []
+        start_program = launcher.start_program
+
+        def start_and_record(*arguments):
+            started.append(start_program(*arguments))
+            return started[-1]
+
+        monkeypatch.setattr(launcher, "start_program", start_and_record)
 
         def load(body):
             for name, data in built(tmp_path, body).items():
