@@ -1,6 +1,9 @@
 package grader.child;
 
-/** A method, by the test's name for it. The target of a static one is its class. */
+/**
+ * A bound method: a target, and the test's name for one of its methods. The target of a static
+ * method is its class.
+ */
 final class Bound {
     final Object target;
     final String name;

@@ -1,6 +1,6 @@
 package grader.child;
 
-/** Reaches the test as one of Python's own exceptions. */
+/** An error that reaches the test as the built-in Python exception named by {@code type}. */
 final class Builtin extends Error {
     private static final long serialVersionUID = 1;
 

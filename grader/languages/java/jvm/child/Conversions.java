@@ -23,7 +23,10 @@ import java.util.Stack;
 import java.util.TreeMap;
 import java.util.TreeSet;
 
-/** Fits the test's values, which have no static types, to the types that the submission declares. */
+/**
+ * Converts the test's values, which have no static types, to the types that the submission
+ * declares.
+ */
 final class Conversions {
     /** The cost of what cannot be done. Costs add up, and the cheapest overload is chosen. */
     static final int NEVER = 1 << 20;

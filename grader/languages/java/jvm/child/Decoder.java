@@ -14,7 +14,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 
-/** Reads one message into the table. */
+/** Decodes one incoming message, and applies its definitions and changes to the {@link Table}. */
 final class Decoder {
     private static final String[] VERBS = {"splice", "update", "error"};
 

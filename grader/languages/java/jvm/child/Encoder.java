@@ -14,7 +14,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
-/** Builds one message. What has an identity is defined once, and then referred to. */
+/**
+ * Encodes the values of one outgoing message. An object that has an identity is defined once, and
+ * referred to by its number afterwards.
+ */
 final class Encoder {
     private final Table table;
     private final StackTraceElement origin;
@@ -113,7 +116,7 @@ final class Encoder {
         return null;
     }
 
-    /** Python can hash no list or set, so inside a set, or as a key, they cross frozen. */
+    /** Python can hash no list or set, so inside a set, or as a key, they are sent frozen. */
     private Object key(Object value) {
         if (value == null || Program.owns(value.getClass())) {
             return value(value);
@@ -129,7 +132,7 @@ final class Encoder {
         for (Object item : Link.contents(items)) {
             encoded.add(key(item));
         }
-        // The number goes to a copy: elsewhere the same container may cross linked.
+        // The number goes to a copy: elsewhere the same container may be sent as a Link.
         Object copy = value instanceof Set<?> set ? new LinkedHashSet<>(set)
                 : new Tuple(Link.contents(items));
         return define(items instanceof Set ? "frozenset" : "tuple", copy, encoded);

@@ -6,7 +6,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.NoSuchElementException;
 
-/** Java's exceptions as a test sees them: under their own names, over Python's classes. */
+/**
+ * Translates exceptions between Java and the test. A test sees a Java exception under its own name,
+ * as a subclass of the matching Python exception.
+ */
 final class Errors {
     private static final int FRAMES = 12;
 

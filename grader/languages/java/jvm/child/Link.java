@@ -9,7 +9,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
-/** An array, collection or map that exists on both sides. */
+/**
+ * An array, collection or map of which the test and the submission each hold a copy. It remembers
+ * the contents that the test last saw, so that changes can be sent to keep the two copies equal.
+ */
 final class Link {
     final int number;
 

@@ -15,7 +15,10 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
 
-/** Finds and uses fields, methods and constructors by the tests' names for them. */
+/**
+ * Finds and uses the submission's fields, methods and constructors, given the tests' names for
+ * them.
+ */
 final class Members {
     private static final Map<Class<?>, Map<String, List<Method>>> METHODS = new HashMap<>();
     private static final Map<Class<?>, Method[]> DECLARED = new HashMap<>();

@@ -1,6 +1,6 @@
 package grader.child;
 
-/** The convention between the tests' names and Java's. */
+/** Converts between the tests' Python names, in snake case, and the submission's Java names. */
 final class Names {
     private Names() {}
 

@@ -9,7 +9,10 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 
-/** Sees where a method that must link its argument has put it. */
+/**
+ * Checks, while the tests run, that a method which must store its argument in a linked node does
+ * so. It reports the fields that hold the argument outside any node.
+ */
 final class Observer {
     private static final int CALLS = 8;
     private static final int OBJECTS = 400;
@@ -85,7 +88,7 @@ final class Observer {
         return false;
     }
 
-    /** Looks for the element in all that one field leads to. */
+    /** Searches for the element among all the objects that can be reached from one field. */
     private static final class Search {
         private final Set<Object> visited = Collections.newSetFromMap(new IdentityHashMap<>());
         private final Object element;

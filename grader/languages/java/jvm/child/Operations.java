@@ -8,7 +8,10 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 
-/** Python's operators and builtins, done by the methods that mean the same in Java. */
+/**
+ * Carries out Python's operators and built-in functions by calling the methods that mean the same
+ * in Java.
+ */
 final class Operations {
     static final Object NOT_IMPLEMENTED = new Object();
 

@@ -8,7 +8,10 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 
-/** Chooses the overload that takes some values with the least conversion. */
+/**
+ * Chooses, among the overloads of a method or constructor, the one whose parameters take the test's
+ * values with the least conversion.
+ */
 final class Overloads {
     private static final int AS_VARARGS = 1000;
 

@@ -12,7 +12,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** The compiled submission, as {@code grader.compiler.Build} describes it. */
+/** The compiled submission, loaded from the description that {@code grader.compiler.Build} made. */
 final class Program {
     static final String LOADER = "submission";
     private static final String BUILD = ".grader-build.json";
@@ -121,7 +121,7 @@ final class Program {
                 LOADER, null, null, owner, method, (String) place.get(0), (int) place.get(1));
     }
 
-    /** What the compiler said of a file. */
+    /** Thrown when a test needs a file that did not compile. It has the compiler's message. */
     static final class CompileError extends Error {
         private static final long serialVersionUID = 1;
 
@@ -130,6 +130,7 @@ final class Program {
         }
     }
 
+    /** Loads the submission's classes from memory, with assertions switched on. */
     private final class Loader extends ClassLoader {
         Loader() {
             super(LOADER, getPlatformClassLoader());

@@ -4,12 +4,15 @@ import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
 
-/** A function or object of the test. It can stand for any interface, and calls back. */
+/**
+ * A proxy for a function or object of the test. It can implement any interface, and sends each call
+ * back to the test process.
+ */
 final class Remote implements InvocationHandler {
     /** The name of its class in Python, or of its kind of value. */
     final String type;
 
-    /** How it crosses, if by value and not by number. */
+    /** Its encoding, if it is sent by value and not by number. */
     final Object form;
 
     /** An exception's first argument. */

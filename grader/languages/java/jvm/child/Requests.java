@@ -9,7 +9,9 @@ import java.util.Map;
 import java.util.Properties;
 import java.util.TimeZone;
 
-/** Does to the submission what the test asks. */
+/**
+ * Carries out the test's requests on the submission, such as an import, a field access or a call.
+ */
 final class Requests {
     /** What Python calls for {@code Stack[int]}. Type arguments mean nothing at run time. */
     private static final String SUBSCRIPT = "__class_getitem__";

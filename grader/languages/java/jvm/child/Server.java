@@ -8,7 +8,11 @@ import java.util.Map;
 import java.util.concurrent.locks.ReentrantLock;
 
 /**
- * The child's end of the conversation.
+ * The main class of the JVM that runs a submission in the sandbox. Start reading this package here.
+ *
+ * <p>For each request from the test process, {@link Decoder} reads the arguments, {@link Requests}
+ * does the work, and {@link Encoder} builds the reply. Meanwhile the submission may call back into
+ * the test, through {@link #request}.
  *
  * <p>A JVM starts for each submission and after each fault. So this package has no lambdas, streams
  * or regular expressions, whose first use would double the time that a start takes.
@@ -37,7 +41,7 @@ public final class Server {
     public static void main(String[] arguments) throws ReflectiveOperationException {
         Channel channel = new Channel();
         if (arguments.length > 0) {
-            new Rehearsal().run(arguments[0]);
+            new WarmUp().run(arguments[0]);
         }
         Server server = new Server(channel);
         server.turn.lock();

@@ -3,7 +3,7 @@ package grader.child;
 import java.util.ArrayList;
 import java.util.List;
 
-/** One source file, which a test imports as a module. */
+/** One source file of the submission, which a test imports as a module. */
 final class Source {
     final String name;
     private final Program program;

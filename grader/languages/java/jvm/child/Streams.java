@@ -10,7 +10,10 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 
-/** Output rides along with the next message. Input is asked for. */
+/**
+ * Replaces the submission's standard streams. Output is collected and sent with the next message.
+ * Input is requested from the test when the submission reads.
+ */
 final class Streams {
     /** Bytes of output in one test. The rest is dropped. */
     private static final int CAP = 4 << 20;
@@ -65,6 +68,7 @@ final class Streams {
         }
     }
 
+    /** Collects the bytes written to standard output or standard error. */
     private final class Sink extends OutputStream {
         private final String stream;
 
@@ -83,6 +87,7 @@ final class Streams {
         }
     }
 
+    /** The submission's {@code System.out} or {@code System.err}. */
     private final class Printer extends PrintStream {
         Printer(String stream) {
             super(new Sink(stream), false, StandardCharsets.UTF_8);
@@ -100,7 +105,10 @@ final class Streams {
         }
     }
 
-    /** Gives a line at a time, as a terminal does, so that a buffer takes no more than it needs. */
+    /**
+     * The submission's {@code System.in}. It gives a line at a time, as a terminal does, so that a
+     * buffered reader takes no more than it needs.
+     */
     private final class Input extends InputStream {
         private byte[] line = {};
         private int at;

@@ -5,7 +5,10 @@ import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
 import java.util.Map;
 
-/** The numbers by which the two sides name what they share. The child gives the even ones. */
+/**
+ * The objects that the test and the submission share, by the numbers that messages use for them.
+ * This side gives out the even numbers. The table is cleared between tests.
+ */
 final class Table {
     final Map<Integer, Link> links = new LinkedHashMap<>();
     private final Map<Integer, Object> objects = new HashMap<>();

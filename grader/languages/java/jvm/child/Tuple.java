@@ -2,7 +2,7 @@ package grader.child;
 
 import java.util.AbstractList;
 
-/** Python's tuple: a list that never changes, and so needs no link. */
+/** A Python tuple. It never changes, so it needs no {@link Link}. */
 final class Tuple extends AbstractList<Object> {
     private final Object[] items;
 

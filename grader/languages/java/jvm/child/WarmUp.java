@@ -6,8 +6,11 @@ import java.nio.charset.StandardCharsets;
 import java.util.HashMap;
 import java.util.Map;
 
-/** What a spare JVM does while it waits, so that our own code is loaded when a test comes. */
-final class Rehearsal {
+/**
+ * Runs a few requests in a spare JVM while it waits, so that the grader's own classes are loaded
+ * before a test needs them.
+ */
+final class WarmUp {
     private final Table table = new Table();
     private final Conversions conversions = new Conversions(table);
     private final Requests requests = new Requests(table, conversions, new Streams(null));

@@ -6,7 +6,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 
-/** Compiles all that can be compiled: each round leaves out the files that the last found faulty. */
+/**
+ * Compiles as much of a program as can be compiled. Each round leaves out the files in which the
+ * previous round found errors.
+ */
 final class Build {
     private final Javac javac;
     private final Sources sources;

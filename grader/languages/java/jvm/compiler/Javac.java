@@ -32,7 +32,7 @@ import javax.tools.StandardJavaFileManager;
 import javax.tools.StandardLocation;
 import javax.tools.ToolProvider;
 
-/** Compiles from memory to memory, against the JDK alone. */
+/** Runs the JDK's compiler on sources in memory, with only the JDK on the class path. */
 final class Javac {
     private static final List<String> OPTIONS = List.of(
             "-proc:none", "-g", "-parameters", "-nowarn", "-Xlint:none", "-Xmaxerrs", "1000",
@@ -118,6 +118,7 @@ final class Javac {
         }
     }
 
+    /** A source file that is held in memory. */
     private static final class Text extends SimpleJavaFileObject {
         private final String file;
         private final String text;
@@ -154,6 +155,7 @@ final class Javac {
         }
     }
 
+    /** Gives the compiler the JDK's classes, and keeps the class files that it writes in memory. */
     private final class Files extends ForwardingJavaFileManager<JavaFileManager> {
         private final Map<String, ByteArrayOutputStream> classes;
 

@@ -4,7 +4,7 @@ import java.lang.reflect.Modifier;
 import java.util.List;
 import java.util.Optional;
 
-/** Looks up the JDK's classes. */
+/** Looks up the JDK's own classes by name. */
 final class Library {
     private static final List<String> USUAL = List.of("java.util", "java.io", "java.math",
             "java.time", "java.nio.file", "java.util.function", "java.util.stream");

@@ -26,7 +26,10 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 
-/** Hands over the syntax tree of each file that parses. The rules are on the grader's side. */
+/**
+ * Produces the syntax tree of each file that parses, for inspection. The rules that judge the tree
+ * are in the grader's Python code.
+ */
 final class Outline {
     /** The rules walk up from each node, so their time grows with this. */
     private static final int DEEPEST = 400;

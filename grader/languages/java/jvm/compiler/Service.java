@@ -5,9 +5,11 @@ import grader.wire.Json;
 import java.util.Map;
 
 /**
- * The JDK's compiler, kept warm. It reads submissions and never runs them.
+ * The main class of the compiler service, which keeps the JDK's compiler running in the sandbox. It
+ * reads submissions and never runs them. Start reading this package here.
  *
- * <p>It says which file it is at, so that the grader knows whom to blame if it has to end it.
+ * <p>It reports each file that it starts on, so that the grader knows which one is at fault if it
+ * has to end the service.
  */
 public final class Service {
     private Service() {}

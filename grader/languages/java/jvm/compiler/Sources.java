@@ -10,7 +10,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
-/** A program's files, parsed, and which of them cannot be compiled. */
+/** Holds a program's parsed files, and tracks which of them cannot be compiled. */
 final class Sources {
     final Map<String, Unit> units = new LinkedHashMap<>();
 

@@ -19,7 +19,10 @@ import java.util.Map;
 import java.util.Set;
 import java.util.regex.Pattern;
 
-/** One parsed file: what it declares and mentions, and how it reads without its package. */
+/**
+ * One parsed source file. It knows what the file declares and mentions, and rewrites its text to
+ * compile without its package.
+ */
 final class Unit {
     /** Java cannot import members from the unnamed package. A program that does so goes here. */
     static final String PACKAGE = "submission";
@@ -45,6 +48,7 @@ final class Unit {
     private final List<Edit> edits = new ArrayList<>();
     private final Map<Edit, Set<String>> bodies = new LinkedHashMap<>();
 
+    /** A replacement for the source text from {@code start} up to {@code end}. */
     private record Edit(int start, int end, String replacement) {}
 
     Unit(String file, String text, CompilationUnitTree tree, SourcePositions positions) {

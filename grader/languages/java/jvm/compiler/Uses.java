@@ -19,7 +19,10 @@ import java.util.Set;
 import javax.lang.model.element.Element;
 import javax.lang.model.element.TypeElement;
 
-/** The classes and members that one file uses, by their full names, as the compiler finds them. */
+/**
+ * Lists the classes and members that one file uses, by the full names that the compiler resolves
+ * them to.
+ */
 final class Uses extends TreePathScanner<Void, Void> {
     private static final Set<String> LOADING = Set.of("java.lang.Class.forName",
             "java.lang.ClassLoader.loadClass", "java.lang.invoke.MethodHandles.Lookup.findClass");

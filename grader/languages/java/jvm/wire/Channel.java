@@ -10,7 +10,10 @@ import java.lang.reflect.Field;
 import java.nio.charset.StandardCharsets;
 import java.util.Map;
 
-/** Frames on the process's standard input and output. When the grader has gone, so does the JVM. */
+/**
+ * Sends and receives frames on the process's standard input and output. When the grader closes its
+ * end, the JVM ends.
+ */
 public final class Channel {
     private static final int HEADER = 4;
     private static final int MAX_BYTES = 32 << 20;

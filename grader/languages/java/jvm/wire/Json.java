@@ -6,7 +6,10 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
-/** JSON as the protocol has it: with NaN, Infinity and lone surrogates. The JDK has no parser. */
+/**
+ * Reads and writes the protocol's JSON, which allows NaN, Infinity and lone surrogates. The JDK has
+ * no parser of its own.
+ */
 public final class Json {
     private final byte[] bytes;
     private int at;
