@@ -77,10 +77,11 @@ class Confinement:
             # In the private tree, a folder that is shown only in part is a new folder.
             if self._rules:
                 self._rules.allow([self._private_root + path for path in sys.path], landlock.LIST)
-        elif paths.others_can_enter(folder) and all(
-            paths.others_can_enter(os.path.dirname(p)) for p in needed
-        ):
-            self.layers.append("uid")
+        else:
+            # In the real tree, the uid must also be able to reach everything.
+            folders = [folder, *map(os.path.dirname, needed)]
+            if all(map(paths.others_can_enter, folders)):
+                self.layers.append("uid")
 
     def become_child(self, spec: ChildSpec, fds: list[int], parent: int) -> NoReturn:
         """Confine this new process, and run what `spec` names.

@@ -41,7 +41,7 @@ class ZygoteClient:
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.PIPE,
                 pass_fds=[theirs.fileno()],
-                start_new_session=True,  # It must survive Ctrl-C in spec to clean up.
+                start_new_session=True,  # It must survive Ctrl-C in order to clean up.
             )
         self._lock = threading.RLock()
         self._unread_replies = 0
