@@ -1,102 +1,134 @@
-"""Lines for standard output, fitted to its width, its encoding and its taste for colour.
-
-Rich is not used, because importing it would take a good part of a short run.
-"""
+"""Print for a person: Rich colours the lines, and fits them to the terminal's width."""
 
 import os
-import shutil
 import sys
 import textwrap
+from typing import Literal
 
-import click
+import rich.console
+from rich.text import Text
 
 from grader.text import clip, legible, printable
 
-_WIDEST = 110
-_NARROWEST = 20
-_LABEL = 12
-_PARAGRAPH = 2000
+_MAX_WIDTH = 110
+_MIN_WIDTH = 20
+_MIN_WIDTH_FOR_LABELS_BESIDE_TEXT = 56
+_LABEL_WIDTH = 12
+_MAX_PARAGRAPH_LENGTH = 2000
 
 
 class Console:
-    """Collects lines until `flush`. Whatever text it is given stays text."""
+    """Collects lines, and prints them on standard output at `flush`.
+
+    Any text may be a student's, so it stays text: it is never read as Rich's markup, and control
+    characters and CI commands in it are escaped. A `style` is `bold` or the name of a colour.
+    """
 
     def __init__(self) -> None:
-        terminal = sys.stdout.isatty()
-        columns = shutil.get_terminal_size((_WIDEST, 0)).columns
-        self.width = max(_NARROWEST, min(_WIDEST, columns))
-        # A log has no edge, and a line that is not broken can be searched for.
-        self._wraps = terminal or "COLUMNS" in os.environ
-        self._encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
-        self._blocks = terminal and self._encoding.lower().startswith("utf")
-        self._coloured = not os.environ.get("NO_COLOR") and (
-            os.environ.get("FORCE_COLOR", "") not in ("", "0")
-            or (terminal and os.environ.get("TERM") != "dumb")
+        is_terminal = sys.stdout.isatty()
+        self._rich = rich.console.Console(
+            color_system=_color_system(),
+            force_terminal=is_terminal,
+            force_jupyter=False,
+            height=1,  # without a height, Rich ignores COLUMNS on a dumb terminal
         )
-        self._lines: list[str] = []
+        # A log has no edge, and a line that is not broken can be searched for.
+        self._wraps = is_terminal or "COLUMNS" in os.environ
+        self.width = _MAX_WIDTH
+        if self._wraps and self._rich.width:
+            self.width = max(_MIN_WIDTH, min(_MAX_WIDTH, self._rich.width))
+        self._draws_blocks = is_terminal and self._rich.encoding.startswith("utf")
+        self._lines: list[Text] = []
 
     def gap(self) -> None:
-        if self._lines and self._lines[-1]:
-            self._lines.append("")
+        """Add a blank line, unless it would be the first line or follow another blank one."""
+        if self._lines and self._lines[-1].plain:
+            self._lines.append(Text())
 
     def heading(self, text: str) -> None:
         self.gap()
         self.say(text, style="bold")
 
     def bar(self, share: float, length: int) -> str:
-        """Full only at 1 and empty only at 0, so that a small loss or gain shows."""
-        filled = min(length - 1, max(1, round(share * length))) if 0 < share < 1 else share * length
-        full, empty = "\u2588\u2591" if self._blocks else "#."
-        return full * int(filled) + empty * (length - int(filled))
+        """Draw a bar that is full only at 1 and empty only at 0, so that a small loss shows."""
+        if 0 < share < 1:
+            filled = min(length - 1, max(1, round(share * length)))
+        else:
+            filled = int(share * length)
+        full, empty = "\u2588\u2591" if self._draws_blocks else "#."
+        return full * filled + empty * (length - filled)
 
     def say(self, text: str, *, lead: str = "", style: str = "", lead_style: str = "") -> None:
-        """Prose, broken between words, and hanging after `lead`."""
-        lead = self._spelled(lead)
-        lines = self._spelled(clip(text, _PARAGRAPH)).split("\n")
+        """Add prose, wrapped between words. Its first line follows `lead`; the rest line up."""
+        lead = self._escaped(lead)
+        text = self._escaped(clip(text, _MAX_PARAGRAPH_LENGTH))
         if self._wraps:
-            room = max(1, self.width - len(lead))
-            lines = [
-                part
-                for line in lines
-                for part in textwrap.wrap(line, room, break_on_hyphens=False) or [""]
-            ]
-        self._hang(lead, lines, lead_style or style, style)
+            wrapped = Text(text).wrap(self._rich, self._room_after(lead))
+            lines = [line.plain.rstrip() for line in wrapped]
+        else:
+            lines = text.split("\n")
+        self._add(lead, lines, lead_style or style, style)
 
     def verbatim(self, text: str, *, lead: str = "", style: str = "") -> None:
-        """Code or a value, in which every space counts."""
-        lead = self._spelled(lead)
-        lines = self._spelled(text).split("\n")
+        """Add code or a value, in which every space counts."""
+        lead = self._escaped(lead)
+        lines = self._escaped(text).split("\n")
         if self._wraps:
-            room = max(1, self.width - len(lead))
-            wrapper = textwrap.TextWrapper(room, drop_whitespace=False, break_on_hyphens=False)
-            lines = [part for line in lines for part in wrapper.wrap(line) or [""]]
-        self._hang(lead, lines, "", style)
+            lines = _wrap_keeping_spaces(lines, self._room_after(lead))
+        self._add(lead, lines, "", style)
 
     def labelled(self, indent: str, label: str, text: str, style: str, *, prose: bool) -> None:
-        """`text` beside its label, or under it where the screen is narrow."""
-        lead = f"{indent}{label + ':':<{_LABEL}}"
-        if self.width < 56:
+        """Add `text` beside its label, or under it where the screen is narrow."""
+        lead = indent + f"{label}:".ljust(_LABEL_WIDTH)
+        if self.width < _MIN_WIDTH_FOR_LABELS_BESIDE_TEXT:
             self.verbatim(lead.rstrip())
             lead = f"{indent}  "
-        (self.say if prose else self.verbatim)(text, lead=lead, style=style)
+        if prose:
+            self.say(text, lead=lead, style=style)
+        else:
+            self.verbatim(text, lead=lead, style=style)
 
     def flush(self) -> None:
-        # Click knows how to show colour on Windows.
-        click.echo("\n".join(self._lines).rstrip("\n"), color=self._coloured)
+        """Print the lines collected so far, without blank lines at the end."""
+        while self._lines and not self._lines[-1].plain:
+            self._lines.pop()
+        # The lines are wrapped already, and `soft_wrap` makes Rich leave them as they are.
+        self._rich.print(Text("\n").join(self._lines), soft_wrap=True)
         self._lines.clear()
 
-    def _spelled(self, text: str) -> str:
-        data = legible(text).expandtabs(4).encode(self._encoding, "backslashreplace")
-        return data.decode(self._encoding)
+    def _room_after(self, lead: str) -> int:
+        return max(1, self.width - len(lead))
 
-    def _hang(self, lead: str, lines: list[str], lead_style: str, style: str) -> None:
+    def _escaped(self, text: str) -> str:
+        """Escape control characters, and those that the output's encoding lacks."""
+        encoding = self._rich.encoding
+        return legible(text).expandtabs(4).encode(encoding, "backslashreplace").decode(encoding)
+
+    def _add(self, lead: str, lines: list[str], lead_style: str, style: str) -> None:
+        """Add the first line after `lead`, and the others after as many spaces."""
         for line in lines:
-            whole = printable(lead + line)
-            start, rest = whole[: len(lead)], whole[len(lead) :]
-            self._lines.append(self._styled(start, lead_style) + self._styled(rest, style))
+            safe = printable(lead + line)
+            styled = Text()
+            styled.append(safe[: len(lead)], lead_style)
+            styled.append(safe[len(lead) :], style)
+            self._lines.append(styled)
             lead = " " * len(lead)
+            lead_style = ""
 
-    def _styled(self, text: str, style: str) -> str:
-        if not (self._coloured and style and text.strip()):
-            return text
-        return click.style(text, bold=True) if style == "bold" else click.style(text, fg=style)
+
+def _color_system() -> Literal["auto", "standard"] | None:
+    """Rich alone would print bold under NO_COLOR, and take FORCE_COLOR=0 for a yes."""
+    if os.environ.get("NO_COLOR"):
+        return None
+    if os.environ.get("FORCE_COLOR", "") not in ("", "0"):
+        return "standard"
+    return "auto"
+
+
+def _wrap_keeping_spaces(lines: list[str], width: int) -> list[str]:
+    """Rich drops the spaces at a line break, which would make two unequal values look alike."""
+    wrapper = textwrap.TextWrapper(width, drop_whitespace=False, break_on_hyphens=False)
+    wrapped = []
+    for line in lines:
+        wrapped += wrapper.wrap(line) or [""]
+    return wrapped

@@ -1,59 +1,129 @@
-"""Source code as lines of HTML, coloured by the classes that the pages' style sheet has.
+"""Turn source code into lines of HTML, coloured by Pygments with the classes of `base.css`.
 
-Five colours need only one pattern a language. Pygments takes longer to load its Python lexer
-than both pages take to render, and some of its patterns are quadratic on odd text.
+Pygments' lexers take quadratic time on some odd text, and a submission can hold any text. So a
+file that is too large, or too slow to lex, is shown without colour.
 """
 
-import keyword
-import re
-from collections.abc import Sequence
-from functools import lru_cache
+import html
+import time
+from functools import cache, lru_cache
+from itertools import groupby
+from operator import itemgetter
+from pathlib import PurePosixPath
+from typing import TYPE_CHECKING
 
 from markupsafe import Markup
 
+from grader.languages.interface import source_suffixes
 from grader.text import clip, legible
 
-_LINE_LENGTH = 500
-_JAVA_KEYWORDS = """
-    abstract assert boolean break byte case catch char class continue default do double else enum
-    extends false final finally float for if implements import instanceof int interface long new
-    null package private protected public record return short static super switch synchronized
-    this throw throws true try var void volatile while
-"""
+if TYPE_CHECKING:
+    from pygments.lexer import Lexer
+    from pygments.token import _TokenType
 
+MAX_LINE_LENGTH = 500
+"""A longer line is clipped, and has no colour."""
+MAX_HIGHLIGHTED_CHARACTERS = 50_000
+"""A larger file has no colour."""
 
-def _pattern(comment: str, defines: str, keywords: Sequence[str]) -> str:
-    """Groups are named after their classes. A string may lack its end, so nothing backtracks."""
-    return rf"""(?sx)
-        (?P<c> {comment} )
-      | (?P<s> "{{3}} (?: [^"\\] | \\. | "(?!"") )* "{{0,3}} | " (?: [^"\\\n] | \\. )* "?
-             | '{{3}} (?: [^'\\] | \\. | '(?!'') )* '{{0,3}} | ' (?: [^'\\\n] | \\. )* '? )
-      | \b (?: (?P<k> (?: {"|".join(keywords)} ) \b )
-             | (?P<f> (?: {"|".join(f"(?<={word}[ ])" for word in defines.split())} ) \w+ )
-             | (?P<n> \d [\w.]* ) )
-    """
+# The CPU time that lexing one file may take. Ordinary code needs about a tenth of it.
+_SECONDS_PER_FILE = 0.05
+_SECONDS_PER_CHARACTER = 20e-6
+_TOKENS_BETWEEN_CLOCK_READS = 64
 
+# More than a page lists, so that the staff report and the feedback page share each file's work.
+_CACHED_FILES = 64
 
-_PATTERNS = {
-    "py": _pattern(r"\#[^\n]*", "def class", keyword.kwlist),
-    "java": _pattern(r"//[^\n]* | /\* .*? (?:\*/|\Z)", "class enum record", _JAVA_KEYWORDS.split()),
+# By the start of a Pygments token type.
+_CSS_CLASSES = {
+    ("Comment",): "c",
+    ("Keyword",): "k",
+    ("Operator", "Word"): "k",
+    ("Literal", "String"): "s",
+    ("Literal", "Number"): "n",
+    ("Name", "Class"): "f",
+    ("Name", "Function"): "f",
 }
 
+_Token = tuple[str, str]
+"""A CSS class, which is empty for no colour, and a piece of the source."""
 
-@lru_cache(maxsize=32)
+
+@lru_cache(maxsize=_CACHED_FILES)
 def highlight(file: str, source: str) -> tuple[Markup, ...]:
-    """One piece of HTML for each line of `source`. The name of the file gives its language."""
-    text = legible(source).removesuffix("\n")
-    # Quotes need no escape outside a tag, and no pattern can match a part of these three.
-    html = text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
-    if pattern := _PATTERNS.get(file.rpartition(".")[2]):
-        html = re.sub(pattern, _coloured, html)
-    return tuple(
-        Markup(coloured) if len(line) <= _LINE_LENGTH else Markup.escape(clip(line, _LINE_LENGTH))
-        for line, coloured in zip(text.split("\n"), html.split("\n"), strict=True)
-    )
+    """Return one piece of HTML for each line of `source`. The file's name gives its language."""
+    lines = legible(source).removesuffix("\n").split("\n")
+    # One match in a long line could take very long, so the lexer gets an empty line instead.
+    text = "".join(f"{line}\n" if len(line) <= MAX_LINE_LENGTH else "\n" for line in lines)
+    tokens = _lex(file, text) or [("", text)]
+    html_lines = _to_html(tokens).removesuffix("\n").split("\n")
+
+    shown = []
+    for line, html_line in zip(lines, html_lines, strict=True):
+        if len(line) <= MAX_LINE_LENGTH:
+            shown.append(Markup(html_line))
+        else:
+            shown.append(Markup.escape(clip(line, MAX_LINE_LENGTH)))
+    return tuple(shown)
 
 
-def _coloured(token: re.Match[str]) -> str:
-    opening = f'<span class="{token.lastgroup}">'
-    return opening + token[0].replace("\n", f"</span>\n{opening}") + "</span>"
+def _lex(file: str, text: str) -> list[_Token] | None:
+    """Split `text` into tokens, or return None if it must be shown without colour."""
+    if len(text) > MAX_HIGHLIGHTED_CHARACTERS:
+        return None
+    lexer = _lexer_for(PurePosixPath(file).suffix)
+    if lexer is None:
+        return None
+    deadline = time.thread_time() + _SECONDS_PER_FILE + _SECONDS_PER_CHARACTER * len(text)
+    tokens = []
+    # Unlike `get_tokens`, this strips no blank lines, so the line numbers stay right.
+    for _, token_type, piece in lexer.get_tokens_unprocessed(text):
+        tokens.append((_css_class(token_type), piece))
+        if len(tokens) % _TOKENS_BETWEEN_CLOCK_READS == 0 and time.thread_time() > deadline:
+            return None
+    # The page must show the source as it was graded, even if a lexer drops some of it.
+    if "".join(piece for _, piece in tokens) != text:
+        return None
+    return tokens
+
+
+@cache
+def _lexer_for(suffix: str) -> "Lexer | None":
+    """Return the lexer for a source file of a language that we grade."""
+    if suffix not in source_suffixes():
+        return None
+    from pygments.lexers import get_lexer_by_name
+    from pygments.util import ClassNotFound
+
+    try:
+        # Lexers also go by their suffix. `get_lexer_for_filename` would first search every
+        # installed package for plugins, which takes longer than loading the lexer.
+        return get_lexer_by_name(suffix.removeprefix("."))
+    except ClassNotFound:
+        return None
+
+
+@cache
+def _css_class(token_type: "_TokenType") -> str:
+    for start, css_class in _CSS_CLASSES.items():
+        if token_type[: len(start)] == start:
+            return css_class
+    return ""
+
+
+def _to_html(tokens: list[_Token]) -> str:
+    """Escape the tokens, and put each run of one colour in a span that ends with its line."""
+    parts = []
+    for css_class, run in groupby(tokens, key=itemgetter(0)):
+        # Quotes need no escape outside a tag.
+        escaped = html.escape("".join(map(itemgetter(1), run)), quote=False)
+        if css_class:
+            escaped = "\n".join(_span(css_class, line) for line in escaped.split("\n"))
+        parts.append(escaped)
+    return "".join(parts)
+
+
+def _span(css_class: str, escaped: str) -> str:
+    if not escaped:
+        return ""
+    return f'<span class="{css_class}">{escaped}</span>'
