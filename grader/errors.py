@@ -1,4 +1,7 @@
-"""Faults that stop grading. A student's fault is never one of these: it is an outcome."""
+"""The errors that stop grading. The type says whose fault it is, and sets the exit code.
+
+A student's mistake is never one of these: it becomes a test's outcome or a finding.
+"""
 
 
 class AssignmentError(Exception):

@@ -1,5 +1,8 @@
 """What grading found: the contents of `results.json`, and all that a report reads.
 
+Every record is frozen: `scoring.score` returns a copy with the points filled in. The fields are the
+keys of a released format, and their docstrings are the descriptions in `grader schema results`.
+
 Points are stored as the nearest float to the exact value. `show_points` rounds them.
 """
 
@@ -84,6 +87,8 @@ class TestResult(Struct, frozen=True, kw_only=True):
 
 
 class SuiteResult(Struct, frozen=True, kw_only=True):
+    """One suite's points and tests. In a student's view, a hidden suite has no tests."""
+
     name: str
     score: int | float = 0
     max_score: int | float = 0
@@ -93,18 +98,18 @@ class SuiteResult(Struct, frozen=True, kw_only=True):
 
 
 class Finding(Struct, frozen=True, kw_only=True):
-    """A breach of the spec. Inspection leaves `deduction` at 0; scoring fills it in."""
+    """A violation of the spec. Inspection leaves `deduction` at 0; scoring fills it in."""
 
     rule: str
     category: Category = "structure"
-    """The rubric table that prices the rule."""
+    """The rubric table that sets the rule's deduction."""
     file: str
     line: int = 1
     message: str
     """Safe to show to the student: it holds nothing that a hidden test produced."""
     deduction: int | float = 0
     capped: bool = False
-    """A cap made `deduction` smaller than the rule's price."""
+    """A cap made `deduction` smaller than the rule's full deduction."""
 
 
 class Adjustment(Struct, frozen=True, kw_only=True):
@@ -166,11 +171,13 @@ class Results(Struct, frozen=True, kw_only=True):
 def show_points(points: float) -> str:
     """Round for display: at most two decimals, halves upwards."""
     rounded = Decimal(repr(points)).quantize(Decimal("0.01"), ROUND_HALF_UP)
-    return f"{rounded + 0:f}".rstrip("0").rstrip(".")
+    if rounded.is_zero():
+        return "0"  # never "-0"
+    return f"{rounded:f}".rstrip("0").rstrip(".")
 
 
 def dump_results(results: Results) -> bytes:
-    """The contents of `results.json`."""
+    """Return the contents of `results.json`."""
     return msgspec.json.format(msgspec.json.encode(results), indent=1) + b"\n"
 
 

@@ -1,4 +1,7 @@
-"""Make anybody's text safe to show: it may be read, but it commands nothing."""
+"""Make untrusted text safe to show, and cut it to size.
+
+Safe text cannot control a terminal, hide characters, or be taken for a command by a CI runner.
+"""
 
 import re
 
@@ -14,36 +17,48 @@ _UNPRINTABLE = re.compile(
 # GitHub obeys `::name` after any indentation, and `##[name]` anywhere. Azure has `##vso[`.
 _LINE_COMMAND = re.compile(r"^([^\S\n]*):(?=:)", re.MULTILINE)
 _INLINE_COMMAND = re.compile(r"##(?=(?:vso)?\[)", re.IGNORECASE)
+_CUT_MARK = " ..."
 
 
 def legible(text: str) -> str:
-    """Spell out, as Python would, each character that acts or hides. Newlines and tabs stay."""
-    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
+    """Replace control and invisible characters by Python escapes. Newlines and tabs stay."""
+    return _UNPRINTABLE.sub(_python_escape, text.replace("\r\n", "\n"))
+
+
+def _python_escape(character: re.Match[str]) -> str:
+    return ascii(character[0]).strip("'")
 
 
 def printable(text: str) -> str:
-    """Text for a terminal or a CI log: `legible`, and with no workflow command in it.
+    """Make text `legible`, and break any CI workflow command in it, for a terminal or a log.
 
-    Apply it after wrapping, which can bring `::` to the start of a line. Twice is as once.
+    Apply it after wrapping, which can bring `::` to the start of a line. It is idempotent.
     """
     return _INLINE_COMMAND.sub(r"##\\", _LINE_COMMAND.sub(r"\1:\\", legible(text)))
 
 
 def clip(text: str, limit: int) -> str:
-    """At most `limit` characters, marked where the rest was cut."""
-    return text if len(text) <= limit else text[: limit - 4] + " ..."
+    """Cut text to at most `limit` characters, and mark the cut."""
+    if len(text) <= limit:
+        return text
+    return text[: limit - len(_CUT_MARK)] + _CUT_MARK
 
 
 def excerpt(text: str, lines: int, limit: int) -> str:
-    """The start and the end of a long text, within about `lines` lines and `limit` characters."""
+    """Keep the start and the end of a long text, in about `lines` lines and `limit` characters."""
     text = text.rstrip("\n")
     if len(text) <= limit and text.count("\n") < lines:
         return text
-    head = "\n".join(text[: limit // 2].split("\n")[: lines // 2])
-    tail = "\n".join(text[len(head) :][-(limit // 2) :].split("\n")[-(lines // 2) :])
-    return f"{head}\n... {counted(len(text) - len(head) - len(tail), 'character')} cut ...\n{tail}"
+    half_lines = lines // 2
+    half_limit = limit // 2
+    head = "\n".join(text[:half_limit].split("\n")[:half_lines])
+    rest = text[len(head) :]
+    tail = "\n".join(rest[-half_limit:].split("\n")[-half_lines:])
+    return f"{head}\n... {counted(len(rest) - len(tail), 'character')} cut ...\n{tail}"
 
 
 def counted(number: int, noun: str) -> str:
-    """`1 test`, `2 tests`."""
-    return f"{number} {noun}{'' if number == 1 else 's'}"
+    """Put a number before a noun: `1 test`, `2 tests`."""
+    if number == 1:
+        return f"{number} {noun}"
+    return f"{number} {noun}s"

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from grader.checking.discovery import Place, find_place
-from grader.checking.kit_integrity import alteration_notes
-from grader.checking.selection import choose_tests, narrowed
+from grader.checking.discovery import WorkLocation, locate_work
+from grader.checking.kit_integrity import notes_on_changed_tests
+from grader.checking.selection import choose_tests, only_chosen_tests
 from grader.checking.visible import visible_part, withheld_suites
 from grader.errors import InputError
 from grader.grading import Grader, assess, tests_by_id
@@ -22,80 +22,99 @@ from grader.submission import Submission
 
 @dataclass(frozen=True)
 class Check:
+    """The results of one check, and what was checked."""
+
     assignment: Assignment
     tree: Mapping[str, bytes]
+    """Every file of the work, by its path."""
     submission: Submission
     results: Results
 
 
 class Checker:
-    """Checks one place as often as it is asked, with the tests kept loaded. Use it in `with`."""
+    """Checks the work in one location, as often as it is asked.
 
-    def __init__(self, place: Place, *, require_sandbox: bool = False) -> None:
-        self._place = place
+    Use it in a `with` block, which ends its test process. Each check reads the rubric and the work
+    again. The test process starts at the first check, and is kept until the assignment or its
+    tests change. It is given the visible suites only, so no hidden test is ever loaded.
+    """
+
+    def __init__(self, location: WorkLocation, *, require_sandbox: bool = False) -> None:
+        self._location = location
         self._require_sandbox = require_sandbox
         self._grader: Grader | None = None
-        self._loaded: object = None
+        self._loaded: object = None  # the assignment and tests that `_grader` was started with
 
     def __enter__(self) -> "Checker":
         return self
 
     def __exit__(self, *_: object) -> None:
-        if self._grader is not None:
-            self._grader.close()
+        self._close_grader()
 
     def check(self, select: str | None = None, ignored: Collection[Path] = ()) -> Check:
-        """`ignored` names files in the work's folder that are no part of it."""
-        assignment, tree = self._place.read(ignored)
+        """Check the work as it is now. `ignored` names files in its folder that are not work."""
+        assignment, tree = self._location.read(ignored)
         visible = visible_part(assignment)
-        grader = self._grader_for(assignment, visible) if visible.table.suites else None
-        submission = take_submission(self._place.work.resolve().name, tree, assignment)
+        grader = None
+        if visible.table.suites:
+            grader = self._grader_for(assignment, visible)
+        submission = take_submission(self._location.work.resolve().name, tree, assignment)
         if select is not None:
             if grader is None:
                 raise InputError("This assignment has no visible test for -k to choose.")
-            results = _check_some(grader, submission, select)
+            results = _check_chosen_tests(grader, submission, select)
         else:
             run = grader.run(submission, second_try=False) if grader else Run(suites={})
             run.withheld = withheld_suites(assignment)
             results = assess(visible, submission, run)
-        notes = (*results.notes, *alteration_notes(assignment))
+        notes = (*results.notes, *notes_on_changed_tests(assignment))
         return Check(assignment, tree, submission, replace(results, notes=notes))
 
     def _grader_for(self, assignment: Assignment, visible: Assignment) -> Grader:
+        """Return a grader that is ready, and start a new one if the tests have changed."""
         loaded = (visible, test_sources(visible))
         if self._grader is None or loaded != self._loaded:
-            self.__exit__()
-            folders = [path.parent for paths in assignment.test_files.values() for path in paths]
-            hide = [self._place.work, *folders]
+            self._close_grader()
+            hide = [self._location.work]
+            for paths in assignment.test_files.values():
+                hide += [path.parent for path in paths]
             self._grader = Grader(visible, require_sandbox=self._require_sandbox, hide=hide)
             self._loaded = loaded
         self._grader.warm()
         return self._grader
 
+    def _close_grader(self) -> None:
+        if self._grader is not None:
+            self._grader.close()
 
-def _check_some(grader: Grader, submission: Submission, expression: str) -> Results:
-    tests = {
-        suite.name: tests_by_id(grader.assignment, suite, grader.baseline())
-        for suite in grader.assignment.table.suites
-    }
+
+def _check_chosen_tests(grader: Grader, submission: Submission, expression: str) -> Results:
+    """Run only the tests that a `-k` expression chooses."""
+    tests = {}
+    for suite in grader.assignment.table.suites:
+        tests[suite.name] = tests_by_id(grader.assignment, suite, grader.baseline())
     chosen = choose_tests(expression, tests)
     run = grader.run(submission, select=chosen.__contains__, second_try=False)
     # A test's points depend on the others of its suite, so they are all there while it is scored.
-    suites = {}
-    for suite, members in tests.items():
-        ran = {test.id: test for test in run.suites[suite]}
-        suites[suite] = [
-            ran.get(name) or TestResult(id=name, outcome="not-run", weight=test.weight)
-            for name, test in members.items()
-        ]
+    suites: dict[str, list[TestResult]] = {}
+    for name, records in tests.items():
+        ran = {test.id: test for test in run.suites[name]}
+        suites[name] = []
+        for test_id, record in records.items():
+            not_run = TestResult(id=test_id, outcome="not-run", weight=record.weight)
+            suites[name].append(ran.get(test_id, not_run))
     results = assess(grader.assignment, submission, replace(run, suites=suites))
-    return narrowed(results, expression, chosen)
+    return only_chosen_tests(results, expression, chosen)
 
 
-def all_hold(results: Results) -> bool:
+def all_passed(results: Results) -> bool:
     """Whether every test passed and no rule is broken."""
-    passed = all(test.outcome == "passed" for suite in results.suites for test in suite.tests)
-    return results.status == "graded" and passed and not results.findings and not results.problems
+    if results.status != "graded" or results.findings or results.problems:
+        return False
+    for suite in results.suites:
+        if any(test.outcome != "passed" for test in suite.tests):
+            return False
+    return True
 
 
 def check(
@@ -111,5 +130,6 @@ def check(
     `max_score` leaves out the hidden suites, which `withheld` lists. `select` is an expression as
     for pytest's `-k`. With it, the results hold only those tests and their points.
     """
-    with Checker(find_place(work, rubric, assignment), require_sandbox=require_sandbox) as checker:
+    location = locate_work(work, rubric, assignment)
+    with Checker(location, require_sandbox=require_sandbox) as checker:
         return checker.check(select).results

@@ -12,18 +12,26 @@ from grader.submission import Submission
 def files_to_hand_in(
     assignment: Assignment, submission: Submission, tree: Mapping[str, bytes]
 ) -> dict[str, bytes]:
-    """The required files under their right names, what they use, and what the rubric allows."""
-    conventions, files = language_named(assignment.table.language).files, submission.files
-    source = {name: data for name, data in files.items() if conventions.is_source(name)}
-    wanted = {*assignment.table.submit, *source, *conventions.needed(source, files)}
-    text = b"\n".join(source.values()).decode(errors="replace")
-    chosen = {name: data for name, data in files.items() if name in wanted or may_name(text, name)}
+    """Return the required files under their right names, what they use, and the allowed files.
+
+    `tree` holds every file of the work. With no required file there is nothing to hand in.
+    """
+    chosen = _sources_and_what_they_use(assignment, submission.files)
     if not chosen:
         return {}
     free = FreeFiles(assignment)
-    given = {*submission.origins.values(), *assignment.template, *assignment.data}
-    return chosen | {
-        name: data
-        for name, data in tree.items()
-        if name not in given and free.is_allowed(name) and not free.is_ours(name)
-    }
+    accounted_for = {*submission.origins.values(), *assignment.template, *assignment.data}
+    for name, data in tree.items():
+        if name not in accounted_for and free.is_allowed(name) and not free.is_ours(name):
+            chosen[name] = data
+    return chosen
+
+
+def _sources_and_what_they_use(
+    assignment: Assignment, files: Mapping[str, bytes]
+) -> dict[str, bytes]:
+    conventions = language_named(assignment.table.language).files
+    sources = {name: data for name, data in files.items() if conventions.is_source(name)}
+    needed = {*assignment.table.submit, *sources, *conventions.needed(sources, files)}
+    text = b"\n".join(sources.values()).decode(errors="replace")
+    return {name: data for name, data in files.items() if name in needed or may_name(text, name)}

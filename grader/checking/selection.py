@@ -1,6 +1,7 @@
-"""`-k`: some of the visible tests, with the points that they have in the whole."""
+"""`check -k`: choose some of the visible tests, each worth what it is in a full run."""
 
 from collections.abc import Collection, Mapping
+from functools import partial
 from math import fsum
 from typing import Any
 
@@ -12,35 +13,26 @@ from grader.running.messages import TestRecord
 from grader.test_id import TestId
 from grader.text import counted
 
-Tests = Mapping[str, Mapping[str, TestRecord]]
-"""By suite, and then by ID."""
 
+def choose_tests(expression: str, tests: Mapping[str, Mapping[str, TestRecord]]) -> set[str]:
+    """Return the IDs that pytest's `-k` would select, or else those whose suite or title matches.
 
-def choose_tests(expression: str, tests: Tests) -> set[str]:
-    """The IDs that pytest's `-k` would select. Failing that, those whose suite or title fits."""
-    from _pytest.mark.expression import Expression
-
-    ids = {name: name.lower() for suite in tests.values() for name in suite}
-    titles = {
-        name: f"{name}\n{suite}\n{test.title}".lower()
-        for suite, members in tests.items()
-        for name, test in members.items()
-    }
-
-    def fits(text: str) -> bool:
-        def has(word: str, /, **_: Any) -> bool:
-            return word.lower() in text
-
-        return Expression.compile(expression).evaluate(has)
-
+    `tests` is keyed by the suite's name, and then by the test's ID.
+    """
+    ids = {}
+    descriptions = {}
+    for suite, records in tests.items():
+        for test_id, record in records.items():
+            ids[test_id] = test_id.lower()
+            descriptions[test_id] = f"{test_id}\n{suite}\n{record.title}".lower()
     if not expression.strip():
         return set(ids)
     try:
-        chosen = {name for name, text in ids.items() if fits(text)}
-        chosen = chosen or {name for name, text in titles.items() if fits(text)}
+        chosen = _matching(expression, ids) or _matching(expression, descriptions)
     except SyntaxError as error:
         # A title, copied from the feedback, is no expression.
-        if not (chosen := {name for name, text in titles.items() if expression.lower() in text}):
+        chosen = {test_id for test_id, text in descriptions.items() if expression.lower() in text}
+        if not chosen:
             raise InputError(
                 f"-k cannot read `{expression}`: {error.msg}. Give part of a test's name, or parts "
                 "joined by `and`, `or` and `not`."
@@ -52,17 +44,37 @@ def choose_tests(expression: str, tests: Tests) -> set[str]:
     return chosen
 
 
-def narrowed(results: Results, expression: str, chosen: Collection[str]) -> Results:
-    """Only these tests and their points. Anything more would read as a grade."""
+def _matching(expression: str, texts: Mapping[str, str]) -> set[str]:
+    """Return the keys of the lower-case texts that satisfy a `-k` expression."""
+    from _pytest.mark.expression import Expression
+
+    matching = set()
+    for key, text in texts.items():
+        if Expression.compile(expression).evaluate(partial(_contains, text)):
+            matching.add(key)
+    return matching
+
+
+def _contains(text: str, word: str, /, **_: Any) -> bool:
+    return word.lower() in text
+
+
+def only_chosen_tests(results: Results, expression: str, chosen: Collection[str]) -> Results:
+    """Keep only the chosen tests and their points. Anything more would read as a grade."""
     suites = []
+    chosen_count = 0
+    visible_count = 0
     for suite in results.suites:
-        if tests := tuple(test for test in suite.tests if test.id in chosen):
-            earned, most = fsum(t.score for t in tests), fsum(t.max_score for t in tests)
-            suites.append(replace(suite, tests=tests, score=earned, max_score=most))
-    ran, whole = (sum(len(suite.tests) for suite in each) for each in (suites, results.suites))
+        tests = tuple(test for test in suite.tests if test.id in chosen)
+        chosen_count += len(tests)
+        visible_count += len(suite.tests)
+        if tests:
+            earned = fsum(test.score for test in tests)
+            possible = fsum(test.max_score for test in tests)
+            suites.append(replace(suite, tests=tests, score=earned, max_score=possible))
     note = (
-        f"-k chose {ran} of {counted(whole, 'visible test')}, and no rule was checked. "
-        "Check without -k for your score."
+        f"-k chose {chosen_count} of {counted(visible_count, 'visible test')}, "
+        "and no rule was checked. Check without -k for your score."
     )
     return replace(
         results,

@@ -1,4 +1,4 @@
-"""An assignment as a student has it."""
+"""Split an assignment into the suites that a student can run, and those that are withheld."""
 
 import dataclasses
 
@@ -10,6 +10,7 @@ from grader.running.reference_run import from_manifest
 
 
 def visible_part(assignment: Assignment) -> Assignment:
+    """Return the assignment without its hidden suites."""
     suites = tuple(suite for suite in assignment.table.suites if suite.visibility == "visible")
     return dataclasses.replace(
         assignment,
@@ -19,8 +20,12 @@ def visible_part(assignment: Assignment) -> Assignment:
 
 
 def withheld_suites(assignment: Assignment) -> tuple[Withheld, ...]:
-    """The hidden suites' names and points. In a kit, the manifest has them."""
+    """Return the hidden suites' names and points. In a kit, the manifest has them."""
     table = assignment.table
-    listed = from_manifest(assignment.root / table.manifest).withheld if table.manifest else ()
-    hidden = [suite for suite in table.suites if suite.visibility == "hidden"]
-    return (*listed, *(Withheld(suite.name, suite.points) for suite in hidden))
+    withheld: list[Withheld] = []
+    if table.manifest:
+        withheld += from_manifest(assignment.root / table.manifest).withheld
+    for suite in table.suites:
+        if suite.visibility == "hidden":
+            withheld.append(Withheld(suite.name, suite.points))
+    return tuple(withheld)

@@ -1,4 +1,10 @@
-"""The `grader` command. Each subcommand is the `command` of the module that has its name."""
+"""The `grader` command line. Runs in the grader.
+
+Start with `main` below, which turns errors into exit codes, and then read `grade`. Each name in
+`COMMANDS` is a module here whose `command` parses the options, calls the library and prints. A
+command imports the library inside its function, so that `--help` and a wrong call are quick.
+`options` and `outputs` hold what several commands share.
+"""
 
 import importlib.util
 import signal
@@ -25,8 +31,12 @@ COMMANDS = (
     "gradescope",
 )
 
+_EXIT_REFUSED = 2
+_EXIT_GRADER_ERROR = 3
+_EXIT_INTERRUPTED = 130
 
-class _Commands(click.Group):
+
+class _LazyCommands(click.Group):
     """Imports only the command that runs, because start-up is much of a short run."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
@@ -39,7 +49,7 @@ class _Commands(click.Group):
         return command
 
 
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(cls=_LazyCommands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="grader")
 def _grader() -> None:
     """Grade programming assignments with ordinary pytest suites.
@@ -49,7 +59,7 @@ def _grader() -> None:
     """
 
 
-def _stop(code: int, message: object) -> NoReturn:
+def _exit_with(code: int, message: object) -> NoReturn:
     from grader.text import printable
 
     click.echo(f"grader: {printable(str(message))}", err=True)
@@ -57,6 +67,7 @@ def _stop(code: int, message: object) -> NoReturn:
 
 
 def main() -> NoReturn:
+    """Run the command line, and exit with the code that says whose fault an error is."""
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")
@@ -66,12 +77,15 @@ def main() -> NoReturn:
         sys.exit(_grader.main(prog_name="grader", standalone_mode=False))
     except click.ClickException as error:
         error.show()
-        sys.exit(2)
+        sys.exit(_EXIT_REFUSED)
     except (click.Abort, KeyboardInterrupt):
-        _stop(130, "Interrupted.")
+        _exit_with(_EXIT_INTERRUPTED, "Interrupted.")
     except (AssignmentError, InputError) as error:
-        _stop(2, error)
+        _exit_with(_EXIT_REFUSED, error)
     except (GraderError, OSError) as error:
-        _stop(3, error)
+        _exit_with(_EXIT_GRADER_ERROR, error)
     except Exception:
-        _stop(3, f"This is a fault of the grader, not of the work.\n{traceback.format_exc()}")
+        _exit_with(
+            _EXIT_GRADER_ERROR,
+            f"This is a fault of the grader, not of the work.\n{traceback.format_exc()}",
+        )

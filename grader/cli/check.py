@@ -19,7 +19,7 @@ from grader.running.spawning import start_early
 
 if TYPE_CHECKING:
     from grader.checking.checker import Check, Checker
-    from grader.checking.discovery import Place
+    from grader.checking.discovery import WorkLocation
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 
@@ -71,43 +71,48 @@ def command(
     """
     start_early()
     from grader.checking.checker import Checker
-    from grader.checking.discovery import find_place
+    from grader.checking.discovery import locate_work
 
-    if select is not None and (outputs.min_score is not None or outputs.classroom50):
-        raise click.UsageError("-k gives no score, which --min-score and --classroom50 need.")
-    # `--zip set.py` must not overwrite the work.
-    for option, path, suffixes in (
-        ("--html", html, (".html", ".htm")),
-        ("--zip", archive, (".zip",)),
-    ):
-        if path and path.suffix.lower() not in suffixes:
-            raise click.UsageError(f"{option} needs a name that ends in {suffixes[0]}, not {path}.")
-    place = find_place(work, rubric, assignment)
-    if archive and archive.resolve() == place.work.resolve():
+    if select is not None:
+        outputs.refuse_those_that_need_a_score()
+    _require_suffix("--html", html, (".html", ".htm"))
+    _require_suffix("--zip", archive, (".zip",))
+    location = locate_work(work, rubric, assignment)
+    if archive and archive.resolve() == location.work.resolve():
         raise click.UsageError(f"--zip would overwrite {archive}, which is the work being checked.")
-    with Checker(place, require_sandbox=require_sandbox) as checker:
-        session = _Session(checker, place, select, html, archive, outputs)
-        passed = session.watch() if watch else session.once()
+    with Checker(location, require_sandbox=require_sandbox) as checker:
+        run = _CheckCommand(checker, location, select, html, archive, outputs)
+        passed = run.watch() if watch else run.check_once()
     if not passed:
         raise click.exceptions.Exit(1)
 
 
+def _require_suffix(option: str, path: Path | None, suffixes: tuple[str, ...]) -> None:
+    """Refuse a name such as `--zip set.py`, which would overwrite the work."""
+    if path and path.suffix.lower() not in suffixes:
+        raise click.UsageError(f"{option} needs a name that ends in {suffixes[0]}, not {path}.")
+
+
 @dataclass
-class _Session:
+class _CheckCommand:
+    """One call of `grader check`: its options, and the checker that `--watch` uses again."""
+
     checker: "Checker"
-    place: "Place"
+    location: "WorkLocation"
     select: str | None
     html: Path | None
     archive: Path | None
     outputs: Outputs
 
-    def once(self) -> bool:
-        from grader.checking.checker import all_hold
+    def check_once(self) -> bool:
+        """Check the work, produce every output, and return whether the work passed."""
+        from grader.checking.checker import all_passed
         from grader.reports.formats.terminal import print_feedback
 
-        outputs, work = self.outputs, self.place.work
-        with outputs.reporting_faults(work, self.place.assignment):
-            check = self.checker.check(self.select, self._written())
+        outputs = self.outputs
+        work = self.location.work
+        with outputs.reporting_faults(work, self.location.assignment):
+            check = self.checker.check(self.select, self._files_we_write())
         outputs.emit(check.results, work, print_feedback)
         if self.html:
             from grader.reports.formats.html import feedback_page
@@ -118,18 +123,19 @@ class _Session:
             self._write_zip(self.archive, check)
         if outputs.min_score is not None:
             return not outputs.falls_short(check.results)
-        return all_hold(check.results)
+        return all_passed(check.results)
 
     def watch(self) -> bool:
+        """Check after each save until Ctrl-C, and return whether the last check passed."""
         from grader.checking.watching import saves
 
         passed = False
         with contextlib.suppress(KeyboardInterrupt):
-            for _ in saves(self.place.work, self._written()):
+            for _ in saves(self.location.work, self._files_we_write()):
                 click.clear()
                 passed = False
                 try:
-                    passed = self.once()
+                    passed = self.check_once()
                 except (AssignmentError, InputError) as error:
                     self._say(str(error))
                 self._say(f"\nChecked at {time.strftime('%X')}. Waiting for a save; Ctrl-C stops.")
@@ -145,21 +151,17 @@ class _Session:
             raise InputError(f"{path} was not written, because no required file is here.")
         write_file(path, zipped(files))
         self._say(f"Wrote {path}, to hand in. It holds {listing(files, most=30)}.")
-        if missing := [name for name in check.assignment.table.submit if name not in files]:
+        missing = [name for name in check.assignment.table.submit if name not in files]
+        if missing:
             self._say(f"It lacks {listing(missing, most=30)}.")
 
-    def _written(self) -> list[Path]:
-        """What this command writes is no part of the work, nor is a file that it prints to."""
-        outputs = self.outputs
-        files = [self.html, self.archive, outputs.junit, outputs.markdown, outputs.classroom50]
-        for stream in (sys.stdout, sys.stderr):
-            with contextlib.suppress(OSError, ValueError):
-                if stat.S_ISREG((status := os.fstat(stream.fileno())).st_mode):
-                    beside = filter(Path.is_file, self.place.work.iterdir())
-                    files += (path for path in beside if os.path.samestat(path.stat(), status))
-        return [path for path in files if path]
+    def _files_we_write(self) -> list[Path]:
+        """Return the files that this command writes or prints to, which are not the student's."""
+        reports = filter(None, (self.html, self.archive, *self.outputs.files.values()))
+        return [*reports, *_redirected_output_in(self.location.work)]
 
     def _say(self, text: str) -> None:
+        """Print for a person. With `--json`, standard output is kept for the JSON alone."""
         from grader.reports.console import Console
 
         if self.outputs.json:
@@ -170,3 +172,17 @@ class _Session:
             console = Console()
             console.say(text)
             console.flush()
+
+
+def _redirected_output_in(folder: Path) -> list[Path]:
+    """Find the files in `folder` that we print to, as after `grader check > log.txt`."""
+    files = []
+    for stream in (sys.stdout, sys.stderr):
+        with contextlib.suppress(OSError, ValueError):
+            status = os.fstat(stream.fileno())
+            if not stat.S_ISREG(status.st_mode):
+                continue
+            for path in folder.iterdir():
+                if path.is_file() and os.path.samestat(path.stat(), status):
+                    files.append(path)
+    return files

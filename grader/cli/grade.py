@@ -1,4 +1,4 @@
-"""`grader grade`: one submission."""
+"""`grader grade`: grade one submission, and write its reports."""
 
 from functools import partial
 from pathlib import Path
@@ -60,9 +60,12 @@ def command(
 
 
 def _default_out(submission: Path) -> Path:
-    """Never inside the submission, which must not change, and would then hold hidden tests."""
-    whole = submission.resolve()
-    name = whole.name if whole.is_dir() else whole.stem
-    if Path("out", name).resolve().is_relative_to(whole):
-        return whole.parent / f"{name}-graded"
+    """Return `out/NAME`, or a folder beside the submission if that would lie inside it.
+
+    The submission must not change, and must never come to hold the hidden tests.
+    """
+    resolved = submission.resolve()
+    name = resolved.name if resolved.is_dir() else resolved.stem
+    if Path("out", name).resolve().is_relative_to(resolved):
+        return resolved.parent / f"{name}-graded"
     return Path("out", name)

@@ -27,16 +27,17 @@ def command(folder: Path, more: tuple[Path, ...], sources: tuple[Path, ...]) -> 
 
     if more and not sources:
         raise click.UsageError("Give one folder. Put --from before a solution and its tests.")
-    started = init(folder, sources=(*sources, *more))
+    # An option takes one value, so in `--from a b` Click hands us `b` as an argument.
+    created = init(folder, sources=(*sources, *more))
     console = Console()
-    console.say(f"Wrote the assignment `{started.assignment}`:")
-    for path in started.written:
+    console.say(f"Wrote the assignment `{created.assignment}`:")
+    for path in created.written:
         console.verbatim(shown(path), lead="  ")
     console.gap()
-    for note in started.notes:
+    for note in created.notes:
         console.say(note)
     console.gap()
-    console.say(f"Next, in {shown(started.rubric.parent)}:")
-    steps = ("validate", "mutate", "package --for student --out kit.zip")
-    console.verbatim("\n".join(f"grader {step}" for step in steps), lead="  ")
+    console.say(f"Next, in {shown(created.rubric.parent)}:")
+    for step in ("validate", "mutate", "package --for student --out kit.zip"):
+        console.verbatim(f"grader {step}", lead="  ")
     console.flush()

@@ -1,4 +1,4 @@
-"""`grader mutate`: how strong the tests are."""
+"""`grader mutate`: measure how many mutants of the reference the tests catch."""
 
 import sys
 from fractions import Fraction
@@ -9,22 +9,31 @@ import click
 from grader.cli.options import rubric_option
 
 
-def _percentage(_: click.Context, __: click.Parameter, text: str | None) -> Fraction | None:
+def _parse_percentage(
+    _context: click.Context, _option: click.Parameter, text: str | None
+) -> Fraction | None:
+    """Read `90`, `90%` or `0.9` as 90."""
     if text is None:
         return None
     try:
         number = Fraction(text.strip().removesuffix("%"))
     except (ValueError, ZeroDivisionError):
-        number = Fraction(-1)
-    if not 0 <= number <= 100:
+        number = None
+    if number is None or not 0 <= number <= 100:
         raise click.BadParameter(f"`{text}` is no percentage. Write a number from 0 to 100.")
-    # Nobody asks for 0.9%, and to take it so would let every suite pass.
-    return number * 100 if number <= 1 and "." in text and "%" not in text else number
+    if number <= 1 and "." in text and "%" not in text:
+        # Nobody asks for 0.9%, and to take it so would let every suite pass.
+        return number * 100
+    return number
 
 
-def _count(done: int, total: int) -> None:
+def _show_progress(done: int, total: int) -> None:
+    """Rewrite one line of the terminal, and blank it at the end."""
     line = f"Graded {done} of {total} mutants"
-    click.echo(f"\r{line}" if done < total else f"\r{' ' * len(line)}\r", nl=False, err=True)
+    if done < total:
+        click.echo(f"\r{line}", nl=False, err=True)
+    else:
+        click.echo(f"\r{' ' * len(line)}\r", nl=False, err=True)
 
 
 @click.command()
@@ -38,7 +47,7 @@ def _count(done: int, total: int) -> None:
 @click.option(
     "--min-caught",
     metavar="PERCENT",
-    callback=_percentage,
+    callback=_parse_percentage,
     help="Exit with 1 if the tests catch a smaller share, such as 90.",
 )
 @click.option(
@@ -64,10 +73,10 @@ def command(
     from grader.authoring.mutate.report import PAGE, print_mutation
     from grader.text import printable
 
-    progress = _count if sys.stderr.isatty() else None
-    found = mutate(rubric=rubric, assignment=assignment, out=out, jobs=jobs, progress=progress)
-    print_mutation(found)
+    progress = _show_progress if sys.stderr.isatty() else None
+    mutation = mutate(rubric=rubric, assignment=assignment, out=out, jobs=jobs, progress=progress)
+    print_mutation(mutation)
     click.echo(printable(f"For staff: {out / PAGE}"))
-    if min_caught is not None and found.percent_caught < min_caught:
+    if min_caught is not None and mutation.percent_caught < min_caught:
         click.echo(f"That is less than the {float(min_caught):g}% that --min-caught asks for.")
         raise click.exceptions.Exit(1)

@@ -8,7 +8,7 @@ import click
 from grader.cli.options import assignment_option, rubric_option
 from grader.text import counted, printable
 
-_LISTED = 10
+_MAX_LISTED_PAIRS = 10
 
 
 @click.command()
@@ -46,16 +46,25 @@ def command(source: Path, out: Path, **options: Any) -> None:
     from grader.code_similarity.compare import similarity
 
     found = similarity(source, out, **options)
-    who = {key: f"{key} ({name})" if name else key for key, name in found.names.items()}
+
+    def who(student: str) -> str:
+        name = found.names[student]
+        return f"{student} ({name})" if name else student
+
     compared = counted(len(found.compared), "submission")
     lines = [f"Compared {compared}. The median pair scores {found.median:.2f}."]
-    if highest := [pair for pair in found.pairs[:_LISTED] if pair.score]:
+    most_alike = [pair for pair in found.pairs[:_MAX_LISTED_PAIRS] if pair.score]
+    if most_alike:
         lines.append("\nMost alike. A score is a reason to read the code, and proves nothing:")
-        lines += [f"  {pair.score:.2f}  {who[pair.a]} and {who[pair.b]}" for pair in highest]
+        for pair in most_alike:
+            lines.append(f"  {pair.score:.2f}  {who(pair.a)} and {who(pair.b)}")
     if found.left_out:
         lines.append(f"\nNot compared ({len(found.left_out)}):")
-        lines += [f"  {student}: {reason}" for student, reason in found.left_out.items()]
+        for student, reason in found.left_out.items():
+            lines.append(f"  {student}: {reason}")
     if found.notes:
-        lines += ["\nNotes:", *(f"  {note}" for note in found.notes)]
+        lines.append("\nNotes:")
+        for note in found.notes:
+            lines.append(f"  {note}")
     lines.append(f"\nSide by side: {out / 'similarity.html'}\nRanking: {out / 'similarity.csv'}")
     click.echo(printable("\n".join(lines)))

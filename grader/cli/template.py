@@ -27,12 +27,16 @@ def command(check: bool, rubric: Path | None, assignment: str | None) -> None:
     changed = template(rubric=rubric, assignment=assignment, check=check)
     console = Console()
     for file in changed:
-        if check:
-            console.heading(f"{shown(file.path)} {'is missing' if file.is_new else 'has drifted'}")
-            show_diff(console, () if file.is_new else file.diff)
+        path = shown(file.path)
+        if check and file.is_new:
+            console.heading(f"{path} is missing")
+        elif check:
+            console.heading(f"{path} has drifted")
+            show_diff(console, file.diff)
+        elif file.kept_at:
+            console.say(f"Wrote {path}. What it held is now {shown(file.kept_at)}.")
         else:
-            kept = f" What it held is now {shown(file.kept_at)}." if file.kept_at else ""
-            console.say(f"Wrote {shown(file.path)}.{kept}")
+            console.say(f"Wrote {path}.")
     if not changed:
         console.say("The template is in step with the reference.")
     elif check:

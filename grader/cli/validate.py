@@ -29,20 +29,27 @@ def command(strict: bool, repeat: int | None, rubric: Path | None, assignment: s
     from grader.text import counted
 
     console = Console()
-    found = validate(rubric=rubric, assignment=assignment, repeat=repeat)
-    for each in found:
-        for problem in each.problems:
+    falls_short = False
+    for report in validate(rubric=rubric, assignment=assignment, repeat=repeat):
+        for problem in report.problems:
             colour = "red" if problem.severity == "error" else "yellow"
             place = f"{shown(problem.file)}:{problem.line}"
             console.say(f"{place}: {problem.severity}: {problem.rule}", style=colour)
             console.say(problem.message, lead="    ")
             console.gap()
-        counts = [(len(each.errors), "error"), (len(each.warnings), "warning")]
-        said = " and ".join(counted(*count) for count in counts if count[0])
-        ready = f"ready. The reference passes {counted(each.tests, 'test')}, and nothing is amiss"
-        console.say(f"{each.assignment}: {said or ready}.", style="bold" if said else "green")
-        if said:
+        counts = []
+        if report.errors:
+            counts.append(counted(len(report.errors), "error"))
+        if report.warnings:
+            counts.append(counted(len(report.warnings), "warning"))
+        if counts:
+            console.say(f"{report.assignment}: {' and '.join(counts)}.", style="bold")
             console.gap()
+        else:
+            verdict = f"The reference passes {counted(report.tests, 'test')}, and nothing is amiss."
+            console.say(f"{report.assignment}: ready. {verdict}", style="green")
+        if report.errors or (strict and report.warnings):
+            falls_short = True
     console.flush()
-    if any(each.errors or (strict and each.warnings) for each in found):
+    if falls_short:
         raise click.exceptions.Exit(1)

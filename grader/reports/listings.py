@@ -9,69 +9,98 @@ from grader.reports.causes import Cause
 from grader.reports.highlighting import highlight
 from grader.results import Finding, Results
 
-_FILES = 60
-_FILE_CHARACTERS = 150_000
-_PAGE_CHARACTERS = 400_000
-_PAGE_LINES = 10_000
-_MARKS = 300
+_MAX_FILES = 60
+_MAX_FILE_CHARACTERS = 150_000
+_MAX_PAGE_CHARACTERS = 400_000
+_MAX_PAGE_LINES = 10_000
+_MAX_MARKS = 300
 
 
 class Listing(Struct, frozen=True):
+    """One source file on a page. A line with a finding or a cause is called marked."""
+
     id: str
+    """The start of its lines' HTML IDs."""
     file: str
     origin: str
+    """Where the file lay in what was handed in."""
     lines: tuple[Markup, ...]
     omitted: int
     """How many more lines the file has."""
-    findings: dict[int, list[Finding]]
-    causes: dict[int, list[tuple[int, Cause]]]
+    findings: dict[int, list[Finding]] = {}
+    """By line."""
+    causes: dict[int, list[tuple[int, Cause]]] = {}
     """By line, each with its number on the page."""
 
     @property
-    def runs(self) -> Iterator[tuple[Markup, int]]:
-        """The lines as HTML, cut after each marked one, with the number of the last line.
+    def blocks(self) -> Iterator[tuple[Markup, int]]:
+        """Yield the HTML up to each marked line or the end, with the number of its last line.
 
-        A loop in the template would take several times as long.
+        A loop over the lines in the template would take several times as long.
         """
-        run = []
+        block = []
         for number, line in enumerate(self.lines, 1):
-            marked = number in self.findings or number in self.causes
-            attribute = ' class="marked"' if marked else ""
-            run.append(f'<pre id="{self.id}-{number}"{attribute}>{line}</pre>')
-            if marked or number == len(self.lines):
-                yield Markup("\n".join(run)), number
-                run = []
+            is_marked = number in self.findings or number in self.causes
+            attribute = ' class="marked"' if is_marked else ""
+            block.append(f'<pre id="{self.id}-{number}"{attribute}>{line}</pre>')
+            if is_marked or number == len(self.lines):
+                yield Markup("\n".join(block)), number
+                block = []
 
 
 class Listings:
-    """As much of the source as a page can hold. Files with something to show get room first."""
+    """As much of the source as a page can hold. Files with marked lines get room first."""
 
     def __init__(self, results: Results, causes: Sequence[Cause]) -> None:
-        marked = {each.file for each in results.findings} | {each.failure.file for each in causes}
-        self.files: dict[str, Listing] = {}
-        characters, lines = _PAGE_CHARACTERS, _PAGE_LINES
-        for file in sorted(results.sources, key=lambda file: file not in marked)[:_FILES]:
-            source = results.sources[file]
-            head = source[: min(characters, _FILE_CHARACTERS)]
-            head = "\n".join(head.split("\n", lines)[:lines])
-            shown = highlight(file, head) if head else ()
-            characters, lines = characters - len(head), max(0, lines - len(shown))
-            length = source.count("\n") + (source[-1:] not in ("", "\n"))
-            origin = results.origins.get(file, file)
-            self.files[file] = Listing(
-                f"f{len(self.files)}", file, origin, shown, length - len(shown), {}, {}
-            )
+        self.files = _fit_on_page(results, _marked_files_first(results, causes))
         self.omitted = len(results.sources) - len(self.files)
-        for finding in results.findings[:_MARKS]:
-            if listing := self.files.get(finding.file):
+        for finding in results.findings[:_MAX_MARKS]:
+            listing = self.files.get(finding.file)
+            if listing:
                 listing.findings.setdefault(finding.line, []).append(finding)
-        for number, cause in enumerate(causes[:_MARKS], 1):
-            if (listing := self.files.get(cause.failure.file or "")) and cause.failure.line:
+        for number, cause in enumerate(causes[:_MAX_MARKS], 1):
+            listing = self.files.get(cause.failure.file or "")
+            if listing and cause.failure.line:
                 listing.causes.setdefault(cause.failure.line, []).append((number, cause))
 
     def anchor(self, file: str | None, line: int | None) -> str | None:
-        """The ID of a line on the page, if it is there."""
+        """Return the HTML ID of a line, if the page shows it."""
         listing = self.files.get(file or "")
         if listing and line and 0 < line <= len(listing.lines):
             return f"{listing.id}-{line}"
         return None
+
+
+def _marked_files_first(results: Results, causes: Sequence[Cause]) -> list[str]:
+    with_findings = {finding.file for finding in results.findings}
+    with_causes = {cause.failure.file for cause in causes}
+    marked = with_findings | with_causes
+    return sorted(results.sources, key=lambda file: file not in marked)
+
+
+def _fit_on_page(results: Results, files: list[str]) -> dict[str, Listing]:
+    """List each file in turn, cut to the room that the earlier ones have left."""
+    listings = {}
+    characters_left = _MAX_PAGE_CHARACTERS
+    lines_left = _MAX_PAGE_LINES
+    for index, file in enumerate(files[:_MAX_FILES]):
+        source = results.sources[file]
+        shown = source[: min(characters_left, _MAX_FILE_CHARACTERS)]
+        shown = "\n".join(shown.split("\n", lines_left)[:lines_left])
+        lines = highlight(file, shown) if shown else ()
+        characters_left -= len(shown)
+        lines_left = max(0, lines_left - len(lines))
+        listings[file] = Listing(
+            id=f"f{index}",
+            file=file,
+            origin=results.origins.get(file, file),
+            lines=lines,
+            omitted=_count_lines(source) - len(lines),
+        )
+    return listings
+
+
+def _count_lines(source: str) -> int:
+    if source and not source.endswith("\n"):
+        return source.count("\n") + 1
+    return source.count("\n")

@@ -11,10 +11,10 @@ def for_student(results: Results, *, reveal: bool = False) -> Results:
         return results
     # After its first line, a reason can be a traceback from the middle of a hidden test.
     reason = results.reason and results.reason.partition("\n")[0]
-    return replace(results, reason=reason, suites=tuple(map(_screened, results.suites)))
+    return replace(results, reason=reason, suites=tuple(map(_without_hidden_tests, results.suites)))
 
 
-def _screened(suite: SuiteResult) -> SuiteResult:
+def _without_hidden_tests(suite: SuiteResult) -> SuiteResult:
     if suite.visibility == "visible":
         return suite
     # Built afresh, so that a field which is added later starts out hidden.

@@ -1,6 +1,6 @@
 """Words that every report uses for the same thing."""
 
-from grader.results import Outcome, Results, TestResult, show_points
+from grader.results import Finding, Outcome, Results, SuiteResult, TestResult, show_points
 
 OUTCOMES: dict[Outcome, str] = {
     "passed": "passed",
@@ -15,36 +15,68 @@ OUTCOMES: dict[Outcome, str] = {
 
 
 def signed(points: float) -> str:
-    """`+2`, `-0.5`, `0`."""
+    """Show points with their sign: `+2`, `-0.5`, `0`."""
     shown = show_points(points)
-    return shown if shown == "0" or points < 0 else f"+{shown}"
+    if shown == "0" or points < 0:
+        return shown
+    return f"+{shown}"
 
 
 def worth(points: float) -> str:
-    """`1 point`, `2.5 points`."""
+    """Show points with their unit: `1 point`, `2.5 points`."""
     shown = show_points(points)
     if points > 0 and shown == "0":
         return "under 0.01 points"
-    return f"{shown} point{'' if shown == '1' else 's'}"
+    if shown == "1":
+        return "1 point"
+    return f"{shown} points"
 
 
 def place(file: str | None, line: int | None) -> str:
-    """`set.py:9`, or as much of it as is known."""
-    return f"{file}:{line}" if file and line else file or ""
+    """Show a place in the source as `set.py:9`, or as much of it as is known."""
+    if file and line:
+        return f"{file}:{line}"
+    return file or ""
+
+
+def place_of_finding(finding: Finding, results: Results) -> str:
+    """Show where a finding is. Only in a source file does its line mean anything."""
+    if finding.file in results.sources:
+        return place(finding.file, finding.line)
+    return finding.file
+
+
+def rule_and_deduction(finding: Finding) -> str:
+    """Show what a finding costs, such as `extra-field, -1, capped`."""
+    shown = f"{finding.rule}, {signed(-finding.deduction)}"
+    if finding.capped:
+        shown += ", capped"
+    return shown
+
+
+def hidden_suite_score(suite: SuiteResult) -> str:
+    """Say all that a student is told about a hidden suite."""
+    return f"Hidden tests: {show_points(suite.score)} of {worth(suite.max_score)}."
 
 
 def name_of(test: TestResult) -> str:
-    """The test's title, with the parameters that tell its cases apart."""
-    return f"{test.title} {test.id[len(test.function) :]}".strip() if test.title else test.id
+    """Return the test's title, with the parameters that tell its cases apart."""
+    if not test.title:
+        return test.id
+    parameters = test.id[len(test.function) :]
+    return f"{test.title} {parameters}".strip()
 
 
 def sandbox_warning(results: Results) -> str | None:
-    """What the machine could not promise while the tests ran."""
-    if results.status == "ungraded" or (results.withheld and not results.suites):
+    """Say what the machine could not promise while the tests ran, if anything."""
+    no_test_ran = results.status == "ungraded" or (results.withheld and not results.suites)
+    if no_test_ran:
         return None
     gaps = []
     if not results.sandbox.files_hidden:
         gaps.append("hide files (the tests, the reference, other work) from the submission")
     if not results.sandbox.network_blocked:
         gaps.append("keep the submission off the network")
-    return f"This machine could not {', or '.join(gaps)}." if gaps else None
+    if not gaps:
+        return None
+    return f"This machine could not {', or '.join(gaps)}."

@@ -1,9 +1,12 @@
 """Classroom 50's `result.json`, which holds whole points only."""
 
+import os
 from collections.abc import Mapping
 from datetime import datetime, timezone
 from math import floor
 from typing import Any
+
+import msgspec
 
 from grader.reports.privacy import for_student
 from grader.reports.score_breakdown import add_up
@@ -11,25 +14,33 @@ from grader.results import Results
 from grader.text import legible
 
 
+def render(results: Results) -> bytes | None:
+    """Write the result for the run that this process's environment describes."""
+    result = classroom50_result(results, os.environ, datetime.now(timezone.utc))
+    if result is None:
+        return None
+    return msgspec.json.format(msgspec.json.encode(result)) + b"\n"
+
+
 def classroom50_result(
     results: Results, environment: Mapping[str, str], now: datetime
 ) -> dict[str, Any] | None:
-    """A row for each suite, and one for each deduction. The runner sets `environment`.
+    """List each row of the score as a test. Classroom 50's runner sets `environment`.
 
     The format cannot say "ungraded", and a zero would be a wrong grade: that gives None.
     """
     results = for_student(results)
     if results.score is None:
         return None
-    ledger = add_up(results)
+    breakdown = add_up(results)
     tests = []
-    for row in ledger.rows:
+    for row in breakdown.rows:
         if row.kind == "suite":
-            tests.append(_row(row.label, not row.short, row.points, row.maximum))
+            tests.append(_test_entry(row.label, row.passed, row.points, row.maximum))
         else:
             # A row cannot be negative, so its name carries the points.
             name = f"{row.label}: {row.detail} ({row.amount})"
-            tests.append(_row(name, row.kind != "deduction" and row.points >= 0, 0, 0))
+            tests.append(_test_entry(name, row.passed, score=0, maximum=0))
     commit = environment.get("COMMIT_URL", "")
     return {
         "schema": "classroom50/result/v1",
@@ -40,15 +51,17 @@ def classroom50_result(
         "release": environment.get("RELEASE_URL", ""),
         "review": environment.get("REVIEW_URL") or commit,
         "datetime": now.astimezone(timezone.utc).strftime("%Y-%m-%dT%H:%M:%SZ"),
-        **_points(ledger.score, ledger.maximum),
+        **_whole_points(breakdown.score, breakdown.maximum),
         "tests": tests,
     }
 
 
-def _row(name: str, passed: bool, score: float, maximum: float) -> dict[str, Any]:
-    return {"test-name": legible(name), "passed": passed, **_points(score, maximum)}
+def _test_entry(name: str, passed: bool, score: float, maximum: float) -> dict[str, Any]:
+    return {"test-name": legible(name), "passed": passed, **_whole_points(score, maximum)}
 
 
-def _points(score: float, maximum: float) -> dict[str, int]:
-    earned, most = (floor(points + 0.5) for points in (score, maximum))
-    return {"score": min(earned, most), "max-score": most}
+def _whole_points(score: float, maximum: float) -> dict[str, int]:
+    """Round halves upwards, and never give more than the maximum."""
+    whole_score = floor(score + 0.5)
+    whole_maximum = floor(maximum + 0.5)
+    return {"score": min(whole_score, whole_maximum), "max-score": whole_maximum}

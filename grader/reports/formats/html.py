@@ -1,4 +1,4 @@
-"""The three files that grading leaves for one submission."""
+"""The staff report and the feedback page, which grading writes beside `results.json`."""
 
 from pathlib import Path
 
@@ -28,12 +28,12 @@ def write_reports(results: Results, out: Path | str, *, reveal: bool = False) ->
 
 
 def report_page(results: Results) -> str:
-    """The page for staff, with everything."""
+    """Render the page for staff, which shows the hidden tests too."""
     return _page("report.html", results)
 
 
 def feedback_page(results: Results, *, reveal: bool = False) -> str:
-    """The page that is safe to hand back."""
+    """Render the page that is safe to hand back."""
     return _page("feedback.html", for_student(results, reveal=reveal))
 
 
@@ -42,7 +42,7 @@ def _page(template_name: str, results: Results) -> str:
     return render(
         template_name,
         results=results,
-        ledger=add_up(results),
+        breakdown=add_up(results),
         causes=causes,
         findings_first=findings_come_first(results, causes),
         second_tries=second_tries(results),

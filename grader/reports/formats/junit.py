@@ -6,53 +6,60 @@ from xml.etree.ElementTree import Element, SubElement
 
 from grader.reports.causes import failure_of
 from grader.reports.explanations import explain
-from grader.reports.privacy import for_student
-from grader.reports.score_breakdown import CATEGORIES, add_up
-from grader.reports.wording import place, signed, worth
+from grader.reports.score_breakdown import add_up, findings_by_category
+from grader.reports.wording import hidden_suite_score, place, signed, worth
 from grader.results import Results, SuiteResult, show_points
 from grader.text import clip, legible
 
-_EXPLAINED = 1000
-"""Failures of one suite that get their details. GitLab refuses a file of 30 MB."""
+_MAX_EXPLAINED_FAILURES = 1000
+"""How many failures of one suite get their details. GitLab refuses a file of 30 MB."""
+_COUNTED_TAGS = {
+    "tests": "testcase",
+    "failures": "failure",
+    "errors": "error",
+    "skipped": "skipped",
+}
 
 
-def junit_xml(results: Results, *, reveal: bool = False) -> str:
-    """A case for each test, problem and finding. A hidden suite is a single case."""
-    results = for_student(results, reveal=reveal)
+def render(results: Results) -> str:
+    """Write a test case for each test, problem and finding. A hidden suite is a single case."""
     root = Element("testsuites", name=legible(results.assignment))
     if results.score is None:
-        case = _Suite(root, results, "Grading").case("The work was graded")
-        _fault(case, "error", "ungraded", f"Ungraded: {results.reason}")
+        case = _SuiteElement(root, results, "Grading").add_case("The work was graded")
+        _mark_failed(case, "error", "ungraded", f"Ungraded: {results.reason}")
     if results.problems:
-        group = _Suite(root, results, "Submission")
+        element = _SuiteElement(root, results, "Submission")
         for problem in results.problems:
-            _fault(group.case("The submission is complete"), "failure", "problem", problem)
+            case = element.add_case("The submission is complete")
+            _mark_failed(case, "failure", "problem", problem)
     if results.score is not None:
         for suite in results.suites:
-            _add_suite(_Suite(root, results, suite.name), suite)
+            _add_tests(_SuiteElement(root, results, suite.name), suite)
         _add_findings(root, results)
-    for each in results.withheld:
-        message = f"Hidden tests, worth {worth(each.points)}, run when the work is graded."
-        SubElement(_Suite(root, results, each.name).case(each.name), "skipped", message=message)
-    for element in (root, *root):
-        _count(element)
+    for withheld in results.withheld:
+        case = _SuiteElement(root, results, withheld.name).add_case(withheld.name)
+        message = f"Hidden tests, worth {worth(withheld.points)}, run when the work is graded."
+        SubElement(case, "skipped", message=message)
+
+    _set_counts(root)
+    for child in root:
+        _set_counts(child)
     if results.score is not None and len(root):
-        ledger, properties = add_up(results), Element("properties")
-        SubElement(properties, "property", name="score", value=show_points(ledger.score))
-        SubElement(properties, "property", name="max_score", value=show_points(ledger.maximum))
-        root[0].insert(0, properties)
+        root[0].insert(0, _score_properties(results))
     ElementTree.indent(root)
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{ElementTree.tostring(root, "unicode")}\n'
 
 
-class _Suite:
+class _SuiteElement:
+    """A new `<testsuite>` under `root`, whose test cases all have different names."""
+
     def __init__(self, root: Element, results: Results, name: str) -> None:
         self._element = SubElement(root, "testsuite", name=legible(name))
         # Jenkins takes what comes before the last dot for a package.
         self._class = legible(f"{results.assignment}.{name.replace('.', '_')}")
         self._names: Counter[str] = Counter()
 
-    def case(self, name: str, file: str | None = None) -> Element:
+    def add_case(self, name: str, file: str | None = None) -> Element:
         name = legible(clip(name, 250))
         # GitLab drops a case whose name it has seen.
         self._names[name] += 1
@@ -64,44 +71,47 @@ class _Suite:
         return case
 
 
-def _add_suite(group: _Suite, suite: SuiteResult) -> None:
+def _add_tests(element: _SuiteElement, suite: SuiteResult) -> None:
     if not suite.tests:
-        case = group.case(suite.name)
+        case = element.add_case(suite.name)
         if suite.score < suite.max_score:
-            message = f"Hidden tests: {show_points(suite.score)} of {worth(suite.max_score)}."
-            _fault(case, "failure", "hidden", message)
-    failed = 0
+            _mark_failed(case, "failure", "hidden", hidden_suite_score(suite))
+    failures = 0
     for test in suite.tests:
-        case = group.case(test.id)
-        if test.outcome != "passed":
-            failed += 1
-            details = explain(test) if failed <= _EXPLAINED else ""
-            tag = "failure" if test.outcome in ("failed", "unwritten") else "error"
-            _fault(case, tag, test.outcome, failure_of(test).message, details)
+        case = element.add_case(test.id)
+        if test.outcome == "passed":
+            continue
+        failures += 1
+        details = explain(test) if failures <= _MAX_EXPLAINED_FAILURES else ""
+        tag = "failure" if test.outcome in ("failed", "unwritten") else "error"
+        _mark_failed(case, tag, test.outcome, failure_of(test).message, details)
 
 
 def _add_findings(root: Element, results: Results) -> None:
-    for category, label in CATEGORIES.items():
-        if found := [finding for finding in results.findings if finding.category == category]:
-            group = _Suite(root, results, label)
-            for finding in found:
-                file = results.origins.get(finding.file, finding.file)
-                case = group.case(f"{finding.rule} at {place(file, finding.line)}", file)
-                message = f"{finding.message} ({signed(-finding.deduction)})"
-                _fault(case, "failure", finding.rule, message)
+    for label, findings in findings_by_category(results).items():
+        element = _SuiteElement(root, results, label)
+        for finding in findings:
+            file = results.origins.get(finding.file, finding.file)
+            case = element.add_case(f"{finding.rule} at {place(file, finding.line)}", file)
+            message = f"{finding.message} ({signed(-finding.deduction)})"
+            _mark_failed(case, "failure", finding.rule, message)
 
 
-def _fault(case: Element, tag: str, kind: str, message: str, details: str = "") -> None:
-    fault = SubElement(case, tag, type=legible(kind), message=legible(clip(message, 300)))
+def _mark_failed(case: Element, tag: str, kind: str, message: str, details: str = "") -> None:
+    """Give a test case a `<failure>` or an `<error>`, as `tag` says."""
+    element = SubElement(case, tag, type=legible(kind), message=legible(clip(message, 300)))
     # GitLab shows only the text.
-    fault.text = details or legible(clip(message, 2000))
+    element.text = details or legible(clip(message, 2000))
 
 
-def _count(element: Element) -> None:
-    for key, tag in (
-        ("tests", "testcase"),
-        ("failures", "failure"),
-        ("errors", "error"),
-        ("skipped", "skipped"),
-    ):
-        element.set(key, str(sum(1 for _ in element.iter(tag))))
+def _set_counts(element: Element) -> None:
+    for attribute, tag in _COUNTED_TAGS.items():
+        element.set(attribute, str(len(list(element.iter(tag)))))
+
+
+def _score_properties(results: Results) -> Element:
+    breakdown = add_up(results)
+    properties = Element("properties")
+    SubElement(properties, "property", name="score", value=show_points(breakdown.score))
+    SubElement(properties, "property", name="max_score", value=show_points(breakdown.maximum))
+    return properties

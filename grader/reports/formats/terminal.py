@@ -4,202 +4,259 @@ from grader.reports.causes import Cause, find_causes, findings_come_first, secon
 from grader.reports.console import Console
 from grader.reports.explanations import evidence
 from grader.reports.privacy import for_student
-from grader.reports.score_breakdown import Ledger, add_up
-from grader.reports.wording import place, sandbox_warning, signed, worth
+from grader.reports.score_breakdown import ScoreBreakdown, add_up, findings_by_cost
+from grader.reports.wording import place_of_finding, rule_and_deduction, sandbox_warning, worth
 from grader.results import Results
 from grader.text import clip, counted
 
-_SUMMARY_ITEMS = 5
-_EXPLAINED_CAUSES = 5
-_LISTED = 50
-_BAR = 12
-_TONES = {"Expected": "green", "Actual": "red", "Hint": "cyan"}
-_PROSE = ("Test", "Why", "Hint", "Also fails")
+_MAX_SUMMARY_ITEMS = 5
+_MAX_EXPLAINED_CAUSES = 5
+_MAX_LISTED = 50
+_MAX_HINTS = 3
+_MAX_OTHER_TESTS = 4
+
+# The columns of the score table. A bar or a detail is shown only if it has its room.
+_MAX_LABEL_WIDTH = 40
+_MARGINS = 4
+_BAR_WIDTH = 12
+_ROOM_FOR_DETAIL = 26
+_ROOM_FOR_BAR_AND_DETAIL = _BAR_WIDTH + 30
+
+_COLOUR_BY_LABEL = {"Expected": "green", "Actual": "red", "Hint": "cyan"}
+_PROSE_LABELS = ("Test", "Why", "Hint", "Also fails")
 
 
 def print_summary(results: Results, *, reveal: bool = False) -> None:
-    """For `grade`: the score, how it adds up, and the first few reasons for lost points."""
+    """Print for `grade`: the score, how it adds up, and the first few reasons for lost points."""
     results = for_student(results, reveal=reveal)
     console = Console()
-    _opening(console, results)
+    _add_title(console, results)
     if results.score is not None:
-        ledger = add_up(results)
-        _ledger(console, ledger, "Score")
-        if causes := find_causes(results):
+        breakdown = add_up(results)
+        _add_score_table(console, breakdown, "Score")
+        causes = find_causes(results)
+        if causes:
             console.heading("Failed tests")
-            _list_causes(console, causes, 0, _SUMMARY_ITEMS)
-        _findings(console, results, _SUMMARY_ITEMS)
+            _list_causes(console, causes, start=0, limit=_MAX_SUMMARY_ITEMS)
+        _list_findings(console, results, _MAX_SUMMARY_ITEMS)
         console.gap()
-        if ledger.hidden_loss:
-            console.say(
-                f"Hidden tests cost {worth(ledger.hidden_loss)}. The staff report says why."
-            )
-        for sentence, _ in second_tries(results):
-            console.say(sentence, lead="Second try: ")
-        _notes(console, results)
+        if breakdown.hidden_loss:
+            loss = worth(breakdown.hidden_loss)
+            console.say(f"Hidden tests cost {loss}. The staff report says why.")
+        for second_try in second_tries(results):
+            console.say(second_try.sentence, lead="Second try: ")
+        _add_notes(console, results)
     console.flush()
 
 
 def print_feedback(results: Results) -> None:
-    """For `check`: what to fix, root cause first, in enough detail to fix it."""
+    """Print for `check`: what to fix, root cause first, in enough detail to fix it."""
     results = for_student(results)
     console = Console()
-    _opening(console, results)
+    _add_title(console, results)
     if results.score is not None:
         causes = find_causes(results)
-        if findings_first := findings_come_first(results, causes):
-            _findings(console, results, _LISTED)
-        _explain_causes(console, causes)
-        if not findings_first:
-            _findings(console, results, _LISTED)
+        if findings_come_first(results, causes):
+            _list_findings(console, results, _MAX_LISTED)
+            _explain_causes(console, causes)
+        else:
+            _explain_causes(console, causes)
+            _list_findings(console, results, _MAX_LISTED)
         console.gap()
         if results.selection is None:
-            _ledger(console, add_up(results), "So far" if results.withheld else "Score")
-        _notes(console, results)
-        _verdict(console, results, causes)
+            _add_score_table(console, add_up(results), "So far" if results.withheld else "Score")
+        _add_notes(console, results)
+        _add_last_line(console, results, causes)
     console.flush()
 
 
 def print_hidden_failures(results: Results) -> None:
-    """For staff who have only a log to read."""
+    """Print the hidden tests that failed, for staff who have only a log to read."""
+    failed = []
+    for suite in results.suites:
+        if suite.visibility == "hidden":
+            failed += [test for test in suite.tests if test.outcome != "passed"]
     console = Console()
-    hidden = [
-        test for suite in results.suites if suite.visibility == "hidden" for test in suite.tests
-    ]
-    for test in [test for test in hidden if test.outcome != "passed"][:_LISTED]:
+    for test in failed[:_MAX_LISTED]:
         console.heading(f"Hidden test {clip(test.id, 300)}")
-        for label, text in evidence(test):
-            console.labelled("  ", label, text, _TONES.get(label, ""), prose=label in _PROSE)
+        _add_labelled(console, "  ", evidence(test))
     console.flush()
 
 
-def _opening(console: Console, results: Results) -> None:
+def _add_title(console: Console, results: Results) -> None:
+    """Add the title, and whatever is wrong with the submission as a whole."""
     names = (results.title or results.assignment, results.submission)
     console.say(": ".join(filter(None, names)), style="bold")
     if results.score is None:
         console.say(f"Ungraded, which is not a zero. {results.reason or ''}", style="yellow")
-    for problem in results.problems[:_LISTED]:
+    for problem in results.problems[:_MAX_LISTED]:
         console.say(problem, lead="Problem: ", style="red")
 
 
-def _ledger(console: Console, ledger: Ledger, total: str) -> None:
-    console.gap()
-    labels = min(40, max(len(label) for label in [total, *(row.label for row in ledger.rows)]))
-    amounts = max(len(amount) for amount in [ledger.total, *(row.amount for row in ledger.rows)])
-    labels = max(len(total), min(labels, console.width - amounts - 4))
-    roomy = console.width >= labels + amounts + _BAR + 34
+def _add_score_table(console: Console, breakdown: ScoreBreakdown, total_label: str) -> None:
+    label_width = len(total_label)
+    amount_width = len(breakdown.total)
+    for row in breakdown.rows:
+        label_width = max(label_width, len(row.label))
+        amount_width = max(amount_width, len(row.amount))
+    room = console.width - amount_width - _MARGINS
+    label_width = max(len(total_label), min(label_width, _MAX_LABEL_WIDTH, room))
+    room -= label_width
 
-    def line(label: str, amount: str, rest: str, style: str) -> None:
-        if len(label) > labels or "\n" in label:
+    def add_row(label: str, amount: str, detail: str, style: str) -> None:
+        if len(label) > label_width or "\n" in label:
+            # A label that does not fit its column gets a line of its own.
             console.say(label, lead="  ", style=style)
             label = ""
-        start = f"  {label:<{labels}}  {amount:>{amounts}}"
-        if rest:
-            console.say(rest, lead=f"{start}  ", lead_style=style)
+        columns = f"  {label:<{label_width}}  {amount:>{amount_width}}"
+        if detail:
+            console.say(detail, lead=f"{columns}  ", lead_style=style)
         else:
-            console.verbatim(start, style=style)
+            console.verbatim(columns, style=style)
 
-    for row in ledger.rows:
-        if row.kind == "suite":
-            bar = console.bar(row.points / row.maximum, _BAR) if row.maximum else " " * _BAR
-            rest = f"{bar}  {row.detail}" if roomy else ""
-            line(row.label, row.amount, rest, "red" if row.short else "green")
-        else:
-            wide = console.width >= labels + amounts + 30
-            line(row.label, row.amount, row.detail if wide else "", "yellow")
-    line(total, ledger.total, "", "bold")
     console.gap()
-    if ledger.withheld:
-        console.say(ledger.withheld)
+    for row in breakdown.rows:
+        detail = ""
+        if row.kind == "suite":
+            colour = "red" if row.has_failures else "green"
+            if room >= _ROOM_FOR_BAR_AND_DETAIL:
+                detail = f"{_bar(console, row.points, row.maximum)}  {row.detail}"
+        else:
+            colour = "yellow"
+            if room >= _ROOM_FOR_DETAIL:
+                detail = row.detail
+        add_row(row.label, row.amount, detail, colour)
+    add_row(total_label, breakdown.total, "", "bold")
+    console.gap()
+    if breakdown.withheld:
+        console.say(breakdown.withheld)
+
+
+def _bar(console: Console, points: float, maximum: float) -> str:
+    if not maximum:
+        return " " * _BAR_WIDTH
+    return console.bar(points / maximum, _BAR_WIDTH)
 
 
 def _explain_causes(console: Console, causes: list[Cause]) -> None:
+    """Explain the first few causes in full, and give each of the others one line."""
     if not causes:
         return
     console.heading("What to fix, root cause first")
     explained = 0
-    suspected: set[tuple[str | None, str | None]] = set()
+    explained_files: set[tuple[str | None, str | None]] = set()
     for index, cause in enumerate(causes):
-        if explained == _EXPLAINED_CAUSES or index == _LISTED:
+        if explained == _MAX_EXPLAINED_CAUSES or index == _MAX_LISTED:
             console.gap()
-            _list_causes(console, causes, index, _LISTED)
+            _list_causes(console, causes, start=index, limit=_MAX_LISTED)
             console.say("Fix the first ones and check again, or choose a test with -k.")
             return
-        # One slip can fail many suites of another file, and would push itself off the screen.
-        echo = (cause.suspect, cause.failure.file)
-        if cause.outcome == "unwritten" or (cause.suspect and echo in suspected):
+        # One mistake can fail many suites of another file, which would push it off the screen.
+        files = (cause.suspect, cause.failure.file)
+        is_repeat = cause.suspect and files in explained_files
+        if cause.outcome == "unwritten" or is_repeat:
             _list_cause(console, cause, index + 1)
         else:
-            suspected.add(echo)
-            _explain(console, cause, index + 1)
+            explained_files.add(files)
+            _explain_cause(console, cause, index + 1)
             explained += 1
 
 
-def _explain(console: Console, cause: Cause, number: int) -> None:
+def _explain_cause(console: Console, cause: Cause, number: int) -> None:
+    rows = []
+    if cause.example:
+        rows.append(("Test", cause.example))
+    rows += evidence(cause.tests[0], headline=cause.headline)
+    for hint in cause.hints[:_MAX_HINTS]:
+        rows.append(("Hint", hint))
+    other_tests = _other_tests(cause)
+    if other_tests and not cause.is_blocking:
+        rows.append(("Also fails", "\n".join(other_tests)))
+
     console.gap()
     _list_cause(console, cause, number, style="bold")
-    indent = " " * len(f"{number:>2}. ")
-    first = cause.tests[0]
-    rows = [("Test", cause.example)] if cause.example else []
-    rows += evidence(first, said=cause.headline)
-    rows += [("Hint", hint) for hint in cause.hints[:3]]
-    others = list(dict.fromkeys(test.title or test.function for test in cause.tests))[1:]
-    if others and not cause.blocks:
-        rest = [f"and {len(others) - 4} more"] if len(others) > 4 else []
-        rows.append(("Also fails", "\n".join([*(clip(name, 200) for name in others[:4]), *rest])))
-    for label, text in rows:
-        console.labelled(indent, label, text, _TONES.get(label, ""), prose=label in _PROSE)
+    indent = " " * len(_list_marker(number))
+    _add_labelled(console, indent, rows)
     if cause.advice:
         console.say(cause.advice, lead=indent, style="yellow")
     console.gap()
 
 
-def _list_causes(console: Console, causes: list[Cause], start: int, count: int) -> None:
-    for number, cause in enumerate(causes[start : start + count], start + 1):
+def _other_tests(cause: Cause) -> list[str]:
+    """Return lines that name the cause's test functions after the first."""
+    names = list(dict.fromkeys(test.title or test.function for test in cause.tests))[1:]
+    lines = [clip(name, 200) for name in names[:_MAX_OTHER_TESTS]]
+    if len(names) > _MAX_OTHER_TESTS:
+        lines.append(f"and {len(names) - _MAX_OTHER_TESTS} more")
+    return lines
+
+
+def _add_labelled(console: Console, indent: str, rows: list[tuple[str, str]]) -> None:
+    for label, text in rows:
+        colour = _COLOUR_BY_LABEL.get(label, "")
+        console.labelled(indent, label, text, colour, prose=label in _PROSE_LABELS)
+
+
+def _list_causes(console: Console, causes: list[Cause], *, start: int, limit: int) -> None:
+    end = start + limit
+    for number, cause in enumerate(causes[start:end], start + 1):
         _list_cause(console, cause, number)
-    if (rest := len(causes) - start - count) > 0:
-        console.say(f"and {counted(rest, 'more cause')}", lead="    ")
+    if len(causes) > end:
+        console.say(f"and {counted(len(causes) - end, 'more cause')}", lead="    ")
 
 
 def _list_cause(console: Console, cause: Cause, number: int, style: str = "") -> None:
-    where = place(cause.failure.file, cause.failure.line)
-    text = f"{where}  {cause.headline} ({cause.cost})".strip()
-    console.say(text, lead=f"{number:>2}. ", style=style)
+    text = f"{cause.location}  {cause.headline} ({cause.cost})".strip()
+    console.say(text, lead=_list_marker(number), style=style)
 
 
-def _findings(console: Console, results: Results, count: int) -> None:
-    if not results.findings:
+def _list_marker(number: int) -> str:
+    return f"{number:>2}. "
+
+
+def _list_findings(console: Console, results: Results, limit: int) -> None:
+    findings = findings_by_cost(results)
+    if not findings:
         return
     console.heading("Rules to follow")
-    for finding in sorted(results.findings, key=lambda each: -each.deduction)[:count]:
-        where = place(finding.file, finding.line if finding.file in results.sources else None)
-        price = signed(-finding.deduction) + (", capped" if finding.capped else "")
-        console.say(f"{where}  {finding.message} ({finding.rule}, {price})", lead="  - ")
-    if len(results.findings) > count:
-        console.say(f"and {counted(len(results.findings) - count, 'more finding')}", lead="    ")
+    for finding in findings[:limit]:
+        where = place_of_finding(finding, results)
+        console.say(f"{where}  {finding.message} ({rule_and_deduction(finding)})", lead="  - ")
+    if len(findings) > limit:
+        console.say(f"and {counted(len(findings) - limit, 'more finding')}", lead="    ")
 
 
-def _notes(console: Console, results: Results) -> None:
-    for note in results.notes[:_LISTED]:
+def _add_notes(console: Console, results: Results) -> None:
+    for note in results.notes[:_MAX_LISTED]:
         console.say(note, lead="Note: ")
-    if warning := sandbox_warning(results):
+    warning = sandbox_warning(results)
+    if warning:
         console.say(warning, lead="Sandbox: ")
 
 
-def _verdict(console: Console, results: Results, causes: list[Cause]) -> None:
-    """The last line is the one that is sure to be on the screen."""
+def _add_last_line(console: Console, results: Results, causes: list[Cause]) -> None:
+    """End with what matters most, because the last line is sure to be on the screen."""
     console.gap()
-    if results.problems:
-        console.say(results.problems[0], lead="Start here: ", style="bold")
-    elif findings_come_first(results, causes):
-        finding = max(results.findings, key=lambda each: each.deduction)
-        console.say(finding.message, lead="Start here: ", style="bold")
-    elif causes:
-        where = place(causes[0].failure.file, causes[0].failure.line)
-        console.say(f"{where}  {causes[0].headline}".strip(), lead="Start here: ", style="bold")
-    elif loss := add_up(results).hidden_loss:
-        console.say(f"Hidden tests cost {worth(loss)}.", style="bold")
+    first_fix = _first_thing_to_fix(results, causes)
+    if first_fix is not None:
+        console.say(first_fix, lead="Start here: ", style="bold")
+        return
+    hidden_loss = add_up(results).hidden_loss
+    if hidden_loss:
+        console.say(f"Hidden tests cost {worth(hidden_loss)}.", style="bold")
+        return
+    tests = counted(sum(len(suite.tests) for suite in results.suites), "test")
+    if results.selection is None:
+        console.say(f"{tests} passed, and no rule is broken.", style="green")
     else:
-        passed = counted(sum(len(suite.tests) for suite in results.suites), "test")
-        rules = ", and no rule is broken" if results.selection is None else ""
-        console.say(f"{passed} passed{rules}.", style="green")
+        console.say(f"{tests} passed.", style="green")
+
+
+def _first_thing_to_fix(results: Results, causes: list[Cause]) -> str | None:
+    if results.problems:
+        return results.problems[0]
+    if findings_come_first(results, causes):
+        return findings_by_cost(results)[0].message
+    if causes:
+        return f"{causes[0].location}  {causes[0].headline}".strip()
+    return None

@@ -8,7 +8,9 @@ import sys
 import sysconfig
 import venv
 import zipfile
+from dataclasses import dataclass
 from io import BytesIO
+from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
@@ -44,6 +46,7 @@ def machine(folder, **variables):
 
 
 def commands(example, job):
+    """The shell commands of one job of an example workflow, for GitHub or for GitLab."""
     workflow = yaml.safe_load((EXAMPLES / f"{example}.yml").read_text())
     if "jobs" in workflow:
         return [step["run"] for step in workflow["jobs"][job]["steps"] if "run" in step]
@@ -93,37 +96,63 @@ def test_the_wheel_that_we_write_has_the_files_of_a_built_one(wheel):
         assert set(ours.namelist()) == set(built.namelist())
 
 
-@pytest.mark.parametrize("service", ["github", "gitlab"])
-def test_the_workflows_package_check_and_grade(service, project, wheel, students_machine, tmp_path):
+@dataclass
+class Pipeline:
+    """One service's workflows, after the instructor's job has packaged and a student has pushed."""
+
+    service: str
+    folder: Path
+    course: Path
+    work: Path
+    staff_machine: dict
+    install_command: str
+
+
+@pytest.fixture(scope="module", params=["github", "gitlab"])
+def pipeline(request, project, wheel, tmp_path_factory):
     """On GitHub the grader comes from a wheel, and on GitLab from a repository."""
-    course = write_course(tmp_path / "course", hidden=HIDDEN, template=STUBS).parent
+    service = request.param
+    folder = tmp_path_factory.mktemp(service)
+    course = write_course(folder / "course", hidden=HIDDEN, template=STUBS).parent
     url = wheel.as_uri() if service == "github" else f"git+{project.as_uri()}"
-    summary = tmp_path / "summary.md"
-    variables = {"ASSIGNMENT": "stats", "GRADER_URL": url, "GITHUB_STEP_SUMMARY": str(summary)}
-    staff = machine(tmp_path / "staff", **variables)
+    summary = str(folder / "staff-summary.md")
+    staff = machine(
+        folder / "staff", ASSIGNMENT="stats", GRADER_URL=url, GITHUB_STEP_SUMMARY=summary
+    )
     install, *steps = commands(f"{service}-instructor", "package")
     assert shell("grader --version", course, staff).returncode == 127
     succeed("\n".join([install, *steps]), course, staff)
-    assert (course / "out/autograder.zip").is_file()
-
-    work = write_tree(unpack(course / "out/kit.zip", tmp_path / "submission"), WRONG)
+    work = write_tree(unpack(course / "out/kit.zip", folder / "submission"), WRONG)
     succeed(COMMIT, work)
+    return Pipeline(service, folder, course, work, staff, install)
+
+
+def test_the_instructors_workflow_packages_the_autograder(pipeline):
+    assert (pipeline.course / "out/autograder.zip").is_file()
+
+
+def test_the_students_workflow_reports_a_wrong_answer(pipeline, students_machine, tmp_path):
+    work = shutil.copytree(pipeline.work, tmp_path / "work")
+    summary = tmp_path / "summary.md"
     student = {**students_machine, "GITHUB_STEP_SUMMARY": str(summary)}
-    checked = shell("\n".join(commands(f"{service}-student", "check")), work, student)
+    checked = shell("\n".join(commands(f"{pipeline.service}-student", "check")), work, student)
     assert checked.returncode == 1 and (work / "feedback.html").is_file(), checked.stdout
-    if service == "github":
+    if pipeline.service == "github":
         assert "::error file=stats.py,line=4" in checked.stdout and "5 / 10" in summary.read_text()
     else:
         assert ElementTree.parse(work / "junit.xml").getroot().get("failures") == "1"
 
-    again, *steps = commands(f"{service}-instructor", "grade")
-    assert again == install
-    workspace = tmp_path if service == "github" else course
-    succeed("\n".join(steps), workspace, {**staff, "SUBMISSION_URL": work.as_uri()})
+
+def test_the_instructors_workflow_grades_the_students_repository(pipeline):
+    install, *steps = commands(f"{pipeline.service}-instructor", "grade")
+    assert install == pipeline.install_command
+    workspace = pipeline.folder if pipeline.service == "github" else pipeline.course
+    staff = {**pipeline.staff_machine, "SUBMISSION_URL": pipeline.work.as_uri()}
+    succeed("\n".join(steps), workspace, staff)
     assert json.loads((workspace / "out/results.json").read_text())["score"] == 15
 
 
 def test_the_commands_of_the_guide_run(tmp_path):
-    said = run_page("ci", tmp_path)
-    assert "::notice title=Score::52 / 52" in said and '"withheld"' in said
+    printed = run_page("ci", tmp_path)
+    assert "::notice title=Score::52 / 52" in printed and '"withheld"' in printed
     assert {"slips", "junit.xml", "summary.md"} == {path.name for path in tmp_path.iterdir()}

@@ -66,7 +66,7 @@ def test_a_failure_shows_its_place_call_values_and_hint(kit):
     assert "8 / 10" in done.stdout and "Hidden tests, worth 10 points more" in done.stdout
 
 
-def test_a_kit_can_be_named_from_elsewhere_and_a_minimum_sets_the_bar(kit):
+def test_a_kit_can_be_named_from_elsewhere_and_a_minimum_sets_the_exit_code(kit):
     write_tree(kit, {"stats.py": WRONG})
     done = run_grader("check", kit, "--json", "--min-score", 8, cwd=ROOT)
     results = json.loads(done.stdout)
@@ -90,6 +90,9 @@ def test_in_the_course_no_hidden_test_is_loaded_or_shown(course, tmp_path):
     assert done.returncode == 0 and not trace.exists()
     assert "SECRET" not in done.stdout and "test_hidden" not in done.stdout
     assert json.loads(done.stdout)["withheld"] == [{"name": "Hidden", "points": 10}]
+
+
+def test_the_courses_own_folder_is_refused_as_work(course):
     with pytest.raises(grader.InputError, match="course's own folder"):
         grader.check(course, rubric=course)
 
@@ -188,11 +191,12 @@ def test_watch_checks_again_on_each_save_with_the_same_test_process(kit):
     with subprocess.Popen(command, cwd=kit, stdout=subprocess.PIPE, text=True) as watch:
 
         def next_check():
-            said = ""
-            while "Waiting for a save" not in said:
-                said += (line := watch.stdout.readline())
+            printed = ""
+            while "Waiting for a save" not in printed:
+                line = watch.stdout.readline()
                 assert line
-            return said
+                printed += line
+            return printed
 
         try:
             assert "not written yet" in next_check()

@@ -46,7 +46,7 @@ def test_a_loop_is_one_cause_on_whichever_line_it_was_stopped():
     assert names(find_causes(graded(suite("Bag", *tests)))) == [["t2", "t3"]]
 
 
-def test_the_file_that_others_rest_on_comes_first_though_it_costs_least():
+def test_the_file_that_others_depend_on_comes_first_though_it_costs_least():
     causes = find_causes(
         graded(
             suite("Shop", failing("top", file="shop.py", line=3), judges=("shop.py",)),
@@ -57,7 +57,7 @@ def test_the_file_that_others_rest_on_comes_first_though_it_costs_least():
     assert [cause.suspect for cause in causes] == [None, "bag.py"]
 
 
-def test_using_a_sound_file_does_not_put_a_costly_fault_last():
+def test_using_a_correct_file_does_not_put_a_costly_fault_last():
     cheap = suite("Till", passing("a"), failing("cheap", file="till.py"))
     causes = find_causes(graded(cheap, suite("Shop", failing("costly", file="shop.py"))))
     assert names(causes) == [["costly"], ["cheap"]]
@@ -74,7 +74,7 @@ def test_a_wrong_result_belongs_to_the_judged_file_whatever_was_called_last():
     assert names(causes) == [["base"], ["top"]]
 
 
-def test_java_classes_rest_on_the_classes_that_they_name():
+def test_java_classes_depend_on_the_classes_that_they_name():
     sources = {"Shop.java": "class Shop { Bag bag; }", "Bag.java": "class Bag {}"}
     tests = failing("top", file="Shop.java"), failing("base", file="Bag.java")
     assert names(find_causes(graded(suite("All", *tests), sources=sources))) == [["base"], ["top"]]

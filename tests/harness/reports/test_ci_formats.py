@@ -24,10 +24,10 @@ from grader.errors import GraderError
 from grader.reports.formats.classroom50 import classroom50_result
 from grader.reports.formats.github import github_annotations
 from grader.reports.formats.gradescope import gradescope_results
-from grader.reports.formats.junit import junit_xml
-from grader.reports.formats.markdown import markdown_summary
+from grader.reports.formats.table import FILE_FORMATS
 from grader.results import Adjustment
 
+FORMATS = {file_format.name: file_format for file_format in FILE_FORMATS}
 NOW = datetime(2026, 3, 4, 13, 15, 2, tzinfo=timezone(timedelta(hours=-8)))
 MARKDOWN = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 PIECES = [
@@ -36,6 +36,14 @@ PIECES = [
     "https://a.example",
 ]
 awkward = st.lists(st.sampled_from(PIECES), max_size=12).map(lambda parts: f"x{''.join(parts)}x")
+
+
+def junit_xml(results):
+    return FORMATS["junit"].render(results).decode()
+
+
+def markdown_summary(results):
+    return FORMATS["markdown"].render(results).decode()
 
 
 def test_junit_has_a_case_for_each_visible_test_hidden_suite_and_finding():
@@ -48,6 +56,10 @@ def test_junit_has_a_case_for_each_visible_test_hidden_suite_and_finding():
         "Structure": ("2", "2"),
     }
     assert (root.get("tests"), root.get("failures"), root.get("errors")) == ("8", "4", "1")
+
+
+def test_junit_explains_a_failure_with_its_calls_and_hint():
+    root = ElementTree.fromstring(junit_xml(TYPICAL).encode())
     details = root.find(".//testcase[@name='test_it.py::test_order']/failure").text
     assert "Bag().add(6)" in details and "Add at the end." in details
 
@@ -159,11 +171,20 @@ def test_gradescope_tells_nothing_of_hidden_points_before_grades_are_published()
     assert at_once(passing("b")) == at_once(failing("b"))
 
 
-def test_ungraded_work_is_a_zero_in_no_format():
+def test_ungraded_work_is_an_error_in_junit():
     error = ElementTree.fromstring(junit_xml(UNGRADED)).find(".//error")
     assert (error.get("type"), error.text) == ("ungraded", "Ungraded: The disk is full.")
+
+
+def test_ungraded_work_is_called_ungraded_in_markdown_and_on_github():
     assert markdown_summary(UNGRADED).startswith("## shop: ungraded")
     assert github_annotations(UNGRADED).startswith("::error title=Ungraded::")
+
+
+def test_ungraded_work_gets_no_classroom50_result():
     assert classroom50_result(UNGRADED, {}, NOW) is None
+
+
+def test_ungraded_work_gets_no_gradescope_score():
     with pytest.raises(GraderError, match="The disk is full"):
         gradescope_results(replace(UNGRADED, suites=TYPICAL.suites))

@@ -24,27 +24,48 @@ WRONG = """
 OUTPUTS = "--junit", "j.xml", "--markdown", "s.md", "--classroom50", "result.json", "--github"
 
 
-@pytest.fixture
-def course(tmp_path, monkeypatch):
+def write_course_with_two_students(folder, monkeypatch):
     monkeypatch.delenv("GITHUB_STEP_SUMMARY", raising=False)
     monkeypatch.delenv("GITHUB_WORKSPACE", raising=False)
-    write_course(tmp_path, hidden=HIDDEN)
-    write_tree(tmp_path, {"mira/stats.py": WRONG, "noor/stats.py": STATS})
-    return tmp_path
+    write_course(folder, hidden=HIDDEN)
+    write_tree(folder, {"mira/stats.py": WRONG, "noor/stats.py": STATS})
+    return folder
 
 
-def test_a_low_score_is_explained_everywhere_and_no_hidden_test_shows(course):
-    run = run_grader("grade", "mira", *OUTPUTS, cwd=course)
+@pytest.fixture
+def course(tmp_path, monkeypatch):
+    return write_course_with_two_students(tmp_path, monkeypatch)
+
+
+@pytest.fixture(scope="module")
+def low_score(tmp_path_factory):
+    """The text of every output of grading wrong work, by the file's or the stream's name."""
+    with pytest.MonkeyPatch.context() as monkeypatch:
+        course = write_course_with_two_students(tmp_path_factory.mktemp("course"), monkeypatch)
+        run = run_grader("grade", "mira", *OUTPUTS, cwd=course)
     assert run.returncode == 0, run.stderr
-    assert "5 / 20" in run.stdout and "::error file=mira/stats.py,line=1," in run.stdout
-    assert json.loads((course / "result.json").read_text())["score"] == 5
-    assert ElementTree.parse(course / "j.xml").getroot().get("failures") == "2"
-    names = "out/mira/feedback.html", "j.xml", "s.md", "result.json", "out/mira/report.html"
-    feedback, *others, report = [(course / name).read_text(encoding="utf-8") for name in names]
-    assert "total([1, 2, 3])" in feedback and "adding [1, 2, 3]" in feedback
-    assert "adding [424242]" in report
-    for text in (feedback, *others, run.stdout, run.stderr):
-        assert "424242" not in text and "canary" not in text.lower()
+    outputs = {"stdout": run.stdout, "stderr": run.stderr}
+    for name in ("out/mira/feedback.html", "out/mira/report.html", "j.xml", "s.md", "result.json"):
+        outputs[(course / name).name] = (course / name).read_text(encoding="utf-8")
+    return outputs
+
+
+def test_a_low_score_reaches_the_terminal_and_the_ci_formats(low_score):
+    assert "5 / 20" in low_score["stdout"]
+    assert "::error file=mira/stats.py,line=1," in low_score["stdout"]
+    assert json.loads(low_score["result.json"])["score"] == 5
+    assert ElementTree.fromstring(low_score["j.xml"]).get("failures") == "2"
+
+
+def test_the_feedback_shows_the_failing_call_and_what_it_printed(low_score):
+    assert "total([1, 2, 3])" in low_score["feedback.html"]
+    assert "adding [1, 2, 3]" in low_score["feedback.html"]
+
+
+def test_only_the_staff_report_shows_a_hidden_test(low_score):
+    assert "adding [424242]" in low_score["report.html"]
+    for name in low_score.keys() - {"report.html"}:
+        assert "424242" not in low_score[name] and "canary" not in low_score[name].lower()
 
 
 def test_json_is_alone_on_standard_output_and_a_minimum_sets_the_exit_code(course):

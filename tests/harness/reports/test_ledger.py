@@ -51,13 +51,13 @@ def test_the_rows_and_the_gradescope_entries_always_sum_to_the_score(
     assert fsum(test["score"] for test in gradescope_results(results)["tests"]) == total
 
 
-def test_rows_that_seem_not_to_add_up_are_known():
+def test_the_breakdown_knows_when_rounded_rows_seem_not_to_add_up():
     thirds = [suite(name, passing("a"), failing("b"), failing("c")) for name in "ABC"]
     assert add_up(graded(*thirds)).rounding_shows
     assert not add_up(TYPICAL).rounding_shows
 
 
 def test_a_self_check_is_out_of_the_points_that_it_could_try_for():
-    ledger = add_up(graded(suite("Bag", passing("a")), withheld=(Withheld("Edges", 40),)))
-    assert ledger.total == "10 / 10"
-    assert "40 points" in ledger.withheld
+    breakdown = add_up(graded(suite("Bag", passing("a")), withheld=(Withheld("Edges", 40),)))
+    assert breakdown.total == "10 / 10"
+    assert "40 points" in breakdown.withheld

@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 from pathlib import Path
 
 import click
@@ -8,6 +10,7 @@ from reports.handmade import TYPICAL, failing, graded, passing, suite
 
 from grader.cli.outputs import Outputs, output_options
 from grader.errors import GraderError
+from grader.reports.formats.table import FILE_FORMATS
 from grader.reports.formats.terminal import print_summary
 
 
@@ -44,14 +47,16 @@ def test_annotations_name_files_from_the_root_of_the_repository(capsys, submissi
 @pytest.mark.parametrize("github", [True, False])
 def test_the_summary_of_a_job_is_added_to_once(tmp_path, github):
     (tmp_path / "job.md").write_text("Earlier.\n")
-    Outputs(github=github, markdown=tmp_path / "job.md").emit(TYPICAL, Path(), print_summary)
+    Outputs(github=github, files={"markdown": tmp_path / "job.md"}).emit(
+        TYPICAL, Path(), print_summary
+    )
     text = (tmp_path / "job.md").read_text()
     assert text.startswith("Earlier.\n") and text.count("## shop") == 1
 
 
 def test_a_fault_of_the_grader_replaces_older_outputs_with_ungraded(capsys):
     files = {"junit": Path("j.xml"), "markdown": Path("s.md"), "classroom50": Path("result.json")}
-    outputs = Outputs(json=True, **files)
+    outputs = Outputs(json=True, files=files)
     outputs.emit(TYPICAL, Path(), print_summary)
     capsys.readouterr()
     with pytest.raises(GraderError, match="No sandbox"), outputs.reporting_faults(Path(), "shop"):
@@ -67,6 +72,24 @@ def test_a_fault_of_the_grader_replaces_older_outputs_with_ungraded(capsys):
 def test_a_score_that_is_shown_as_the_minimum_meets_it(minimum, short):
     results = graded(suite("Bag", passing("a"), passing("b"), failing("c")))
     assert Outputs(min_score=minimum).falls_short(results) is short
+
+
+@pytest.mark.parametrize("file_format", FILE_FORMATS, ids=lambda file_format: file_format.name)
+def test_each_row_of_the_table_is_a_flag_that_writes_its_file(file_format):
+    @click.command()
+    @output_options
+    def command(outputs):
+        outputs.emit(TYPICAL, Path(), print_summary)
+
+    assert CliRunner().invoke(command, [file_format.flag, "report.txt"]).exit_code == 0
+    assert "Bag" in Path("report.txt").read_text()
+
+
+def test_no_format_is_imported_until_it_is_asked_for():
+    code = "import sys, grader.cli.grade, grader.cli.check; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    formats = [name for name in loaded if name.startswith("grader.reports.formats.")]
+    assert formats == ["grader.reports.formats.table"]
 
 
 def test_a_minimum_that_is_no_number_is_refused():

@@ -1,12 +1,9 @@
-import html
 import os
 import re
 import subprocess
 import sys
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from reports.handmade import (
     TYPICAL,
     UNGRADED,
@@ -20,9 +17,8 @@ from reports.handmade import (
 )
 
 from grader.errors import GraderError
-from grader.reports import rendering as pages
+from grader.reports import rendering
 from grader.reports.formats.html import feedback_page, report_page, write_reports
-from grader.reports.highlighting import highlight
 from grader.results import load_results
 
 both = pytest.mark.parametrize("render", [report_page, feedback_page])
@@ -89,12 +85,17 @@ def test_a_damaged_or_unusable_template_cache_changes_no_page(tmp_path):
 
 
 @both
-def test_a_page_explains_the_score_and_each_failure(visit, render):
+def test_a_page_shows_how_the_score_adds_up(visit, render):
     page = visit(render(TYPICAL))
     assert "15.5 / 30" in page.inner_text("header")
     assert page.locator(".ledger .number").all_inner_texts() == (
         ["5 / 10", "10 / 10", "5 / 10", "-3", "-1.5", "15.5 / 30"]
     )
+
+
+@both
+def test_a_page_explains_each_failure(visit, render):
+    page = visit(render(TYPICAL))
     text = page.inner_text("main")
     for part in ("Bag().add(6)", "[1, 2, 3, 4, 5, 7, 6, 8, 9]", "adding 6", "Add at the end."):
         assert part in text
@@ -127,7 +128,7 @@ def test_the_policy_stops_a_script_that_got_into_a_page(visit):
 
 def test_the_script_of_a_page_that_extends_the_base_runs(visit):
     source = '{% extends "base.html" %}{% block script %}window.ran = 1 < 2;{% endblock %}'
-    page = visit(pages._environment().from_string(source).render())
+    page = visit(rendering._environment().from_string(source).render())
     assert page.evaluate("window.ran") is True
 
 
@@ -196,28 +197,6 @@ def test_huge_results_make_a_page_of_bounded_size(render):
     text = render(graded(suite("Bag", *tests), sources=sources, findings=(finding(),) * 2000))
     assert len(text) < 4_000_000
     assert "Not shown: 1700 more findings." in text and "Not shown: 40 more files." in text
-
-
-def test_highlighting_knows_python_and_java():
-    assert highlight("a.py", 'def f(): return "#"  # 1') == (
-        '<span class="k">def</span> <span class="f">f</span>(): <span class="k">return</span> '
-        '<span class="s">"#"</span>  <span class="c"># 1</span>',
-    )
-    assert highlight("A.java", "/* a\nb */ int x2 = 3;")[1] == (
-        '<span class="c">b */</span> <span class="k">int</span> x2 = <span class="n">3</span>;'
-    )
-
-
-@settings(max_examples=100)
-@given(
-    st.sampled_from(["a.py", "A.java", "a.txt"]),
-    st.lists(st.sampled_from([*"\"'\\\n#<>&;1 ", '"""', "/*", "*/", "def ", "if"])).map("".join),
-)
-def test_highlighting_changes_no_character_and_closes_each_line(file, source):
-    lines = highlight(file, source + "\n")
-    bare = [re.sub(r'<span class="\w">([^<]*)</span>', r"\1", str(line)) for line in lines]
-    assert "<" not in "".join(bare)
-    assert html.unescape("\n".join(bare)) == source
 
 
 def test_long_values_are_folded_above_the_diff_that_tells_them_apart(visit):

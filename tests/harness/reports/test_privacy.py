@@ -11,8 +11,7 @@ from grader.reports.formats.classroom50 import classroom50_result
 from grader.reports.formats.github import github_annotations
 from grader.reports.formats.gradescope import gradescope_results
 from grader.reports.formats.html import feedback_page, report_page
-from grader.reports.formats.junit import junit_xml
-from grader.reports.formats.markdown import markdown_summary
+from grader.reports.formats.table import FILE_FORMATS
 from grader.reports.formats.terminal import print_feedback, print_summary
 
 NOW = datetime(2026, 3, 4, tzinfo=timezone.utc)
@@ -27,17 +26,24 @@ def printed(show):
     return capture
 
 
+def written(file_format):
+    return lambda results, **options: file_format.render(results, **options).decode()
+
+
+FILES = {file_format.name: written(file_format) for file_format in FILE_FORMATS}
 REVEALING = {
     "feedback": feedback_page,
     "summary": printed(print_summary),
-    "junit": junit_xml,
-    "markdown": markdown_summary,
+    "junit": FILES["junit"],
+    "markdown": FILES["markdown"],
     "github": github_annotations,
     "gradescope": lambda results, **options: json.dumps(gradescope_results(results, **options)),
 }
 FOR_STUDENTS = {
+    **FILES,
     **REVEALING,
     "check": printed(print_feedback),
+    # With a fixed time, so that two results can be compared.
     "classroom50": lambda results: json.dumps(classroom50_result(results, {}, NOW)),
 }
 

@@ -80,6 +80,8 @@ def test_a_machine_that_cannot_hide_files_says_so(screen, show):
         ({"terminal": True, "NO_COLOR": "1"}, False),
         ({"terminal": True, "TERM": "dumb"}, False),
         ({}, False),
+        ({"FORCE_COLOR": "0"}, False),
+        ({"FORCE_COLOR": "1", "TERM": "dumb"}, True),
         ({"FORCE_COLOR": "1"}, True),
     ],
 )
@@ -107,6 +109,23 @@ def test_a_students_text_commands_neither_the_terminal_nor_the_ci_runner(screen,
     text = screen(show, everywhere("\x1b[2J\r\n::error::x ##[error]y" + " ::a" * 30), COLUMNS=width)
     assert "\x1b" not in text and "\r" not in text and "##[" not in text
     assert not re.search(r"^\s*::", text, re.MULTILINE)
+
+
+@both
+def test_a_students_text_is_never_read_as_rich_markup(screen, show):
+    text = "[red]x[/blue] :smile:"
+    assert text in screen(show, everywhere(text), terminal=True, COLUMNS="100")
+
+
+def test_a_wrapped_value_keeps_every_space(screen):
+    results = graded(suite("Bag", failing("t", expected="<" + " " * 99 + ">")))
+    text = screen(print_feedback, results, COLUMNS="60")
+    assert "<" + " " * 99 + ">" in text.replace("\n" + " " * 16, "")
+
+
+def test_a_dumb_terminal_is_as_wide_as_it_says(screen):
+    text = screen(print_feedback, TYPICAL, terminal=True, TERM="dumb", COLUMNS="40")
+    assert max(map(len, text.splitlines())) <= 40
 
 
 @both
