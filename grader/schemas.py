@@ -1,4 +1,4 @@
-"""JSON Schemas of the rubric and the results, generated from their types."""
+"""Generate the JSON Schemas of the rubric and the results from their types."""
 
 import ast
 import inspect
@@ -18,7 +18,7 @@ _DIALECT = "https://json-schema.org/draft/2020-12/schema"
 
 
 def json_schema(document: Literal["rubric", "results"]) -> dict[str, Any]:
-    """The schema of `rubric.toml` or `results.json`, with the types' docstrings as descriptions."""
+    """Return the schema of `rubric.toml` or `results.json`, described by the types' docstrings."""
     root = {"rubric": RubricTable, "results": Results}[document]
     definitions = msgspec.json.schema(root)["$defs"]
     for struct in _structs(msgspec.inspect.type_info(root)):
@@ -31,7 +31,7 @@ def json_schema(document: Literal["rubric", "results"]) -> dict[str, Any]:
 
 
 def _structs(node: object) -> Iterator[type]:
-    """Every struct that a type mentions, at any depth."""
+    """Yield every struct that a type mentions, at any depth."""
     if isinstance(node, msgspec.inspect.StructType):
         yield node.cls
     if isinstance(node, msgspec.Struct):
@@ -42,17 +42,19 @@ def _structs(node: object) -> Iterator[type]:
 
 
 def _describe(definition: dict[str, Any], struct: type) -> None:
+    """Add what msgspec leaves out of a struct's definition: descriptions and rule names."""
     properties = definition["properties"]
     for base in reversed(struct.__mro__):
         if base.__module__.startswith("grader."):
             for name, text in _docstrings(base.__module__).get(base.__name__, {}).items():
                 if name in properties:
                     properties[name]["description"] = text
-    if rules := getattr(struct, "RULES", None):
+    rules = getattr(struct, "RULES", None)
+    if rules:
         # As properties, because that is what editors complete.
-        price = properties["rules"]["additionalProperties"]
+        rule_schema = properties["rules"]["additionalProperties"]
         properties["rules"].update(
-            properties=dict.fromkeys(rules, price), additionalProperties=False
+            properties=dict.fromkeys(rules, rule_schema), additionalProperties=False
         )
     if issubclass(struct, Table):
         for schema in properties.values():
@@ -60,7 +62,7 @@ def _describe(definition: dict[str, Any], struct: type) -> None:
 
 
 def _drop_null(schema: dict[str, Any]) -> None:
-    """TOML has no null, so an editor must not offer it."""
+    """Remove null from a schema: TOML has no null, so an editor must not offer it."""
     if schema.get("default", "") is None:
         del schema["default"]
     if {"type": "null"} in schema.get("anyOf", ()):
@@ -69,7 +71,7 @@ def _drop_null(schema: dict[str, Any]) -> None:
 
 @cache
 def _docstrings(module: str) -> dict[str, dict[str, str]]:
-    """The strings under the attributes of a module's classes, which Python does not keep."""
+    """Return a module's attribute docstrings by class and name. Python does not keep them."""
     found: dict[str, dict[str, str]] = {}
     for node in ast.parse(inspect.getsource(sys.modules[module])).body:
         if isinstance(node, ast.ClassDef):

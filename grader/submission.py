@@ -1,4 +1,4 @@
-"""A student's work, in memory and repaired, as every later stage sees it."""
+"""The `Submission`: a student's work as every stage after intake sees it."""
 
 from dataclasses import dataclass
 
@@ -7,6 +7,12 @@ from grader.results import Finding
 
 @dataclass(frozen=True)
 class Submission:
+    """One student's work, in memory and repaired.
+
+    `grader.intake.reader` builds it from what was handed in, and nothing changes it afterwards.
+    It may be incomplete: `problems` then says what is missing.
+    """
+
     name: str
     files: dict[str, bytes]
     """By relative POSIX path: the required files under their right names, and the student's

@@ -1,4 +1,8 @@
-"""The student's own files that are graded along with the required ones."""
+"""Find the student's own helper modules and data files, to be graded with the required ones.
+
+A file's *path* is where it lies in what was handed in. Its *place* is where it would lie in the
+program that is graded, which has no wrapper folders.
+"""
 
 import posixpath
 import re
@@ -11,14 +15,16 @@ from grader.files.decoding import decode_text
 from grader.files.size_limits import MB
 from grader.intake.allowed_files import FreeFiles
 from grader.intake.name_matching import match_files
-from grader.intake.required_files import Picks, named_files
+from grader.intake.required_files import RequiredFiles, named_files
 from grader.languages.interface import language_named
+from grader.languages.source_files import FileConventions
 from grader.rubric.model import Assignment
 from grader.suggestions import listing
 
 DATA_FILE_BYTES = MB
 DATA_BYTES = 10 * MB
 DATA_FILES = 200
+_LONGEST_PLACE_BYTES = 200
 # What some file system could not store. Writing the program out must never fail.
 _UNWRITABLE = re.compile(
     r'[\x00-\x1f<>:"|?*]|[ .](/|\Z)|(\A|/)(con|prn|aux|nul|com\d|lpt\d)(\.|/|\Z)', re.IGNORECASE
@@ -27,9 +33,11 @@ _COMPILED = (".class", ".jar", ".so", ".pyd", ".dll", ".dylib")
 
 
 @dataclass
-class Companions:
+class HelperFiles:
+    """What becomes of the files of a submission other than the required ones."""
+
     origins: dict[str, str] = field(default_factory=dict)
-    """Where each file that comes along lay, by its path in the program."""
+    """The path of each file that is graded with the work, by its place."""
     provided: dict[str, str] = field(default_factory=dict)
     """The provided file that replaces each copy, by the copy's path in the tree."""
     used: set[str] = field(default_factory=set)
@@ -37,89 +45,134 @@ class Companions:
     notes: list[str] = field(default_factory=list)
 
 
-def gather(
-    name: str, tree: Mapping[str, bytes], assignment: Assignment, picks: Picks, free: FreeFiles
-) -> Companions:
-    """Source comes along if the work uses it. Small data always does: its name may be computed."""
+def find_helper_files(
+    name: str,
+    tree: Mapping[str, bytes],
+    assignment: Assignment,
+    required: RequiredFiles,
+    free: FreeFiles,
+) -> HelperFiles:
+    """Choose the files that join the required ones. `name` is the submission's.
+
+    Source joins if the work uses it. Small data always does: its name may be computed.
+    """
     conventions = language_named(assignment.table.language).files
-    found = Companions()
-    if not picks.chosen:
-        return found
-    places = _places(tree, assignment, picks)
+    helpers = HelperFiles()
+    if not required.chosen:
+        return helpers
+    places = _paths_by_place(tree, conventions, required)
+    helpers.provided = _remove_template_files(places, assignment)
+    pool = {place: tree[paths[0]] for place, paths in places.items()}
+    program = {wanted: tree[match.path] for wanted, match in required.chosen.items()}
+    needed = conventions.needed(program, pool)
+    folder = _ProgramFolder([*assignment.template, *assignment.support, *assignment.data])
+    shadowing = _shadowing_prefixes(assignment, conventions)
+    reserved = []
+    too_large = []
+    # What the program needs comes first, so that it gets the space.
+    for place in sorted(needed) + sorted(places.keys() - needed):
+        path = places[place][0]
+        is_needed = place in needed
+        if is_needed:
+            helpers.used.update(places[place])
+        if conventions.is_source(place):
+            if place.partition("/")[0].removesuffix(conventions.suffix) in conventions.reserved:
+                reserved.append(path)
+                continue
+            if not is_needed or place.startswith(shadowing):
+                continue
+            _refuse_two_versions(name, place, places[place], tree, required)
+        elif not _is_data(place, pool[place], is_needed, free):
+            continue
+        elif not folder.reserve_data(len(pool[place])):
+            too_large.append(path)
+            continue
+        if folder.claim(place):
+            helpers.origins[place] = path
+    helpers.notes = _left_out_notes(reserved, too_large)
+    return helpers
+
+
+def _paths_by_place(
+    tree: Mapping[str, bytes], conventions: FileConventions, required: RequiredFiles
+) -> dict[str, list[str]]:
+    """Group the files other than the required ones by place, those nearest the work first."""
+
+    def distance(path: str) -> tuple[bool, int, str]:
+        return not _is_beside(path, required), -len(required.wrapper_of(path)), path
+
+    chosen = {match.path for match in required.chosen.values()}
+    places: dict[str, list[str]] = {}
+    for path in sorted(tree.keys() - chosen, key=distance):
+        if conventions.flat and conventions.is_source(path):
+            place = posixpath.basename(path)
+        else:
+            place = path.removeprefix(required.wrapper_of(path))
+        places.setdefault(place, []).append(path)
+    return places
+
+
+def _remove_template_files(places: dict[str, list[str]], assignment: Assignment) -> dict[str, str]:
+    """Take the copies of the template's files out of `places`.
+
+    Return the provided file that replaces each copy, by the copy's path.
+    """
+    provided: dict[str, str] = {}
     for wanted, matches in match_files(places, named_files(assignment)).items():
         for match in matches:
             if match.in_place and not match.root:
                 paths = places.pop(match.path)
                 if wanted not in assignment.table.submit:
-                    found.provided |= dict.fromkeys(paths, wanted)
-    for provided in places.keys() & assignment.template:
-        found.provided |= dict.fromkeys(places.pop(provided), provided)
-    pool = {place: tree[paths[0]] for place, paths in places.items()}
-    program = {wanted: tree[match.path] for wanted, match in picks.chosen.items()}
-    needed = conventions.needed(program, pool)
-    room = _Room([*assignment.template, *assignment.support, *assignment.data])
-    # A package `card/` would hide a provided `card.py`, and `pkg.py` a provided `pkg/`.
-    ours = list(filter(conventions.is_source, [*assignment.template, *assignment.support]))
-    hiding = tuple(path.removesuffix(conventions.suffix) + "/" for path in ours)
-    hiding += tuple(posixpath.dirname(path) + conventions.suffix for path in ours if "/" in path)
-    reserved, too_large = [], []
-    for place in sorted(places, key=lambda place: (place not in needed, place)):
-        path, data = places[place][0], pool[place]
-        if place in needed:
-            found.used.update(places[place])
-        if conventions.is_source(place):
-            if place.partition("/")[0].removesuffix(conventions.suffix) in conventions.reserved:
-                reserved.append(path)
-                continue
-            if place not in needed or place.startswith(hiding):
-                continue
-            _refuse_rivals(name, place, places[place], tree, picks)
-        elif place.endswith(_COMPILED) or (
-            place not in needed and (place in free or archive_kind(place, data))
-        ):
-            continue
-        elif not room.fits_data(len(data)):
-            too_large.append(path)
-            continue
-        if room.take(place):
-            found.origins[place] = path
+                    provided |= dict.fromkeys(paths, wanted)
+    for place in places.keys() & assignment.template:
+        provided |= dict.fromkeys(places.pop(place), place)
+    return provided
+
+
+def _shadowing_prefixes(assignment: Assignment, conventions: FileConventions) -> tuple[str, ...]:
+    """Return the starts of the places at which a student's source would hide the instructor's.
+
+    A package `card/` would hide a provided `card.py`, and `pkg.py` a provided `pkg/`.
+    """
+    prefixes = []
+    for path in (*assignment.template, *assignment.support):
+        if conventions.is_source(path):
+            prefixes.append(path.removesuffix(conventions.suffix) + "/")
+            if "/" in path:
+                prefixes.append(posixpath.dirname(path) + conventions.suffix)
+    return tuple(prefixes)
+
+
+def _is_data(place: str, data: bytes, is_needed: bool, free: FreeFiles) -> bool:
+    """Whether the program may read this file, which is not source."""
+    if place.endswith(_COMPILED):
+        return False
+    return is_needed or not (place in free or archive_kind(place, data))
+
+
+def _left_out_notes(reserved: list[str], too_large: list[str]) -> list[str]:
+    notes = []
     if reserved:
-        found.notes.append(f"Left out, as the standard library has the name: {listing(reserved)}.")
+        notes.append(f"Left out, as the standard library has the name: {listing(reserved)}.")
     if too_large:
-        found.notes.append(
+        notes.append(
             f"Left out: {listing(too_large)}. Data files may have {DATA_FILE_BYTES // MB} MB "
             f"each, up to {DATA_BYTES // MB} MB and {DATA_FILES} files in all."
         )
-    return found
+    return notes
 
 
-def _places(
-    tree: Mapping[str, bytes], assignment: Assignment, picks: Picks
-) -> dict[str, list[str]]:
-    """The other files by where they would lie in the program, those beside the work first."""
-    conventions = language_named(assignment.table.language).files
-    taken = {match.path for match in picks.chosen.values()}
-    places: dict[str, list[str]] = {}
-    for path in sorted(
-        tree.keys() - taken,
-        key=lambda path: (not _is_beside(path, picks), -len(picks.wrapper_of(path)), path),
-    ):
-        if conventions.flat and conventions.is_source(path):
-            places.setdefault(posixpath.basename(path), []).append(path)
-        else:
-            places.setdefault(path.removeprefix(picks.wrapper_of(path)), []).append(path)
-    return places
-
-
-def _is_beside(path: str, picks: Picks) -> bool:
+def _is_beside(path: str, required: RequiredFiles) -> bool:
+    """Whether the path lies in the same folder as a required file."""
     folder = posixpath.dirname(path)
-    return any(posixpath.dirname(match.path) == folder for match in picks.chosen.values())
+    return any(posixpath.dirname(match.path) == folder for match in required.chosen.values())
 
 
-def _refuse_rivals(
-    name: str, place: str, paths: list[str], tree: Mapping[str, bytes], picks: Picks
+def _refuse_two_versions(
+    name: str, place: str, paths: list[str], tree: Mapping[str, bytes], required: RequiredFiles
 ) -> None:
-    near = [path for path in paths if _is_beside(path, picks)] or paths
+    """Raise `InputError` if files that differ have an equal claim to one place."""
+    near = [path for path in paths if _is_beside(path, required)] or paths
     versions = {decode_text(tree[path])[0].strip(): path for path in near}
     if len(versions) > 1:
         raise InputError(
@@ -128,29 +181,33 @@ def _refuse_rivals(
         )
 
 
-class _Room:
+class _ProgramFolder:
     """The space left in the program's folder, on a file system that may ignore case."""
 
     def __init__(self, taken: Iterable[str]) -> None:
         self._files: set[str] = set()
         self._folders: set[str] = set()
-        self._bytes, self._count = DATA_BYTES, DATA_FILES
+        self._data_bytes_left = DATA_BYTES
+        self._data_files_left = DATA_FILES
         for path in taken:
-            self.take(path)
+            self.claim(path)
 
-    def fits_data(self, size: int) -> bool:
-        if size > min(DATA_FILE_BYTES, self._bytes) or not self._count:
+    def reserve_data(self, size: int) -> bool:
+        """Count a data file against the limits. Return False if it does not fit."""
+        if size > min(DATA_FILE_BYTES, self._data_bytes_left) or not self._data_files_left:
             return False
-        self._bytes -= size
-        self._count -= 1
+        self._data_bytes_left -= size
+        self._data_files_left -= 1
         return True
 
-    def take(self, path: str) -> bool:
-        parts = path.casefold().split("/")
-        *folders, file = ("/".join(parts[: end + 1]) for end in range(len(parts)))
+    def claim(self, path: str) -> bool:
+        """Take a place for a file. Return False if it clashes, or could not be written."""
+        file = path.casefold()
+        parts = file.split("/")
+        folders = ["/".join(parts[:end]) for end in range(1, len(parts))]
         if file in self._files or file in self._folders or self._files.intersection(folders):
             return False
-        if _UNWRITABLE.search(path) or len(path.encode()) > 200:
+        if _UNWRITABLE.search(path) or len(path.encode()) > _LONGEST_PLACE_BYTES:
             return False
         self._files.add(file)
         self._folders.update(folders)

@@ -12,8 +12,8 @@ from grader.files.ignored import without_ignored
 from grader.files.trees import read_tree, with_zips_opened
 from grader.intake.allowed_files import FreeFiles
 from grader.intake.assignment_detection import choose_assignment, recognise
-from grader.intake.helper_files import Companions, gather
-from grader.intake.required_files import Candidates, Picks
+from grader.intake.helper_files import HelperFiles, find_helper_files
+from grader.intake.required_files import Candidates, RequiredFiles
 from grader.languages.interface import language_named
 from grader.languages.source_files import FileConventions
 from grader.results import Finding
@@ -26,39 +26,44 @@ __all__ = ["choose_assignment", "read_submission", "take_submission"]
 
 
 def read_submission(path: Path | str, assignment: Assignment) -> Submission:
-    """The submission in a folder, a zip or a lone file, named after it."""
+    """Read the submission in a folder, a zip or a lone file, named after it."""
     name = decode_name(os.fsencode(os.path.basename(os.path.abspath(path))))
     return take_submission(name, read_tree(path), assignment)
 
 
 def take_submission(name: str, tree: Mapping[str, bytes], assignment: Assignment) -> Submission:
-    """What is missing or misnamed is recorded. Two versions of one file raise `InputError`."""
+    """Make a submission of files that are already in memory.
+
+    What is missing or misnamed is recorded in it. Two versions of one file raise `InputError`.
+    """
     # A tree may have been cut from a class's download, or made by a caller.
-    tree, picks = _find_required(
-        name, {path: tree[path] for path in without_ignored(tree)}, assignment
-    )
+    tree = {path: tree[path] for path in without_ignored(tree)}
+    tree, required = _find_required(name, tree, assignment)
     free = FreeFiles(assignment)
-    companions = gather(name, tree, assignment, picks, free)
-    origins = {wanted: match.path for wanted, match in picks.chosen.items()} | companions.origins
+    helpers = find_helper_files(name, tree, assignment, required, free)
+    origins = {wanted: match.path for wanted, match in required.chosen.items()} | helpers.origins
     conventions = language_named(assignment.table.language).files
-    files, repairs = _repair(tree, origins, companions.provided, conventions)
-    missing = [wanted for wanted in assignment.table.submit if wanted not in picks.chosen]
+    files, repairs = _repair(tree, origins, helpers.provided, conventions)
+    missing = [wanted for wanted in assignment.table.submit if wanted not in required.chosen]
     problems = _problems(tree, missing, assignment)
     findings: list[Finding] = []
     if assignment.table.files is not None:
-        findings += _missing_files(missing, picks, problems)
-        findings += _wrong_names(picks)
-        if picks.chosen:
-            findings += _extra_files(tree, assignment, picks, companions, free)
-    notes = [*_moves(picks), *picks.notes, *repairs, *companions.notes]
-    notes += _replacements(tree, companions, assignment)
+        findings += _missing_files(missing, required, problems)
+        findings += _wrong_names(required)
+        if required.chosen:
+            findings += _extra_files(tree, assignment, required, helpers, free)
+    notes = [*_move_notes(required), *required.notes, *repairs, *helpers.notes]
+    notes += _replacement_notes(tree, helpers, assignment)
     return Submission(name, files, origins, tuple(findings), tuple(problems), tuple(notes))
 
 
 def _find_required(
     name: str, tree: Mapping[str, bytes], assignment: Assignment
-) -> tuple[Mapping[str, bytes], Picks]:
-    """Zips are opened only for work that is not loose: a kit's hand-in zip may be out of date."""
+) -> tuple[Mapping[str, bytes], RequiredFiles]:
+    """Return the tree, with any zips opened that had to be, and the required files in it.
+
+    A zip is opened only for work that is not loose: a kit's hand-in zip may be out of date.
+    """
     candidates = Candidates(tree, assignment)
     wider_trees = with_zips_opened(tree, name)
     while not candidates.are_enough:
@@ -71,7 +76,7 @@ def _find_required(
                 raise
             break
         unpacked = Candidates(wider, assignment)
-        if not candidates or unpacked.add_to(candidates):
+        if not candidates or unpacked.improve_on(candidates):
             tree, candidates = wider, unpacked
     return tree, candidates.pick(name)
 
@@ -82,56 +87,71 @@ def _repair(
     provided: dict[str, str],
     conventions: FileConventions,
 ) -> tuple[dict[str, bytes], list[str]]:
-    moved = _moved_modules({path: place for place, path in origins.items()} | provided, conventions)
+    """Return the files by their place in the program, and a note of each repair.
+
+    Source becomes UTF-8, and imports renamed files by their new names.
+    """
+    place_by_path = {path: place for place, path in origins.items()} | provided
+    moved = _moved_modules(place_by_path, conventions)
     files = {}
-    repaired = defaultdict(list)
+    paths_by_repair = defaultdict(list)
     for place, path in origins.items():
-        files[place] = tree[path]
-        if conventions.is_source(place):
-            text, repair = decode_text(tree[path])
-            if repair:
-                repaired[repair].append(path)
-            mended = (
-                conventions.redirect(text, place, moved) if moved and conventions.redirect else text
-            )
-            if mended != text:
-                repaired["imports changed to match the names that were graded"].append(path)
-            files[place] = mended.encode()
-    return files, [f"{listing(paths)}: {repair}." for repair, paths in repaired.items()]
+        if not conventions.is_source(place):
+            files[place] = tree[path]
+            continue
+        text, repair = decode_text(tree[path])
+        if repair:
+            paths_by_repair[repair].append(path)
+        if moved and conventions.redirect:
+            redirected = conventions.redirect(text, place, moved)
+            if redirected != text:
+                paths_by_repair["imports changed to match the names that were graded"].append(path)
+            text = redirected
+        files[place] = text.encode()
+    notes = [f"{listing(paths)}: {repair}." for repair, paths in paths_by_repair.items()]
+    return files, notes
 
 
-def _moved_modules(places: dict[str, str], conventions: FileConventions) -> dict[str, str]:
-    """New module names by old: `src/Set.py` may have been imported as `Set` or as `src.Set`."""
+def _moved_modules(place_by_path: dict[str, str], conventions: FileConventions) -> dict[str, str]:
+    """Map old module names to new: `src/Set.py` may have been imported as `Set` or `src.Set`."""
 
-    def parts(path: str) -> list[str]:
+    def module_parts(path: str) -> list[str]:
         return path.removesuffix(conventions.suffix).removesuffix("/__init__").split("/")
 
-    sources = {path: place for path, place in places.items() if conventions.is_source(place)}
-    current = {parts(place)[0] for place in sources.values()}
-    current |= {".".join(parts(place)) for place in sources.values()}
+    sources = []
+    names_in_use = set()
+    for path, place in place_by_path.items():
+        if conventions.is_source(place):
+            new = module_parts(place)
+            sources.append((module_parts(path), new))
+            names_in_use.update([new[0], ".".join(new)])
     moved = {}
-    for path, place in sources.items():
-        old, new = parts(path), parts(place)
+    for old, new in sources:
+        # The import may have started at any of the wrapper folders.
         for start in range(max(1, len(old) - len(new) + 1)):
-            name = ".".join(old[start:])
-            if name not in current and old[start] not in conventions.reserved:
-                moved[name] = ".".join(new)
+            old_name = ".".join(old[start:])
+            if old_name not in names_in_use and old[start] not in conventions.reserved:
+                moved[old_name] = ".".join(new)
     return moved
 
 
-def _moves(picks: Picks) -> Iterator[str]:
-    if roots := sorted({match.root for match in picks.chosen.values()} - {""}):
+def _move_notes(required: RequiredFiles) -> Iterator[str]:
+    """Tell the student of work that lay in a folder, or had another name."""
+    roots = sorted({match.root for match in required.chosen.values()} - {""})
+    if roots:
         yield f"The work was found in {listing(roots)}."
-    for wanted, match in picks.chosen.items():
+    for wanted, match in required.chosen.items():
         if match.path != match.root + wanted:
             yield f"`{match.path}` was graded as `{wanted}`."
 
 
-def _replacements(
-    tree: Mapping[str, bytes], companions: Companions, assignment: Assignment
+def _replacement_notes(
+    tree: Mapping[str, bytes], helpers: HelperFiles, assignment: Assignment
 ) -> Iterator[str]:
-    for path, provided in companions.provided.items():
-        theirs, ours = tree[path], assignment.template[provided]
+    """Tell the student of each provided file whose changes were not used."""
+    for path, provided in helpers.provided.items():
+        theirs = tree[path]
+        ours = assignment.template[provided]
         if provided.lower() == "readme.md":  # the student kit adds its own instructions to it
             continue
         if theirs != ours and decode_text(theirs)[0].split() != decode_text(ours)[0].split():
@@ -139,12 +159,14 @@ def _replacements(
 
 
 def _problems(tree: Mapping[str, bytes], missing: list[str], assignment: Assignment) -> list[str]:
+    """Explain missing files by their likeliest cause."""
     if not missing:
         return []
     needs = f"`{assignment.name}` needs {listing(assignment.table.submit, most=20)}."
     if not tree:
         return [f"The submission is empty. {needs}"]
-    if other := _other_assignment(tree, assignment):
+    other = _other_assignment(tree, assignment)
+    if other:
         return [
             f"This looks like the wrong assignment: its files belong to `{other}`. {needs} "
             f"Missing: {listing(missing, most=20)}."
@@ -158,6 +180,7 @@ def _problems(tree: Mapping[str, bytes], missing: list[str], assignment: Assignm
 
 
 def _other_assignment(tree: Mapping[str, bytes], assignment: Assignment) -> str | None:
+    """Return another assignment of the rubric, if the files clearly belong to it."""
     try:
         found = recognise(load_rubric(assignment.rubric), tree)
     except AssignmentError:  # Another machine of a cluster has the assignment, but no rubric.
@@ -169,16 +192,18 @@ def _finding(rule: str, file: str, message: str) -> Finding:
     return Finding(rule=rule, category="files", file=file, message=message)
 
 
-def _missing_files(missing: list[str], picks: Picks, problems: list[str]) -> Iterator[Finding]:
-    if not picks.chosen:  # One mistake: the wrong thing was handed in.
+def _missing_files(
+    missing: list[str], required: RequiredFiles, problems: list[str]
+) -> Iterator[Finding]:
+    if not required.chosen:  # One mistake: the wrong thing was handed in.
         yield _finding("missing-file", missing[0], problems[0])
         return
     for wanted in missing:
         yield _finding("missing-file", wanted, f"`{wanted}` is missing. Hand it in with the rest.")
 
 
-def _wrong_names(picks: Picks) -> Iterator[Finding]:
-    for wanted, match in picks.chosen.items():
+def _wrong_names(required: RequiredFiles) -> Iterator[Finding]:
+    for wanted, match in required.chosen.items():
         if match.misnamed:
             name = posixpath.basename(wanted)
             yield _finding(
@@ -189,28 +214,30 @@ def _wrong_names(picks: Picks) -> Iterator[Finding]:
 def _extra_files(
     tree: Mapping[str, bytes],
     assignment: Assignment,
-    picks: Picks,
-    companions: Companions,
+    required: RequiredFiles,
+    helpers: HelperFiles,
     free: FreeFiles,
 ) -> Iterator[Finding]:
+    """Yield a finding for each file that serves nothing. A folder of them counts once."""
     conventions = language_named(assignment.table.language).files
-    chosen = [match.path for match in picks.chosen.values()]
-    accounted = {*chosen, *picks.copies, *companions.used, *companions.provided}
-    absent = {
-        name
-        for wanted in assignment.table.submit
-        if wanted not in picks.chosen
-        for name in conventions.defines(assignment.template[wanted])
-    }
-    extras = defaultdict(list)
-    for path in sorted(tree.keys() - accounted):
-        root = picks.wrapper_of(path)
-        inner = path.removeprefix(root)
-        # A missing file under a name that was not recognised has been charged already.
-        if inner not in free and not (absent and absent & conventions.defines(tree[path])):
-            top, slash, _ = inner.partition("/")
-            extras[root + top + slash].append(path)
-    for entry, paths in extras.items():
+    chosen = [match.path for match in required.chosen.values()]
+    accounted_for = {*chosen, *required.copies, *helpers.used, *helpers.provided}
+    missing_definitions: set[str] = set()
+    for wanted in assignment.table.submit:
+        if wanted not in required.chosen:
+            missing_definitions |= conventions.defines(assignment.template[wanted])
+    paths_by_entry = defaultdict(list)
+    for path in sorted(tree.keys() - accounted_for):
+        wrapper = required.wrapper_of(path)
+        inner_path = path.removeprefix(wrapper)
+        if inner_path in free:
+            continue
+        # A missing file under a name that was not recognised has its own deduction already.
+        if missing_definitions and missing_definitions & conventions.defines(tree[path]):
+            continue
+        top, slash, _ = inner_path.partition("/")
+        paths_by_entry[wrapper + top + slash].append(path)
+    for entry, paths in paths_by_entry.items():
         if len(paths) == 1:
             what = f"`{paths[0]}` was not asked for, and your work does not use it."
         else:

@@ -13,59 +13,80 @@ from grader.languages.interface import language_named
 from grader.rubric.model import Assignment
 from grader.suggestions import listing
 
-_SET_ASIDE = re.compile(
+_BACKUP_OR_BUILD = re.compile(
     r"(?:\A|/)(?:old|backups?|bak|archived?|bin|build|dist|out|target|venv)[ _-]?\d*/", re.I
 )
 
 
 @dataclass
-class Picks:
-    """The required files that were found."""
+class RequiredFiles:
+    """The required files that were found in a tree, and what became of their other versions."""
 
     chosen: dict[str, Match] = field(default_factory=dict)
+    """The file that is graded, by the name that the rubric asks for."""
     copies: set[str] = field(default_factory=set)
     """Paths that hold nothing new: they repeat a chosen file or the template's, or are blank."""
     notes: list[str] = field(default_factory=list)
 
     def wrapper_of(self, path: str) -> str:
-        """The innermost folder that holds both this path and some of the work, with its slash."""
+        """Return the innermost folder that holds both this path and some of the work.
+
+        It ends in a slash, or is empty for the top of the tree.
+        """
         roots = {match.root for match in self.chosen.values()}
-        folders = (path[: index + 1] for index, letter in enumerate(path) if letter == "/")
-        shared = (each for each in folders if any(root.startswith(each) for root in roots))
-        return max(shared, key=len, default="")
+        wrapper = ""
+        for name in path.split("/")[:-1]:
+            deeper = f"{wrapper}{name}/"
+            if not any(root.startswith(deeper) for root in roots):
+                break
+            wrapper = deeper
+        return wrapper
 
 
 def named_files(assignment: Assignment) -> list[str]:
-    """Those that count under other spellings too. A `level-1.txt` is no copy of `level.txt`."""
+    """Return the files that are recognised under other spellings too.
+
+    Provided data is not among them: a `level-1.txt` is no copy of `level.txt`.
+    """
     conventions = language_named(assignment.table.language).files
     return [*assignment.table.submit, *filter(conventions.is_source, assignment.provided)]
 
 
 class Candidates:
-    """The files of a tree that may be the assignment's required ones."""
+    """The files of a tree that may be the assignment's required ones.
+
+    Making one only collects matches, so the reader can compare trees with more and fewer zips
+    opened. `pick` then settles on one file for each. A path is a candidate for one file at most.
+    """
 
     def __init__(self, tree: Mapping[str, bytes], assignment: Assignment) -> None:
         self._tree = tree
         self._assignment = assignment
         self._conventions = language_named(assignment.table.language).files
-        namesakes = match_files(tree, named_files(assignment))
-        claimed = {match.path for matches in namesakes.values() for match in matches}
-        sent = [path for path in tree if path not in claimed and self._conventions.is_source(path)]
-        asked = list(filter(self._conventions.is_source, assignment.table.submit))
-        # With one source file asked for and one sent, any name will do.
-        self._only_pair = (sent[0], asked[0]) if len(sent) == len(asked) == 1 else None
-        self._matches = {}
+        by_name = match_files(tree, named_files(assignment))
+        claimed: set[str] = set()
+        for matches in by_name.values():
+            claimed.update(match.path for match in matches)
+        self._only_pair = self._find_only_pair(claimed)
+        self._matches: dict[str, list[Match]] = {}
         for wanted in assignment.table.submit:
-            matches = namesakes.get(wanted, [])
+            matches = by_name.get(wanted, [])
             if not any(map(self._is_work, matches)):
-                matches += (
-                    Match(path, wanted)
-                    for path in tree
-                    if path not in claimed and self._is_in_disguise(path, wanted)
-                )
-                claimed.update(match.path for match in matches)
+                for path in tree:
+                    if path not in claimed and self._matches_by_content(path, wanted):
+                        matches.append(Match(path, wanted))
+                        claimed.add(path)
             if matches:
                 self._matches[wanted] = matches
+
+    def _find_only_pair(self, claimed: set[str]) -> tuple[str, str] | None:
+        """Pair the one source file sent with the one asked for: then any name will do."""
+        is_source = self._conventions.is_source
+        sent = [path for path in self._tree if path not in claimed and is_source(path)]
+        asked = list(filter(is_source, self._assignment.table.submit))
+        if len(sent) == len(asked) == 1:
+            return sent[0], asked[0]
+        return None
 
     def __bool__(self) -> bool:
         return bool(self._matches)
@@ -75,107 +96,153 @@ class Candidates:
         """Whether no required file is absent, and some are the student's work."""
         return len(self._matches) == len(self._assignment.table.submit) and bool(self._written())
 
-    def add_to(self, fewer: "Candidates") -> bool:
+    def improve_on(self, fewer: "Candidates") -> bool:
         """Whether these have work for a file that `fewer` lack, or the only work there is."""
-        return bool(self._written() - (fewer._matches.keys() if fewer._written() else set()))
+        if fewer._written():
+            return bool(self._written() - fewer._matches.keys())
+        return bool(self._written())
 
     def _written(self) -> set[str]:
+        """Return the required files for which some candidate is the student's work."""
         return {wanted for wanted, each in self._matches.items() if any(map(self._is_work, each))}
 
-    def pick(self, name: str) -> Picks:
-        """Raise `InputError` if, for some file, two versions are both the student's work."""
-        company = Counter(
-            root for matches in self._matches.values() for root in {each.root for each in matches}
-        )
-        picks = Picks()
+    def pick(self, name: str) -> RequiredFiles:
+        """Choose one candidate for each required file. `name` is the submission's.
+
+        Raise `InputError` if, for some file, two different versions are both the student's work.
+        """
+        files_in_root: Counter[str] = Counter()
+        for matches in self._matches.values():
+            files_in_root.update({match.root for match in matches})
+
+        def preference(match: Match) -> tuple[bool, int, int, str]:
+            return match.misnamed, -files_in_root[match.root], len(match.path), match.path
+
+        required = RequiredFiles()
         disputes = []
         for wanted, matches in self._matches.items():
-            matches = sorted(
-                matches,
-                key=lambda each: (each.misnamed, -company[each.root], len(each.path), each.path),
-            )
-            rivals, reasons = self._narrow(matches)
-            versions: dict[str, str] = {}
-            for rival in rivals:
-                versions.setdefault(self._text(rival.path), rival.path)
-            if len(versions) > 1:
-                disputes.append(f"{listing(versions.values())} could each be `{wanted}`")
-                continue
-            chosen = picks.chosen[wanted] = rivals[0]
-            passed_over: dict[str, list[str]] = {}
-            for match in matches:
-                if match != chosen:
-                    same = self._text(match.path) in versions
-                    if same or not self._is_work(match):
-                        picks.copies.add(match.path)
-                    reason = "the same text" if same else reasons[match]
-                    passed_over.setdefault(reason, []).append(match.path)
-            picks.notes += (
-                f"`{chosen.path}` was graded, and not {listing(paths, 'or')} ({reason})."
-                for reason, paths in passed_over.items()
-            )
+            shortlist = self._narrow(sorted(matches, key=preference))
+            path_by_text: dict[str, str] = {}
+            for match in shortlist.remaining:
+                path_by_text.setdefault(self._text(match.path), match.path)
+            if len(path_by_text) > 1:
+                disputes.append(f"{listing(path_by_text.values())} could each be `{wanted}`")
+            else:
+                [text] = path_by_text
+                self._record_choice(shortlist, text, required)
         if disputes:
             raise InputError(
                 f"In {name}, {'; '.join(disputes)}. They differ, so nothing was graded. "
                 "Keep only the version that should count."
             )
-        return picks
+        return required
 
-    def _narrow(self, matches: list[Match]) -> tuple[list[Match], dict[Match, str]]:
-        """Those that stay in the running, in order, and why each other one does not."""
-        reasons: dict[Match, str] = {}
-
-        def prefer(test: Callable[[Match], bool], reason: str) -> None:
-            nonlocal matches
-            if len(matches) > 1 and (kept := list(filter(test, matches))):
-                reasons.update(dict.fromkeys(set(matches) - set(kept), reason))
-                matches = kept
-
-        prefer(self._is_work, "blank, or the untouched template")
-        prefer(lambda each: each.in_place, "outside its package")
-        # Only the folders in which they differ count: the whole may lie in one called `archive`.
-        shared = posixpath.commonpath([posixpath.dirname(each.path) for each in matches])
-        prefer(lambda each: not _SET_ASIDE.search(each.path[len(shared) :]), "a backup or a build")
-        first = min(matches, key=lambda each: (each.misnamed, each.path.count("/")))
-        if len(matches) > 1 and self._conventions.is_source(first.wanted):
-            used = (
-                self._conventions.uses(self._text(first.path))
-                if not self._conventions.flat
-                else set()
+    def _record_choice(self, shortlist: "_Shortlist", text: str, required: RequiredFiles) -> None:
+        """Choose the first remaining candidate, which holds `text`. Note why no other counts."""
+        chosen = shortlist.remaining[0]
+        required.chosen[chosen.wanted] = chosen
+        paths_by_reason: dict[str, list[str]] = {}
+        for match in shortlist.candidates:
+            if match == chosen:
+                continue
+            is_same = self._text(match.path) == text
+            if is_same or not self._is_work(match):
+                required.copies.add(match.path)
+            reason = "the same text" if is_same else shortlist.reasons[match]
+            paths_by_reason.setdefault(reason, []).append(match.path)
+        for reason, paths in paths_by_reason.items():
+            required.notes.append(
+                f"`{chosen.path}` was graded, and not {listing(paths, 'or')} ({reason})."
             )
-            names = self._conventions.defines(self._assignment.template[first.wanted])
 
-            def is_rival(match: Match) -> bool:
-                folder, slash, _ = match.path.removeprefix(first.root).partition("/")
-                if slash and folder in used:
-                    return False
-                return not names or bool(names & self._conventions.defines(self._tree[match.path]))
+    def _narrow(self, matches: list[Match]) -> "_Shortlist":
+        """Drop the candidates that are clearly not the version that the student meant."""
+        shortlist = _Shortlist(matches)
+        shortlist.prefer(self._is_work, "blank, or the untouched template")
+        shortlist.prefer(lambda match: match.in_place, "outside its package")
 
-            prefer(lambda each: each == first or is_rival(each), "another module of that name")
-        return matches, reasons
+        # Only the folders in which they differ count: the whole may lie in one called `archive`.
+        folders = [posixpath.dirname(match.path) for match in shortlist.remaining]
+        shared = posixpath.commonpath(folders)
+        shortlist.prefer(
+            lambda match: not _BACKUP_OR_BUILD.search(match.path[len(shared) :]),
+            "a backup or a build",
+        )
+
+        main = min(shortlist.remaining, key=lambda match: (match.misnamed, match.path.count("/")))
+        if len(shortlist.remaining) > 1 and self._conventions.is_source(main.wanted):
+            self._drop_other_modules(shortlist, main)
+        return shortlist
+
+    def _drop_other_modules(self, shortlist: "_Shortlist", main: Match) -> None:
+        """Drop files that share only their name with `main`.
+
+        Such a file lies in a package that `main` imports, or defines none of the template's names.
+        """
+        imported: set[str] = set()
+        if not self._conventions.flat:
+            imported = self._conventions.uses(self._text(main.path))
+        expected = self._conventions.defines(self._assignment.template[main.wanted])
+
+        def is_a_version(match: Match) -> bool:
+            if match == main:
+                return True
+            folder, slash, _ = match.path.removeprefix(main.root).partition("/")
+            if slash and folder in imported:
+                return False
+            if not expected:
+                return True
+            return bool(expected & self._conventions.defines(self._tree[match.path]))
+
+        shortlist.prefer(is_a_version, "another module of that name")
 
     def _text(self, path: str) -> str:
         return _comparable(self._tree[path])
 
     def _is_work(self, match: Match) -> bool:
+        """Whether the file is neither blank nor the untouched template."""
         stub = self._assignment.template[match.wanted]
         text = self._text(match.path)
         # A template that is also the reference is a right answer, and no stub.
-        solved = (self._assignment.reference or {}).get(match.wanted) == stub
-        return bool(text) and (solved or text != _comparable(stub))
+        is_solved = (self._assignment.reference or {}).get(match.wanted) == stub
+        return bool(text) and (is_solved or text != _comparable(stub))
 
-    def _is_in_disguise(self, path: str, wanted: str) -> bool:
-        """It has a like name or no rival, and defines at least half of what the wanted does."""
+    def _matches_by_content(self, path: str, wanted: str) -> bool:
+        """Whether a file under another name is the wanted one.
+
+        It must have a similar name or be the only source sent, and define at least half of the
+        names that the wanted file's template does.
+        """
         suffix = posixpath.splitext(path)[1].lower()
         if suffix not in (self._conventions.suffix, ".txt", ""):
             return False
         if not resembles(path, wanted) and (path, wanted) != self._only_pair:
             return False
-        names = self._conventions.defines(self._assignment.template[wanted])
-        shared = names & self._conventions.defines(self._tree[path])
-        return self._conventions.is_source(wanted) and 0 < len(names) <= 2 * len(shared)
+        expected = self._conventions.defines(self._assignment.template[wanted])
+        shared = expected & self._conventions.defines(self._tree[path])
+        return self._conventions.is_source(wanted) and 0 < len(expected) <= 2 * len(shared)
+
+
+class _Shortlist:
+    """The candidates for one required file, best first, as they are narrowed down."""
+
+    def __init__(self, matches: list[Match]) -> None:
+        self.candidates = matches
+        self.remaining = matches
+        self.reasons: dict[Match, str] = {}
+        """Why each dropped candidate was dropped, in words for the student."""
+
+    def prefer(self, test: Callable[[Match], bool], reason: str) -> None:
+        """Drop the candidates that fail the test, unless that would leave none."""
+        if len(self.remaining) < 2:
+            return
+        kept = list(filter(test, self.remaining))
+        if kept:
+            for match in set(self.remaining) - set(kept):
+                self.reasons[match] = reason
+            self.remaining = kept
 
 
 def _comparable(data: bytes) -> str:
-    """Text without what an editor changes merely by saving it."""
+    """Return the text without what an editor changes merely by saving it."""
     return "\n".join(line.rstrip() for line in decode_text(data)[0].rstrip().split("\n"))

@@ -1,4 +1,4 @@
-"""How each language lays out a program's files, and which of them a program needs."""
+"""Describe how a language lays out a program's files, and find those that a program needs."""
 
 import posixpath
 import re
@@ -8,14 +8,16 @@ from dataclasses import dataclass
 
 from grader.files.decoding import decode_text
 
+# A part of a path in a string: text between quotes or slashes.
 _QUOTED_NAME = re.compile(r"""(?<=["'/\\])[^"'/\\\n]+(?=["'/\\])""")
 
 
 def may_name(source: str, path: str) -> bool:
     """Whether source could compute this path, as `f"{name}.txt"` or `"levels/" + name` can."""
-    suffix, (top, slash, _) = re.escape(posixpath.splitext(path)[1]), path.partition("/")
+    top, slash, _ = path.partition("/")
     if slash:
         return bool(re.search(rf"""["'/]{re.escape(top)}["'/\\]""", source))
+    suffix = re.escape(posixpath.splitext(path)[1])
     return bool(suffix and re.search(rf"""(["'}}*]|%\w){suffix}["']""", source))
 
 
@@ -34,53 +36,67 @@ class FileConventions:
     reserved: frozenset[str] = frozenset()
     """Top-level names that a student's own file cannot take."""
     redirect: Callable[[str, str, Mapping[str, str]], str] | None = None
-    """Mends source that refers to other source by file name, once files have moved."""
+    """Rewrites imports once files were renamed. It takes a file's source, its path, and the new
+    module names by their old ones."""
 
     def is_source(self, path: str) -> bool:
         return path.endswith(self.suffix)
 
     def defines(self, data: bytes) -> set[str]:
+        """Return the names that a source file declares."""
         return set(self.definition.findall(decode_text(data)[0]))
 
     def needed(self, program: Mapping[str, bytes], pool: Mapping[str, bytes]) -> set[str]:
-        """The files of `pool` that the program imports or names, directly or through others.
+        """Return the files of `pool` that the program imports or names, directly or through others.
 
-        A package comes whole. Both are keyed by the paths under which they would be run.
+        A package comes whole. Both mappings are keyed by the paths under which they would be run.
         """
         if not pool:
             return set()
-        modules: defaultdict[str, list[str]] = defaultdict(list)
-        files: defaultdict[str, list[str]] = defaultdict(list)
+        by_module: defaultdict[str, list[str]] = defaultdict(list)
+        by_file_name: defaultdict[str, list[str]] = defaultdict(list)
         for path in pool:
-            files[posixpath.basename(path)].append(path)
-            for name in self._names(path, pool):
-                modules[name].append(path)
-        found = {
-            member
-            for path in program
-            if "/" in path
-            for member in modules.pop(path.partition("/")[0], ())
-        }
-        waiting = [data for path, data in program.items() if self.is_source(path)]
-        waiting += (pool[path] for path in found if self.is_source(path))
-        while waiting:
-            text = decode_text(waiting.pop())[0]
-            named = set(_QUOTED_NAME.findall(text))
-            reached = [path for name in self.uses(text) for path in modules.pop(name, ())]
-            # A file is named by a string, such as "data/words.txt" or `HERE / "data" / "a b.txt"`.
-            for name in named:
-                reached += (path for path in files.get(name, ()) if named >= set(path.split("/")))
-            for path in set(reached) - found:
+            by_file_name[posixpath.basename(path)].append(path)
+            for name in self._module_names(path, pool):
+                by_module[name].append(path)
+
+        found: set[str] = set()
+        for path in program:
+            package, slash, _ = path.partition("/")
+            if slash:
+                found.update(by_module.pop(package, ()))
+        unread = [data for path, data in program.items() if self.is_source(path)]
+        unread += [pool[path] for path in found if self.is_source(path)]
+        while unread:
+            text = decode_text(unread.pop())[0]
+            reached = _files_named_in(text, by_file_name)
+            for name in self.uses(text):
+                reached.update(by_module.pop(name, ()))
+            for path in reached - found:
                 found.add(path)
                 if self.is_source(path):
-                    waiting.append(pool[path])
+                    unread.append(pool[path])
         return found
 
-    def _names(self, path: str, pool: Mapping[str, bytes]) -> Iterable[str]:
+    def _module_names(self, path: str, pool: Mapping[str, bytes]) -> Iterable[str]:
+        """Return the names by which other source would refer to this file or its package."""
         if self.flat:
             if "/" in path or not self.is_source(path):
                 return ()
             return {path.removesuffix(self.suffix), *self.defines(pool[path])}
         if "/" in path:
             return [path.partition("/")[0]]
-        return [path.removesuffix(self.suffix)] if self.is_source(path) else ()
+        if self.is_source(path):
+            return [path.removesuffix(self.suffix)]
+        return ()
+
+
+def _files_named_in(source: str, by_file_name: Mapping[str, list[str]]) -> set[str]:
+    """Find the files that strings name, as "data/words.txt" or `HERE / "data" / "a b.txt"` do."""
+    quoted = set(_QUOTED_NAME.findall(source))
+    named = set()
+    for name in quoted:
+        for path in by_file_name.get(name, ()):
+            if quoted.issuperset(path.split("/")):
+                named.add(path)
+    return named

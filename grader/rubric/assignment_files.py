@@ -17,8 +17,8 @@ _HANDOUT = re.compile(r"(readme|handout)(\.\w+)?", re.IGNORECASE)
 
 
 def read_assignment(rubric: Rubric, name: str) -> tuple[Assignment, list[str]]:
-    """The assignment, which is whole only if the list of its faults is empty."""
-    reader = _Reader(rubric, name)
+    """Return the assignment and its faults. It is whole only if there are none."""
+    reader = _AssignmentReader(rubric, name)
     table = reader.table
     tests = reader.test_files()
     if table.manifest is not None:
@@ -41,7 +41,7 @@ def read_assignment(rubric: Rubric, name: str) -> tuple[Assignment, list[str]]:
     return assignment, reader.faults
 
 
-class _OnDisk(Mapping[str, bytes]):
+class _LazyFiles(Mapping[str, bytes]):
     """Files that are read only when asked for: a course folder can hold a whole class's work."""
 
     def __init__(self, paths: dict[str, Path], suffix: str) -> None:
@@ -59,7 +59,13 @@ class _OnDisk(Mapping[str, bytes]):
         return len(self._paths)
 
 
-class _Reader:
+class _AssignmentReader:
+    """Reads the files that one assignment's keys name.
+
+    A bad path does not raise: it is added to `faults`, so that the instructor sees all at once.
+    The sets of paths are resolved, so that a link cannot disguise a secret.
+    """
+
     def __init__(self, rubric: Rubric, name: str) -> None:
         self.rubric = rubric
         self.root = rubric.path.parent
@@ -71,18 +77,20 @@ class _Reader:
         self.references: set[Path] = set()
         self.templates: set[Path] = set()
         self.tests: set[Path] = set()
-        self.hidden: set[Path] = set()
+        self.hidden_tests: set[Path] = set()
         for table in rubric.table.assignments.values():
-            self.references |= self._real([table.reference])
-            self.templates |= self._real([table.template, table.manifest])
+            self.references |= self._real_paths([table.reference])
+            self.templates |= self._real_paths([table.template, table.manifest])
             for suite in table.suites:
                 for entry in suite.tests:
                     with contextlib.suppress(OSError):
-                        files = self._real(find_tests(self.root, entry))
+                        files = self._real_paths(find_tests(self.root, entry))
                         self.tests |= files
-                        self.hidden |= files if suite.visibility == "hidden" else set()
+                        if suite.visibility == "hidden":
+                            self.hidden_tests |= files
 
-    def _real(self, paths: Iterable[Path | str | None]) -> set[Path]:
+    def _real_paths(self, paths: Iterable[Path | str | None]) -> set[Path]:
+        """Resolve those of the paths that exist."""
         return {(self.root / path).resolve() for path in paths if path and self._exists(path)}
 
     def _exists(self, path: Path | str) -> bool:
@@ -92,7 +100,10 @@ class _Reader:
         self.faults.append(f"{self.where}.{key} {words}")
 
     def existing(self, key: str, entry: str, kind: str | None = None) -> Path | None:
-        """The path that a key names, or None after noting why it will not do."""
+        """Return the path that a key names, or None after noting why it will not do.
+
+        `kind` is "file" or "folder", if it matters which.
+        """
         path = self.root / entry
         if not entry:
             self.fault(key, "is empty. Give a path.")
@@ -100,13 +111,14 @@ class _Reader:
             self.fault(
                 key, f"names `{entry}`, which does not exist.{nearest_path(self.root, entry)}"
             )
-        elif kind and not (path.is_dir() if kind == "folder" else path.is_file()):
+        elif (kind == "folder" and not path.is_dir()) or (kind == "file" and not path.is_file()):
             self.fault(key, f"names `{entry}`, which is not a {kind}.")
         else:
             return Path(os.path.normpath(path))
         return None
 
     def test_files(self) -> dict[str, tuple[Path, ...]]:
+        """Return the test files of each suite, by the suite's name."""
         owners: dict[Path, str] = {}
         by_suite = {}
         for index, suite in enumerate(self.table.suites):
@@ -118,7 +130,8 @@ class _Reader:
                     self._explain_no_tests(key, entry)
                 files |= {path.resolve(): path for path in found}
             for real, path in files.items():
-                if (owner := owners.setdefault(real, suite.name)) != suite.name:
+                owner = owners.setdefault(real, suite.name)
+                if owner != suite.name:
                     shown = Path(os.path.relpath(path, self.root)).as_posix()
                     self.fault(
                         key,
@@ -135,77 +148,100 @@ class _Reader:
             )
         elif re.search(r"[*?\[]", entry) and not self._exists(entry):
             self.fault(key, f"has the pattern `{entry}`, which matches no test file.")
-        elif path := self.existing(key, entry):
-            lack = "holds no `test_*.py` or `*_test.py`" if path.is_dir() else "is not a `.py` file"
-            self.fault(key, f"names `{entry}`, which {lack}.")
+        elif self.existing(key, entry):
+            if os.path.isdir(os.path.normpath(self.root / entry)):
+                self.fault(key, f"names `{entry}`, which holds no `test_*.py` or `*_test.py`.")
+            else:
+                self.fault(key, f"names `{entry}`, which is not a `.py` file.")
 
     def program(self, key: str, entry: str, solution: Mapping[str, bytes]) -> dict[str, bytes]:
-        """The files of the reference or the template, without tests, rubric or other programs."""
-        if (path := self.existing(key, entry, "folder")) is None:
+        """Read the reference or the template, without tests, rubric or other programs.
+
+        `solution` is the reference, when this reads the template: students need what it uses.
+        """
+        path = self.existing(key, entry, "folder")
+        if path is None:
             return {}
-        folder, submit = path.resolve(), self.table.submit
-        rubric = self.rubric.path.resolve()
+        folder = path.resolve()
         tests = {test for test in self.tests if test.is_relative_to(folder)}
-        # A folder of tests goes whole, with its answers, unless the program lives there too.
-        apart = {test.parent for test in tests} | self.references | self.templates
-        homes = {home for name in submit for home in (folder / name).parents}
-        paths = list_files(folder, (apart - homes) | self.tests | {rubric})
-        if tests:
-            paths = {
-                name: file
-                for name, file in paths.items()
-                if name in submit or not (is_test_name(file.name) or file.name == "conftest.py")
-            }
-        files = _OnDisk(paths, self.conventions.suffix)
-        for name in submit:
+        paths = self._program_paths(folder, tests)
+        for name in self.table.submit:
             if name not in paths:
                 self._explain_absent(name, key, entry, paths)
-        secrets = {rubric, *self.hidden, *(self.references - {folder})}
-        if folder in self.references:
-            secrets |= tests
-        if not any(secret.is_relative_to(folder) for secret in secrets):
+        files = _LazyFiles(paths, self.conventions.suffix)
+        if not self._holds_secrets(folder, tests):
             return dict(files)
         # The folder is the course's own, so it may hold anything. Take only what the program uses.
-        wanted = {name for name in paths if name in submit or _HANDOUT.fullmatch(name)}
+        wanted = {name for name in paths if name in self.table.submit or _HANDOUT.fullmatch(name)}
         wanted |= self.conventions.needed({name: files[name] for name in wanted}, files)
         wanted |= self.conventions.needed(solution, files)
         return {name: files[name] for name in paths if name in wanted}
+
+    def _program_paths(self, folder: Path, tests: set[Path]) -> dict[str, Path]:
+        """List a program's folder, which also holds the test files `tests`."""
+        submit = self.table.submit
+        # A folder of tests goes whole, with its answers, unless the program lives there too.
+        left_out = {test.parent for test in tests} | self.references | self.templates
+        for name in submit:
+            left_out.difference_update((folder / name).parents)
+        paths = list_files(folder, left_out | self.tests | {self.rubric.path.resolve()})
+        if not tests:
+            return paths
+        kept = {}
+        for name, file in paths.items():
+            is_for_pytest = is_test_name(file.name) or file.name == "conftest.py"
+            if name in submit or not is_for_pytest:
+                kept[name] = file
+        return kept
+
+    def _holds_secrets(self, folder: Path, tests: set[Path]) -> bool:
+        """Whether a program's folder also holds the rubric, hidden tests or another solution."""
+        secrets = {self.rubric.path.resolve(), *self.hidden_tests, *(self.references - {folder})}
+        if folder in self.references:
+            secrets |= tests
+        return any(secret.is_relative_to(folder) for secret in secrets)
 
     def _explain_absent(self, name: str, key: str, entry: str, present: Iterable[str]) -> None:
         path = self.root / entry / name
         if os.path.isdir(path):
             fault = f"is a folder in the {key} (`{entry}`). List its files one by one."
-        elif self._real([path]) & self.tests:
+        elif self._real_paths([path]) & self.tests:
             fault = "is a test file of a suite."
         else:
             fault = f"is not in the {key} (`{entry}`).{suggestion(name, present)}"
         self.fault("submit", f"names `{name}`, which {fault}")
 
     def support(self) -> dict[str, bytes]:
+        """Read the tests' helper modules, by file name."""
         paths: dict[str, Path] = {}
         for entry in self.table.support:
-            if path := self.existing("support", entry, "file"):
+            path = self.existing("support", entry, "file")
+            if path:
                 self._hand_out("support", entry, {path.name: path}, paths)
-        return dict(_OnDisk(paths, self.conventions.suffix))
+        return dict(_LazyFiles(paths, self.conventions.suffix))
 
     def data(self) -> dict[str, bytes]:
+        """Read the data files, by their path in a test's working folder."""
         paths: dict[str, Path] = {}
         for entry in self.table.data:
-            if path := self.existing("data", entry):
-                inside = list_files(path) if path.is_dir() else {"": path}
-                files = {f"{path.name}/{name}".rstrip("/"): file for name, file in inside.items()}
-                self._hand_out("data", entry, files, paths)
+            path = self.existing("data", entry)
+            if not path:
+                continue
+            if path.is_dir():
+                files = {f"{path.name}/{name}": file for name, file in list_files(path).items()}
+            else:
+                files = {path.name: path}
+            self._hand_out("data", entry, files, paths)
         return {name: path.read_bytes() for name, path in paths.items()}
 
     def _hand_out(
         self, key: str, entry: str, files: dict[str, Path], into: dict[str, Path]
     ) -> None:
-        solutions = self._real(
-            folder / name
-            for folder in self.references - self.templates
-            for name in self.table.submit
-        )
-        secrets = self.hidden | solutions
+        """Add files that students can read to `into`. A secret or a repeated name is a fault."""
+        solutions: set[Path] = set()
+        for folder in self.references - self.templates:
+            solutions |= self._real_paths(folder / name for name in self.table.submit)
+        secrets = self.hidden_tests | solutions
         for name, path in files.items():
             if path.resolve() in secrets:
                 self.fault(key, f"names `{entry}`, so students could read `{name}`. Leave it out.")

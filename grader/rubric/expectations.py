@@ -1,4 +1,4 @@
-"""The tables that hold an assignment's tests to account. Only `validate` and `mutate` read them."""
+"""The tables that check an assignment's own tests. Only `validate` and `mutate` read them."""
 
 from typing import Annotated
 
@@ -27,5 +27,7 @@ class Known(Table, frozen=True, kw_only=True):
 
     @property
     def bounds(self) -> tuple[float, float]:
-        score = self.score
-        return (score[0], score[1]) if isinstance(score, tuple) else (score, score)
+        """The lowest and the highest score that the submission may get."""
+        if isinstance(self.score, tuple):
+            return self.score[0], self.score[1]
+        return self.score, self.score

@@ -1,4 +1,4 @@
-"""The table that prices lateness."""
+"""The rubric's `late` table: the deadline and the penalty for missing it."""
 
 import re
 from datetime import datetime, tzinfo

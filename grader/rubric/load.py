@@ -26,11 +26,13 @@ from grader.versions import refuse_later_format
 FILE_NAME = "rubric.toml"
 
 _PATH_KEYS = ("reference", "manifest", "template", "submit", "support", "data", "tests", "judges")
+# A key that takes paths (group 1), and its string or list of strings (group 2).
 _PATH_VALUE = re.compile(
     rf"((?:^|[{{,.])[ \t]*(?:{'|'.join(_PATH_KEYS)}|allow)[ \t]*=[ \t]*)"
     r"""("[^"\n]*"|\[(?:"[^"\n]*"|'[^'\n]*'|#.*\n|[\s,])*\])""",
     re.MULTILINE,
 )
+# A backslash, single or doubled, that does not start a Unicode escape.
 _BACKSLASH = re.compile(r"\\\\|\\(?!u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8})")
 
 
@@ -48,10 +50,11 @@ def load_rubric(path: Path | str | None = None) -> Rubric:
     if type(version) is int and version < 1:
         faults.append(f"format must be {FORMAT}, not {version}.")
     assignments = document.get("assignments")
-    for name, keys in assignments.items() if isinstance(assignments, dict) else ():
-        if isinstance(keys, dict):
-            _normalise_paths(keys)
-            faults += _conflicts(keys, key_path("assignments", name))
+    if isinstance(assignments, dict):
+        for name, keys in assignments.items():
+            if isinstance(keys, dict):
+                _normalise_paths(keys)
+                faults += _conflicts(keys, key_path("assignments", name))
     _raise_any(file, faults)
     return Rubric(file, msgspec.convert(document, RubricTable))
 
@@ -80,6 +83,7 @@ def _raise_any(file: Path, faults: list[str]) -> None:
 
 
 def _locate(path: Path | str | None) -> Path:
+    """Return the absolute path of the rubric's file."""
     if path is None:
         here = Path.cwd()
         for folder in (here, *here.parents):
@@ -97,49 +101,65 @@ def _locate(path: Path | str | None) -> Path:
 
 
 def _parse(file: Path) -> dict[str, Any]:
+    """Parse the TOML, forgiving Windows paths and no-break spaces."""
     try:
         text, _ = decode_text(file.read_bytes())
     except OSError as error:
         raise AssignmentError(f"Cannot read the rubric {file}: {error.strerror}.") from error
     # To TOML, "tests\test_a.py" holds a tab and "reference\stats" is an error.
-    mended = _PATH_VALUE.sub(lambda found: found[1] + _BACKSLASH.sub("/", found[2]), text)
+    with_slashes = _PATH_VALUE.sub(lambda found: found[1] + _BACKSLASH.sub("/", found[2]), text)
     with contextlib.suppress(ValueError, RecursionError):
-        return tomli.loads(mended)
+        return tomli.loads(with_slashes)
     try:
         # Text that was pasted from a web page has no-break spaces.
-        return tomli.loads(mended.replace("\xa0", " "))
+        return tomli.loads(with_slashes.replace("\xa0", " "))
     except (ValueError, RecursionError) as error:
-        message = f"{file.name} is not valid TOML: {error}."
-        if place := re.search(r"at line (\d+)", str(error)):
-            line = text.split("\n")[int(place[1]) - 1].strip()
-            if re.search("[\u2018\u2019\u201c\u201d]", line):
-                message += ' Use straight quotes (") in place of curly ones.'
-            message += f"\n    {line[:200]}"
-        raise AssignmentError(message) from error
+        raise AssignmentError(_syntax_message(file, text, error)) from error
 
 
-def _tables(value: Any) -> list[tuple[int, dict[str, Any]]]:
-    items = value if isinstance(value, list) else []
-    return [(index, item) for index, item in enumerate(items) if isinstance(item, dict)]
+def _syntax_message(file: Path, text: str, error: Exception) -> str:
+    """Word a TOML error, quoting its line if it names one."""
+    message = f"{file.name} is not valid TOML: {error}."
+    line_number = re.search(r"at line (\d+)", str(error))
+    if not line_number:
+        return message
+    line = text.split("\n")[int(line_number[1]) - 1].strip()
+    if re.search("[\u2018\u2019\u201c\u201d]", line):
+        message += ' Use straight quotes (") in place of curly ones.'
+    return f"{message}\n    {line[:200]}"
+
+
+def _tables(value: Any) -> dict[int, dict[str, Any]]:
+    """Return the tables in an unchecked list, by their index."""
+    if not isinstance(value, list):
+        return {}
+    return {index: item for index, item in enumerate(value) if isinstance(item, dict)}
 
 
 def _texts(value: Any) -> list[str]:
-    return [item for item in value if isinstance(item, str)] if isinstance(value, list) else []
+    """Return the strings in an unchecked list."""
+    if not isinstance(value, list):
+        return []
+    return [item for item in value if isinstance(item, str)]
 
 
 def _normalise_paths(keys: dict[str, Any]) -> None:
-    def normal(value: Any, key: str) -> Any:
-        if isinstance(value, list):
-            return [normal(item, key) for item in value]
-        if not value or not isinstance(value, str):
-            return value
-        path = posixpath.normpath(value.replace("\\", "/"))
-        # These are compared with trees, whose accents are composed. The rest go to the disk.
-        return unicodedata.normalize("NFC", path) if key in ("submit", "judges") else path
-
-    for table in (keys, *(suite for _, suite in _tables(keys.get("suites")))):
+    """Rewrite the paths of an assignment and of its suites in POSIX form, in place."""
+    for table in (keys, *_tables(keys.get("suites")).values()):
         for key in table.keys() & _PATH_KEYS:
-            table[key] = normal(table[key], key)
+            table[key] = _normalised(table[key], key)
+
+
+def _normalised(value: Any, key: str) -> Any:
+    if isinstance(value, list):
+        return [_normalised(item, key) for item in value]
+    if not value or not isinstance(value, str):
+        return value
+    path = posixpath.normpath(value.replace("\\", "/"))
+    # These are compared with trees, whose accents are composed. The rest go to the disk.
+    if key in ("submit", "judges"):
+        return unicodedata.normalize("NFC", path)
+    return path
 
 
 def _repeated(names: Iterable[str]) -> list[str]:
@@ -147,7 +167,7 @@ def _repeated(names: Iterable[str]) -> list[str]:
 
 
 def _conflicts(keys: dict[str, Any], where: str) -> Iterator[str]:
-    """Faults between keys. It reads the raw values, so that one fault hides no other."""
+    """Yield the faults between keys. This reads raw values, so that one fault hides no other."""
     unknown = keys.keys() - set(AssignmentTable.__struct_fields__)
     if "reference" in keys and "manifest" in keys:
         yield f"{where} has both `reference` and `manifest`. Only a student kit has `manifest`."
@@ -159,12 +179,16 @@ def _conflicts(keys: dict[str, Any], where: str) -> Iterator[str]:
             yield f"{where}.submit names `{path}`. Give a file's path within the template."
     for path in _repeated(submit):
         yield f"{where}.submit names `{path}` twice."
+    yield from _suite_conflicts(keys, submit, where)
+
+
+def _suite_conflicts(keys: dict[str, Any], submit: list[str], where: str) -> Iterator[str]:
     if keys.get("suites") == [] and "manifest" not in keys:
         yield f"{where}.suites must be a list of tables (at least 1), not an empty list."
     suites = _tables(keys.get("suites"))
-    for name in _repeated(_texts([suite.get("name") for _, suite in suites])):
+    for name in _repeated(_texts([suite.get("name") for suite in suites.values()])):
         yield f"{where}.suites has more than one suite with the name `{name}`. Give each its own."
-    for index, suite in suites:
+    for index, suite in suites.items():
         for path in _texts(suite.get("judges")):
             if submit and path not in submit:
                 yield (

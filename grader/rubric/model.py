@@ -1,4 +1,4 @@
-"""The keys of `rubric.toml`, and an assignment with its paths resolved."""
+"""The tables of `rubric.toml` as classes, and the `Assignment` that is read from them."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -91,7 +91,9 @@ class RubricTable(Table, frozen=True, kw_only=True):
 class Assignment:
     """One assignment, checked and read from disk.
 
-    File contents are keyed by relative POSIX path, with source as UTF-8 and without litter.
+    `open_assignment` makes it, and nothing changes it afterwards. Its template holds every file of
+    `submit`, and so does its reference. File contents are keyed by relative POSIX path. Source is
+    UTF-8, and ignored files are left out.
     """
 
     name: str

@@ -12,7 +12,7 @@ from grader.suggestions import nearest
 
 
 def nearest_path(root: Path, path: str) -> str:
-    """A sentence, after a space, that offers an existing path spelled like this one. Or nothing."""
+    """Return a sentence, after a space, that offers an existing path spelled like this, if any."""
     found = Path()
     for part in PurePath(path).parts:
         if not os.path.exists(root / found / part):
@@ -28,19 +28,19 @@ def nearest_path(root: Path, path: str) -> str:
 
 
 def list_files(folder: Path, without: Collection[Path] = ()) -> dict[str, Path]:
-    """The files under a folder, by relative POSIX path. `without` holds real paths to pass over."""
+    """List the files under a folder by relative POSIX path, skipping the real paths `without`."""
 
-    def walk(here: Path, prefix: str, above: frozenset[Path]) -> Iterator[tuple[str, Path]]:
+    def walk(here: Path, prefix: str, ancestors: frozenset[Path]) -> Iterator[tuple[str, Path]]:
         names = sorted(os.listdir(here))
-        environment = is_environment(here.name if prefix else "", names)
+        in_environment = is_environment(here.name if prefix else "", names)
         for name in names:
             path = Path(os.path.realpath(here / name))
             is_folder = os.path.isdir(path)
-            if is_ignored(name, folder=is_folder, in_environment=environment) or path in without:
+            if is_ignored(name, folder=is_folder, in_environment=in_environment) or path in without:
                 continue
             key = prefix + unicodedata.normalize("NFC", name)
-            if is_folder and path not in above:
-                yield from walk(here / name, f"{key}/", above | {path})
+            if is_folder and path not in ancestors:  # A link may lead back to an ancestor.
+                yield from walk(here / name, f"{key}/", ancestors | {path})
             elif os.path.isfile(path):
                 yield key, here / name
 
@@ -53,7 +53,7 @@ def is_test_name(name: str) -> bool:
 
 
 def find_tests(root: Path, entry: str) -> list[Path]:
-    """The test files that one entry of `tests` means: a file, a folder or a pattern."""
+    """Return the test files that one entry of `tests` means: a file, a folder or a pattern."""
     if not entry or "\0" in entry:
         return []
     if os.path.isfile(root / entry):

@@ -1,4 +1,4 @@
-"""What `validate` finds."""
+"""The problems that `grader validate` can find in an assignment, and how severe each is."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -31,7 +31,7 @@ SEVERITIES: dict[str, Literal["error", "warning"]] = {
 
 @dataclass(frozen=True)
 class Problem:
-    """Something that would go wrong on the day."""
+    """A fault of an assignment that would show when students are graded, and where it lies."""
 
     rule: str
     file: Path
@@ -47,15 +47,20 @@ class Problem:
 def in_rubric(
     assignment: Assignment, rule: str, value: str, message: str, key: str = ""
 ) -> Problem:
-    """A problem at the assignment's first line that has `key` and `value`."""
+    """Return a problem located at the assignment's first line that has `key` and `value`."""
     lines = assignment.rubric.read_text(encoding="utf-8", errors="replace").split("\n")
     table = key_path("assignments", assignment.name)
-    heads = (f"[{table}]", f"[{table}.")
-    start = next((n for n, line in enumerate(lines) if any(h in line for h in heads)), 0)
-    quoted = (f'"{value}"', f"'{value}'")
-    found = (
-        n
-        for n in range(start, len(lines))
-        if key in lines[n] and any(q in lines[n] for q in quoted)
-    )
-    return Problem(rule, assignment.rubric, next(found, start) + 1, message)
+    start = _header_index(lines, table)
+    for index in range(start, len(lines)):
+        line = lines[index]
+        if key in line and (f'"{value}"' in line or f"'{value}'" in line):
+            return Problem(rule, assignment.rubric, index + 1, message)
+    return Problem(rule, assignment.rubric, start + 1, message)
+
+
+def _header_index(lines: list[str], table: str) -> int:
+    """Return the index of the first header of this table or of one within it, or else 0."""
+    for index, line in enumerate(lines):
+        if f"[{table}]" in line or f"[{table}." in line:
+            return index
+    return 0

@@ -1,4 +1,4 @@
-"""What all tables of `rubric.toml` share."""
+"""The base classes of the tables of `rubric.toml`."""
 
 from typing import Annotated
 
@@ -19,7 +19,7 @@ class Price(Table, frozen=True, kw_only=True):
 
 
 class Charges(Table, frozen=True, kw_only=True):
-    """A table that prices findings. A subclass lists its rules' names in `RULES`."""
+    """A table that sets deductions for findings. A subclass names its rules in `RULES`."""
 
     deduction: Points = 1
     cap: Points | None = None

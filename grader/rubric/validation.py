@@ -19,7 +19,7 @@ from grader.rubric.model import RubricTable
 from grader.rubric.table import Charges
 from grader.suggestions import nearest, suggestion
 
-_LARGEST = 10**15
+_LARGEST_NUMBER = 10**15
 _KINDS: dict[type[inspect.Type], str] = {
     inspect.BoolType: "true or false",
     inspect.DateTimeType: "a date and time, such as 2030-03-04T23:59:00",
@@ -28,34 +28,44 @@ _KINDS: dict[type[inspect.Type], str] = {
     inspect.DictType: "a table",
     inspect.StructType: "a table",
 }
+_LIST_KINDS: dict[type[inspect.Type], str] = {
+    inspect.StructType: "a list of tables",
+    inspect.StrType: "a list of texts in quotes",
+}
 
 
 def key_path(where: str, key: str) -> str:
-    """The dotted name of a key, as TOML would write it."""
-    key = key if re.fullmatch(r"[\w-]+", key) else json.dumps(key, ensure_ascii=False)
+    """Return the dotted name of a key, as TOML would write it."""
+    if not re.fullmatch(r"[\w-]+", key):
+        key = json.dumps(key, ensure_ascii=False)
     return f"{where}.{key}" if where else key
 
 
 def faults_in(value: Any, annotation: Any, where: str = "") -> list[str]:
-    """Each way in which the value does not fit the type, as a sentence that starts with its key."""
-    if isinstance(value, int | float) and not abs(value) < _LARGEST:
+    """Return each way in which the value does not fit the type, as a sentence.
+
+    `where` is the value's dotted key, with which each sentence starts.
+    """
+    # Written with `not` so that it catches NaN too.
+    if isinstance(value, int | float) and not abs(value) < _LARGEST_NUMBER:
         return [f"{where} must be {_describe(inspect.type_info(annotation))}, not {_show(value)}."]
     try:
         msgspec.convert(value, annotation)
     except msgspec.ValidationError as error:
-        return list(_faults_within(value, annotation, where)) or [
-            _explain(value, annotation, where, error)
-        ]
+        inner_faults = list(_faults_within(value, annotation, where))
+        return inner_faults or [_explain(value, annotation, where, error)]
     return list(_faults_within(value, annotation, where))
 
 
-def _options(annotation: Any) -> Iterator[Any]:
-    origin, arguments = typing.get_origin(annotation), typing.get_args(annotation)
+def _alternatives(annotation: Any) -> Iterator[Any]:
+    """Yield each member of a union, or the type itself, without `Annotated`."""
+    origin = typing.get_origin(annotation)
+    arguments = typing.get_args(annotation)
     if origin is typing.Annotated:
-        yield from _options(arguments[0])
+        yield from _alternatives(arguments[0])
     elif origin in (typing.Union, types.UnionType):
         for argument in arguments:
-            yield from _options(argument)
+            yield from _alternatives(argument)
     else:
         yield annotation
 
@@ -65,8 +75,10 @@ def _is_table(option: Any) -> bool:
 
 
 def _faults_within(value: Any, annotation: Any, where: str) -> Iterator[str]:
-    for option in _options(annotation):
-        origin, arguments = typing.get_origin(option), typing.get_args(option)
+    """Yield the faults of the items of a table or a list."""
+    for option in _alternatives(annotation):
+        origin = typing.get_origin(option)
+        arguments = typing.get_args(option)
         if isinstance(value, dict) and _is_table(option):
             yield from _faults_in_table(value, option, where)
         elif isinstance(value, dict) and origin is dict:
@@ -80,20 +92,15 @@ def _faults_within(value: Any, annotation: Any, where: str) -> Iterator[str]:
 def _faults_in_table(values: dict[str, Any], table: Any, where: str) -> Iterator[str]:
     fields = {field.encode_name: field for field in _fields(table)}
     subject = where or "the top level"
-    meant = set()
+    misspelt = set()  # A misspelt key is one fault, so it is not reported as missing too.
     for key, value in values.items():
         if key in fields:
             yield from faults_in(value, fields[key].type, key_path(where, key))
-            continue
-        homes = list(dict.fromkeys(_homes(key, RubricTable, "")))
-        close = nearest(key, fields)
-        meant.add(close)
-        advice = suggestion(key, fields) if close or not homes else ""
-        if len(homes) == 1 or (homes and not close):
-            advice += f" `{key}` belongs in {' or '.join(homes)}."
-        yield f"{subject} has no key `{key}`.{advice}"
+        else:
+            misspelt.add(nearest(key, fields))
+            yield f"{subject} has no key `{key}`.{_unknown_key_advice(key, list(fields))}"
     for key, field in fields.items():
-        if field.required and key not in values and key not in meant:
+        if field.required and key not in values and key not in misspelt:
             yield f"{subject} needs the key `{key}`: {_describe(inspect.type_info(field.type))}."
     if issubclass(table, Charges) and isinstance(values.get("rules"), dict):
         known = getattr(table, "RULES", ())
@@ -102,45 +109,62 @@ def _faults_in_table(values: dict[str, Any], table: Any, where: str) -> Iterator
                 yield f"{where}.rules has no rule `{rule}`.{suggestion(rule, known)}"
 
 
+def _unknown_key_advice(key: str, valid: list[str]) -> str:
+    """Return sentences, each after a space, on what was meant or where the key belongs."""
+    other_tables = list(dict.fromkeys(_tables_with_key(key, RubricTable, "")))
+    has_close_key = bool(nearest(key, valid))
+    advice = ""
+    if has_close_key or not other_tables:
+        advice += suggestion(key, valid)
+    if len(other_tables) == 1 or (other_tables and not has_close_key):
+        advice += f" `{key}` belongs in {' or '.join(other_tables)}."
+    return advice
+
+
 @functools.cache
 def _fields(table: Any) -> tuple[msgspec.structs.FieldInfo, ...]:
     return msgspec.structs.fields(table)
 
 
-def _homes(key: str, annotation: Any, where: str) -> Iterator[str]:
-    """The tables that do have the key: in TOML it is easily written under the wrong header."""
-    for option in _options(annotation):
+def _tables_with_key(key: str, annotation: Any, where: str) -> Iterator[str]:
+    """Yield the tables that have the key: in TOML it is easily put under the wrong header."""
+    for option in _alternatives(annotation):
         if _is_table(option):
             for field in _fields(option):
                 if field.encode_name == key:
                     yield where or "the top level"
-                yield from _homes(key, field.type, key_path(where, field.encode_name))
+                yield from _tables_with_key(key, field.type, key_path(where, field.encode_name))
         elif typing.get_origin(option) is dict:
-            yield from _homes(key, typing.get_args(option)[1], f"{where}.NAME")
+            yield from _tables_with_key(key, typing.get_args(option)[1], f"{where}.NAME")
         elif typing.get_origin(option) in (tuple, list):
-            yield from _homes(key, typing.get_args(option)[0], where)
+            yield from _tables_with_key(key, typing.get_args(option)[0], where)
 
 
 def _explain(value: Any, annotation: Any, where: str, error: msgspec.ValidationError) -> str:
-    options = list(_options(annotation))
+    """Word the fault of a value that is wrong as a whole, with a hint if there is one."""
+    options = list(_alternatives(annotation))
     if isinstance(value, dict) and any(map(_is_table, options)):
         # Every key is sound by itself, so the table's own `__post_init__` objected.
         return f"{where}: {str(error).removesuffix('.')}."
     info = inspect.type_info(annotation)
     fault = f"{where} must be {_describe(info)}, not {_show(value)}."
-    choices = [
-        str(choice)
-        for option in options
-        if typing.get_origin(option) is typing.Literal
-        for choice in typing.get_args(option)
-    ]
-    if isinstance(value, str) and (meant := nearest(value, choices)):
-        return f"{fault} Did you mean `{meant}`?"
+    if isinstance(value, str):
+        meant = nearest(value, _literal_choices(options))
+        if meant:
+            return f"{fault} Did you mean `{meant}`?"
     if _fits([value], annotation) or (isinstance(value, dict) and "a list of tables" in fault):
         if isinstance(value, dict):
             return f"{fault} Write its header with two pairs of brackets: [[{where}]]."
         return f"{fault} Write [{_show(value)}]."
     return fault
+
+
+def _literal_choices(options: list[Any]) -> list[str]:
+    choices: list[str] = []
+    for option in options:
+        if typing.get_origin(option) is typing.Literal:
+            choices.extend(map(str, typing.get_args(option)))
+    return choices
 
 
 def _fits(value: Any, annotation: Any) -> bool:
@@ -152,34 +176,48 @@ def _fits(value: Any, annotation: Any) -> bool:
 
 
 def _describe(info: inspect.Type) -> str:
+    """Name a type in an instructor's words, such as "a whole number (at least 1)"."""
     match info:
         case inspect.Metadata():
             return _describe(info.type)
         case inspect.UnionType():
-            left_out: list[type] = [inspect.NoneType]
-            if any(isinstance(each, inspect.FloatType) for each in info.types):
-                left_out.append(inspect.IntType)
-            return " or ".join(_describe(each) for each in info.types if type(each) not in left_out)
+            return _describe_union(info)
         case inspect.LiteralType():
             return " or ".join(map(_show, info.values))
-        case inspect.IntType() | inspect.FloatType():
-            kind = "a whole number" if isinstance(info, inspect.IntType) else "a number"
-            bounds = {"above": info.gt, "at least": info.ge, "below": info.lt, "at most": info.le}
-            said = [f"{word} {bound:,.15g}" for word, bound in bounds.items() if bound is not None]
-            return f"{kind} ({', '.join(said)})" if said else kind
+        case inspect.IntType():
+            return "a whole number" + _describe_bounds(info)
+        case inspect.FloatType():
+            return "a number" + _describe_bounds(info)
         case inspect.StrType():
-            form = f" that matches {info.pattern}" if info.pattern else ""
-            return f"{'some ' if info.min_length else ''}text in quotes{form}"
+            text = "some text in quotes" if info.min_length else "text in quotes"
+            return f"{text} that matches {info.pattern}" if info.pattern else text
         case inspect.CollectionType():
-            items = {inspect.StructType: " of tables", inspect.StrType: " of texts in quotes"}
-            least = f" (at least {info.min_length})" if info.min_length else ""
-            return f"a list{items.get(type(info.item_type), '')}{least}"
+            kind = _LIST_KINDS.get(type(info.item_type), "a list")
+            return f"{kind} (at least {info.min_length})" if info.min_length else kind
         case inspect.DictType() if info.min_length:
             return "a table with at least one entry"
     return _KINDS.get(type(info), "another kind of value")
 
 
+def _describe_union(info: inspect.UnionType) -> str:
+    left_out: list[type] = [inspect.NoneType]  # TOML has no null.
+    if any(isinstance(each, inspect.FloatType) for each in info.types):
+        left_out.append(inspect.IntType)  # "A number" covers whole numbers.
+    return " or ".join(_describe(each) for each in info.types if type(each) not in left_out)
+
+
+def _describe_bounds(info: inspect.IntType | inspect.FloatType) -> str:
+    bounds = {"above": info.gt, "at least": info.ge, "below": info.lt, "at most": info.le}
+    phrases = [f"{word} {bound:,.15g}" for word, bound in bounds.items() if bound is not None]
+    return f" ({', '.join(phrases)})" if phrases else ""
+
+
 def _show(value: Any) -> str:
-    if isinstance(value, dict | list):
-        return f"{'a' if value else 'an empty'} {'table' if isinstance(value, dict) else 'list'}"
-    return json.dumps(value, ensure_ascii=False) if isinstance(value, str | bool) else str(value)
+    """Write a value as TOML would. Of a table or a list, give only its kind."""
+    if isinstance(value, dict):
+        return "a table" if value else "an empty table"
+    if isinstance(value, list):
+        return "a list" if value else "an empty list"
+    if isinstance(value, str | bool):
+        return json.dumps(value, ensure_ascii=False)
+    return str(value)

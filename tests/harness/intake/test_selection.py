@@ -1,12 +1,11 @@
-import io
 import subprocess
 import sys
-import zipfile
 
 import pytest
 from courses import write_course, write_tree
 from hypothesis import given
 from hypothesis import strategies as st
+from zip_samples import zipped
 
 from grader.errors import InputError
 from grader.intake.reader import choose_assignment, read_submission, take_submission
@@ -53,19 +52,17 @@ def take(rubric):
     return lambda tree, name="bags": take_submission("work", tree, assignments[name])
 
 
+@pytest.fixture(scope="module")
+def stats(tmp_path_factory):
+    """An assignment with one required file, and no `files` table."""
+    return open_assignment(load_rubric(write_course(tmp_path_factory.mktemp("stats"))), "stats")
+
+
 def under(folder, files):
     return {f"{folder}/{name}": data for name, data in files.items()}
 
 
-def zipped(files):
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w") as archive:
-        for name, data in files.items():
-            archive.writestr(name, data)
-    return buffer.getvalue()
-
-
-def charges(submission):
+def findings(submission):
     return [(finding.rule, finding.file) for finding in submission.findings]
 
 
@@ -90,7 +87,7 @@ def test_wrapper_folders_are_noted_and_free(take):
     assert submission.files == WORK
     assert submission.origins["bag.py"] == "Zoë K/lab 1/src/bag.py"
     assert "`Zoë K/lab 1/src/`" in notes(submission)
-    assert charges(submission) == []
+    assert findings(submission) == []
 
 
 @pytest.mark.parametrize(
@@ -101,17 +98,17 @@ def test_wrapper_folders_are_noted_and_free(take):
         *("Big_Bag (1).py.txt", "big_bag.txt", "big_bag", "mira_big_bag.py", "big_bagg.py"),
     ],
 )
-def test_a_misnamed_file_is_graded_noted_and_charged_once(take, name):
+def test_a_misnamed_file_is_graded_noted_and_reported_once(take, name):
     submission = take({"bag.py": BAG, name: BIG_BAG})
     assert submission.files == WORK
     assert f"`{name}` was graded as `big_bag.py`" in notes(submission)
-    assert charges(submission) == [("wrong-name", "big_bag.py")]
+    assert findings(submission) == [("wrong-name", "big_bag.py")]
 
 
 @pytest.mark.parametrize("mark", ["-1", "-0f8fad5b-d9cb-469f-a165-70867728950e"])
 def test_what_a_course_system_adds_to_a_name_is_free(take, mark):
     submission = take({f"bag{mark}.py": BAG, "big_bag.py": BIG_BAG})
-    assert (submission.files, charges(submission)) == (WORK, [])
+    assert (submission.files, findings(submission)) == (WORK, [])
 
 
 @pytest.mark.parametrize(
@@ -140,7 +137,7 @@ def test_a_changed_or_renamed_provided_file_gives_way_to_ours(take):
     submission = take(WORK | {"bag.py": b"from Item import Item\n" + BAG, "Item.py": b"mine"})
     assert submission.files == WORK | {"bag.py": b"from item import Item\n" + BAG}
     assert "`Item.py` differs from the provided `item.py`" in notes(submission)
-    assert charges(submission) == []
+    assert findings(submission) == []
 
 
 def test_encodings_are_repaired_and_noted(take):
@@ -157,7 +154,7 @@ def test_two_versions_of_a_file_are_both_named_and_neither_is_guessed(take, riva
 
 
 @pytest.mark.parametrize(
-    ("path", "data", "charged"),
+    ("path", "data", "is_extra"),
     [
         ("bag (1).py", BAG.replace(b"\n", b"\r\n"), False),
         ("starter/bag.py", STUBS["bag.py"], False),
@@ -166,17 +163,19 @@ def test_two_versions_of_a_file_are_both_named_and_neither_is_guessed(take, riva
         ("checks/bag.py", b"print('no class here')\n", True),
     ],
 )
-def test_a_namesake_that_is_no_second_version_is_passed_over_and_named(take, path, data, charged):
+def test_a_file_of_the_same_name_that_is_no_second_version_is_passed_over_and_named(
+    take, path, data, is_extra
+):
     submission = take(WORK | {path: data})
     assert submission.files == WORK
     assert f"`bag.py` was graded, and not `{path}`" in notes(submission)
-    assert charges(submission) == [("extra-file", path)] * charged
+    assert findings(submission) == ([("extra-file", path)] if is_extra else [])
 
 
 @pytest.mark.parametrize("path", ["bag (1).py", "bag_final.py"])
 def test_real_work_wins_over_the_untouched_template_under_the_right_name(take, path):
     submission = take(WORK | {"bag.py": STUBS["bag.py"], path: BAG})
-    assert (submission.files, charges(submission)) == (WORK, [("wrong-name", "bag.py")])
+    assert (submission.files, findings(submission)) == (WORK, [("wrong-name", "bag.py")])
 
 
 def test_a_template_that_is_a_right_answer_counts_as_a_version(tmp_path):
@@ -204,21 +203,21 @@ def test_helpers_packages_and_data_that_the_work_uses_come_along_free(take):
         "level-1.txt": b"1",
     }
     submission = take(under("lab", WORK | own))
-    assert (submission.files, charges(submission)) == (WORK | own, [])
+    assert (submission.files, findings(submission)) == (WORK | own, [])
 
 
 def test_what_the_work_uses_is_also_found_in_the_project_folder_above_it(take):
     work = WORK | {"bag.py": b"import own\nopen('words.txt')\n" + BAG}
     above = {"own.py": b"x = 1\n", "words.txt": b"w"}
     submission = take(under("lab/src", work) | under("lab", above))
-    assert (submission.files, charges(submission)) == (work | above, [])
+    assert (submission.files, findings(submission)) == (work | above, [])
 
 
-def test_unused_source_stays_behind_and_a_folder_of_extras_is_charged_once(take):
+def test_unused_source_stays_behind_and_a_folder_of_extras_is_reported_once(take):
     extras = {"scratch.py": b"1 +", "notes.txt": b"n", "pics/1.png": b"1", "pics/2.png": b"2"}
     submission = take(WORK | extras)
     assert submission.files.keys() == WORK.keys() | extras.keys() - {"scratch.py"}
-    assert charges(submission) == [
+    assert findings(submission) == [
         ("extra-file", path) for path in ("notes.txt", "pics/1.png", "scratch.py")
     ]
 
@@ -245,25 +244,28 @@ def test_the_kit_and_what_tools_leave_in_it_are_free(take):
         *("essay.PDF", "diagrams/a/b.png"),
     ]
     submission = take(under("kit", WORK | dict.fromkeys(kit, b"")))
-    assert (submission.files, charges(submission)) == (WORK, [])
+    assert (submission.files, findings(submission)) == (WORK, [])
 
 
-def test_a_missing_file_is_named_and_charged_once_even_under_a_strange_name(take):
+def test_a_missing_file_is_named_and_reported_once_even_under_a_strange_name(take):
     submission = take({"bag.py": BAG, "part2.py": BIG_BAG})
     assert submission.problems == ("`big_bag.py` is missing.",)
-    assert charges(submission) == [("missing-file", "big_bag.py")]
+    assert findings(submission) == [("missing-file", "big_bag.py")]
 
 
-def test_the_only_source_sent_is_the_only_one_asked_for_under_any_name(tmp_path):
-    assignment = open_assignment(load_rubric(write_course(tmp_path)), "stats")
-    work = assignment.reference["stats.py"]
+def test_the_only_source_sent_is_the_only_one_asked_for_under_any_name(stats):
+    work = stats.reference["stats.py"]
+    assert take_submission("work", {"homework.py": work}, stats).files == {"stats.py": work}
 
-    def files(tree):
-        return take_submission("work", tree, assignment).files
 
-    assert files({"homework.py": work}) == {"stats.py": work}
-    assert "stats.py" not in files({"homework.py": BAG})
-    assert "stats.py" not in files({"first.py": work, "second.py": work + b"# 2"})
+def test_the_only_source_sent_must_still_define_what_was_asked_for(stats):
+    assert "stats.py" not in take_submission("work", {"homework.py": BAG}, stats).files
+
+
+def test_of_two_sources_under_other_names_neither_is_guessed(stats):
+    work = stats.reference["stats.py"]
+    tree = {"first.py": work, "second.py": work + b"# 2"}
+    assert "stats.py" not in take_submission("work", tree, stats).files
 
 
 def test_a_file_with_a_longer_name_never_stands_in_for_a_missing_one(take):
@@ -283,23 +285,27 @@ def test_an_empty_or_foreign_submission_is_named_as_such(take, tree, words):
     submission = take(tree)
     assert len(submission.problems) == 1
     assert words in submission.problems[0]
-    assert charges(submission) == [("missing-file", "bag.py")]
+    assert findings(submission) == [("missing-file", "bag.py")]
 
 
-def test_nothing_is_charged_without_a_files_table_and_nothing_on_disk_changes(tmp_path):
-    assignment = open_assignment(load_rubric(write_course(tmp_path / "course")), "stats")
-    files = {"Stats.py": b"x = 1\r\n", "scratch.py": b""}
-    folder = write_tree(tmp_path / "mira", files)
-    submission = read_submission(folder, assignment)
+UNTIDY = {"Stats.py": b"x = 1\r\n", "scratch.py": b""}
+
+
+def test_without_a_files_table_untidy_work_is_repaired_and_has_no_findings(stats, tmp_path):
+    submission = read_submission(write_tree(tmp_path / "mira", UNTIDY), stats)
     assert (submission.name, submission.findings) == ("mira", ())
     assert submission.files == {"stats.py": b"x = 1\n"}
-    assert {path.name: path.read_bytes() for path in folder.iterdir()} == files
+
+
+def test_reading_a_submission_changes_nothing_on_disk(stats, tmp_path):
+    read_submission(write_tree(tmp_path, UNTIDY), stats)
+    assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == UNTIDY
 
 
 @pytest.mark.parametrize("beside", [{"README.txt": b""}, STUBS])
 def test_a_zip_is_opened_when_no_work_lies_beside_it(take, beside):
     submission = take(beside | {"lab.zip": zipped(WORK)})
-    assert (submission.files, charges(submission)) == (WORK, [])
+    assert (submission.files, findings(submission)) == (WORK, [])
 
 
 def test_an_old_hand_in_zip_beside_the_work_is_not_a_second_version(take):
@@ -308,7 +314,13 @@ def test_an_old_hand_in_zip_beside_the_work_is_not_a_second_version(take):
 
 def test_a_zip_supplies_the_files_that_do_not_lie_beside_it(take):
     assert take({"bag.py": BAG, "rest.zip": zipped({"big_bag.py": BIG_BAG})}).files == WORK
+
+
+def test_a_zip_of_the_untouched_template_supplies_nothing(take):
     assert take({"bag.py": OTHER_BAG, "kit.zip": zipped(STUBS)}).files == {"bag.py": OTHER_BAG}
+
+
+def test_a_zip_that_must_be_opened_can_hold_a_second_version(take):
     with pytest.raises(InputError, match=r"`lab\.zip/bag\.py` and `bag\.py`"):
         take({"bag.py": OTHER_BAG, "lab.zip": zipped(WORK)})
 
@@ -331,7 +343,7 @@ def test_a_rar_that_may_hold_the_work_is_refused(take):
 def test_files_of_a_package_keep_their_places(take):
     files = PACKAGE | {"pkg/own.py": b"x = 1\n"}
     submission = take(under("lab", files | {"tests/__init__.py": b"#"}), "packaged")
-    assert (submission.files, charges(submission)) == (files, [])
+    assert (submission.files, findings(submission)) == (files, [])
 
 
 @pytest.mark.parametrize("statement", ["from . import Mod; f = Mod.f", "from .Mod import f"])
@@ -344,10 +356,10 @@ def test_a_java_project_is_flattened_with_its_helper_classes(take):
     helpers = {"Parts.java": b"class Node implements Comparable {}\n", "Comparable.java": b"\n"}
     tree = under("Lab/src/ca/lab", JAVA | {"Item.java": b"class Item {}\n"})
     tree |= under("Lab/src/ca/parts", helpers) | {"Lab/src/TestBag.java": b"import org.junit.*;"}
-    litter = ["bin/Bag.class", ".classpath", ".settings/x.prefs", "src/module-info.java"]
-    submission = take(tree | under("Lab", dict.fromkeys(litter, b"")), "bags-java")
+    ide_files = ["bin/Bag.class", ".classpath", ".settings/x.prefs", "src/module-info.java"]
+    submission = take(tree | under("Lab", dict.fromkeys(ide_files, b"")), "bags-java")
     assert submission.files == JAVA | helpers
-    assert charges(submission) == [("extra-file", "Lab/src/TestBag.java")]
+    assert findings(submission) == [("extra-file", "Lab/src/TestBag.java")]
 
 
 def test_two_versions_of_a_java_helper_are_both_named(take):
@@ -401,5 +413,8 @@ def test_an_unclear_assignment_is_an_error_that_lists_them(rubric, tree):
 def test_a_named_or_only_assignment_needs_no_files(rubric, tmp_path):
     assert choose_assignment(rubric, "items", WORK) == "items"
     assert choose_assignment(load_rubric(write_course(tmp_path)), None, {}) == "stats"
+
+
+def test_a_misspelt_assignment_gets_the_nearest_name(rubric):
     with pytest.raises(InputError, match="no assignment `bgas`. Did you mean `bags`"):  # noqa: RUF043
         choose_assignment(rubric, "bgas", WORK)

@@ -126,8 +126,12 @@ def test_harmless_links_and_pipes_stop_nothing(tmp_path, posix):
         (work / name).symlink_to(target)
     os.mkfifo(work / "pipe")
     assert read_tree(work) == WORK | {"c.py": WORK["a.py"]}
+
+
+def test_a_pipe_given_as_the_submission_is_refused(tmp_path, posix):
+    os.mkfifo(tmp_path / "pipe")
     with pytest.raises(InputError, match="ordinary file"):
-        read_tree(work / "pipe")
+        read_tree(tmp_path / "pipe")
 
 
 def test_a_name_that_is_not_utf_8_on_disk_becomes_text(tmp_path, posix):

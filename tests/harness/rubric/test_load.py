@@ -153,9 +153,12 @@ def test_each_fault_is_named_once_with_what_to_do(tmp_path, old, new, words):
     assert words in message
 
 
-def test_all_faults_are_reported_at_once(tmp_path):
+def test_all_faults_of_keys_are_reported_at_once(tmp_path):
     rubric = RUBRIC.replace("title", "titel").replace("6", 'true\njudges = ["x.py"]')
     assert len(faults(tmp_path, rubric)) == 3
+
+
+def test_all_faults_of_paths_are_reported_at_once(tmp_path):
     assert len(faults(tmp_path, RUBRIC.replace("/", "/no/"))) == 3
 
 
@@ -219,7 +222,7 @@ def test_a_folder_or_a_pattern_means_the_test_files_in_it(tmp_path, entries):
     ]
 
 
-def test_packages_support_and_data_are_read_without_litter(tmp_path):
+def test_packages_support_and_data_are_read_without_ignored_files(tmp_path):
     rubric = RUBRIC.replace(
         SUBMIT, 'submit = ["pkg/mod.py"]\nsupport = ["tests/fast.py"]\ndata = ["in/a", "in/b.txt"]'
     )
