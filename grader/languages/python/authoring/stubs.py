@@ -18,7 +18,7 @@ from grader.languages.python.authoring.directives import (
     without_marks,
 )
 from grader.languages.python.authoring.fields import undeclared_fields
-from grader.languages.python.authoring.unwritten import Unwritten
+from grader.languages.python.authoring.unimplemented import Unwritten
 
 _TO_DO = cst.parse_statement("raise NotImplementedError")
 _PASS = cst.parse_statement("pass")

@@ -14,7 +14,7 @@ from grader.languages.interface import language_named
 from grader.languages.python.authoring import directives as marks
 from grader.languages.python.authoring import syntax
 from grader.languages.python.authoring.stubs import Needs, Stubber
-from grader.languages.python.authoring.unwritten import Unwritten
+from grader.languages.python.authoring.unimplemented import Unwritten
 
 _HANDOUT = re.compile(r"handout(\.\w+)?", re.IGNORECASE)
 
