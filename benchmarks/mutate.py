@@ -27,24 +27,27 @@ ROOT = Path(__file__).resolve().parents[1]
 ASSIGNMENTS = {"cribbage": ROOT, "cards": ROOT, "rainfall": ROOT / "examples" / "rainfall"}
 
 
-def time_mutate(assignment: Assignment, jobs: int, *, weigh: bool) -> tuple[float, float, int]:
+def time_mutate(
+    assignment: Assignment, jobs: int, *, measure_memory: bool
+) -> tuple[float, float, int]:
     """Seconds from an empty cache, peak megabytes, and the mutants caught."""
     with tempfile.TemporaryDirectory() as scratch, Path(scratch, "log").open("w+") as log:
         command = [sys.executable, "-m", "grader", "mutate", "--out", scratch, "--jobs", str(jobs)]
         command += ["--rubric", str(assignment.rubric), "--assignment", assignment.name]
         environment = {**os.environ, "GRADER_CACHE": str(Path(scratch, "cache"))}
-        start, peak = time.perf_counter(), 0.0
+        peak = 0.0
+        start = time.perf_counter()
         run = subprocess.Popen(command, env=environment, stdout=log, stderr=log)
-        while weigh and run.poll() is None:
+        while measure_memory and run.poll() is None:
             peak = max(peak, megabytes(psutil.Process(run.pid)))
             with contextlib.suppress(subprocess.TimeoutExpired):
                 run.wait(0.2)
         run.wait()
         seconds = time.perf_counter() - start
         log.seek(0)
-        said = log.read()
-    caught = re.search(r"caught (\d+) of", said)
-    assert run.returncode == 0 and caught, said
+        output = log.read()
+    caught = re.search(r"caught (\d+) of", output)
+    assert run.returncode == 0 and caught, output
     return seconds, peak, int(caught[1])
 
 
@@ -56,7 +59,8 @@ def time_pytest(assignment: Assignment, mutants: list[Mutant]) -> tuple[float, i
     command += ["-p", "no:cacheprovider", "-p", "pytest_timeout", "--timeout=1"]
     command += ["--rootdir", str(assignment.root), "--disable-warnings", *tests]
     environment = {**os.environ, "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
-    seconds, caught = 0.0, 0
+    seconds = 0.0
+    caught = 0
     for mutant in mutants:
         with tempfile.TemporaryDirectory() as scratch:
             source = mutant.planted_in(assignment.reference[mutant.file])
@@ -67,7 +71,8 @@ def time_pytest(assignment: Assignment, mutants: list[Mutant]) -> tuple[float, i
             )
             seconds += time.perf_counter() - start
         assert done.returncode in (0, 1, 2), done.stdout.decode()
-        caught += done.returncode != 0
+        if done.returncode != 0:
+            caught += 1
     return seconds, caught
 
 
@@ -80,23 +85,20 @@ def main() -> int:
     for name in options.names:
         assignment = open_assignment(load_rubric(ASSIGNMENTS[name]), name)
         assert assignment.reference
-        mutants = [
-            mutant
-            for file in assignment.table.submit
-            for mutant in toolkit.mutants(
-                file, assignment.reference[file], assignment.template[file]
-            )
-        ]
+        mutants = []
+        for file in assignment.table.submit:
+            mutants += toolkit.mutants(file, assignment.reference[file], assignment.template[file])
         sample = mutants[:: options.every]
         plain, caught_plainly = time_pytest(assignment, sample)
-        seconds, _, caught = time_mutate(assignment, 1, weigh=False)
+        seconds, _, caught = time_mutate(assignment, 1, measure_memory=False)
         # A fast run counts only if it is right.
         assert options.every > 1 or caught == caught_plainly, (caught, caught_plainly)
-        ours, theirs = seconds / len(mutants), plain / len(sample)
+        ours = seconds / len(mutants)
+        theirs = plain / len(sample)
         figure = f"{theirs / ours:.2f}x ({1000 * ours:.0f} against {1000 * theirs:.0f} ms each)"
         what = f"{name}, {len(mutants)} mutants, against pytest"
         met.append(verdict(what, figure, ">= 3x", theirs / ours >= 3))
-        _, peak, _ = time_mutate(assignment, MOST_JOBS, weigh=True)
+        _, peak, _ = time_mutate(assignment, MOST_JOBS, measure_memory=True)
         what = f"{name}, memory of all, {MOST_JOBS} jobs"
         met.append(verdict(what, f"{peak:.0f} MB", "< 500 MB", peak < 500))
     return 0 if all(met) else 1

@@ -1,4 +1,4 @@
-"""The difference between two versions of a file, as lines."""
+"""Make and print the diff between two versions of a file."""
 
 import difflib
 
@@ -8,10 +8,12 @@ _COLOURS = {"-": "red", "+": "green"}
 
 
 def unified(old: bytes, new: bytes, context: int = 2) -> list[str]:
-    """The hunks of a unified diff, without the names of the files."""
-    before, after = (each.decode(errors="replace").removesuffix("\n") for each in (old, new))
-    lines = difflib.unified_diff(before.split("\n"), after.split("\n"), n=context, lineterm="")
-    return list(lines)[2:]
+    """The hunks of a unified diff, without the two lines that name the files."""
+    return list(difflib.unified_diff(_lines(old), _lines(new), n=context, lineterm=""))[2:]
+
+
+def _lines(data: bytes) -> list[str]:
+    return data.decode(errors="replace").removesuffix("\n").split("\n")
 
 
 def show_diff(console: Console, diff: tuple[str, ...]) -> None:

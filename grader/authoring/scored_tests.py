@@ -1,10 +1,7 @@
-"""Each test of a reference run, with its suite and what it is worth."""
+"""Each test of a reference run, with its suite and the points that it is worth."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from fractions import Fraction
-
-from msgspec.structs import replace
 
 from grader.grading import tests_by_id
 from grader.results import Results, SuiteResult, TestResult
@@ -15,11 +12,13 @@ from grader.test_id import TestId
 
 
 @dataclass(frozen=True, eq=False)
-class Stake:
+class ScoredTest:
+    """One test, and its share of its suite's points."""
+
     suite: Suite
     id: str
-    """As results name the test. It is unique within its suite."""
-    test: TestRecord
+    """The test's name in results. It is unique only within its suite."""
+    record: TestRecord
     points: Fraction
 
     @property
@@ -28,35 +27,26 @@ class Stake:
 
     @property
     def function(self) -> str:
+        """The ID without the case of a parametrized test."""
         return TestId.parse(self.id).function
 
 
-def stakes_of(assignment: Assignment, baseline: ReferenceRun) -> list[Stake]:
+def stakes_of(assignment: Assignment, baseline: ReferenceRun) -> list[ScoredTest]:
+    """Every test in suite order. Its points are found by scoring a submission that passes all."""
     suites = assignment.table.suites
-    tests = [tests_by_id(assignment, suite, baseline) for suite in suites]
-    flawless = tuple(
-        SuiteResult(
-            name=suite.name,
-            tests=tuple(
-                TestResult(id=i, outcome="passed", weight=t.weight) for i, t in own.items()
-            ),
+    records = {suite.name: tests_by_id(assignment, suite, baseline) for suite in suites}
+    all_passed = []
+    for suite in suites:
+        tests = tuple(
+            TestResult(id=test_id, outcome="passed", weight=record.weight)
+            for test_id, record in records[suite.name].items()
         )
-        for suite, own in zip(suites, tests, strict=True)
-    )
-    results = Results(assignment=assignment.name, status="graded", suites=flawless)
-    scored = score(results, assignment.table).suites
-    return [
-        Stake(suite, test.id, own[test.id], Fraction(test.max_score).limit_denominator())
-        for suite, own, result in zip(suites, tests, scored, strict=True)
-        for test in result.tests
-    ]
+        all_passed.append(SuiteResult(name=suite.name, tests=tests))
+    results = Results(assignment=assignment.name, status="graded", suites=tuple(all_passed))
 
-
-def with_only(baseline: ReferenceRun, stakes: Iterable[Stake]) -> ReferenceRun:
-    """The same reference run, with no tests but these."""
-    keys = {stake.test.key for stake in stakes}
-    groups = {
-        visibility: replace(group, tests=[test for test in group.tests if test.key in keys])
-        for visibility, group in baseline.groups.items()
-    }
-    return replace(baseline, groups=groups)
+    scored = []
+    for suite, result in zip(suites, score(results, assignment.table).suites, strict=True):
+        for test in result.tests:
+            points = Fraction(test.max_score).limit_denominator()
+            scored.append(ScoredTest(suite, test.id, records[suite.name][test.id], points))
+    return scored

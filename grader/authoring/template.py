@@ -16,18 +16,19 @@ from grader.rubric.load import load_rubric, open_assignment
 from grader.rubric.model import Assignment, Rubric
 from grader.running.suite_files import test_sources
 
-_KEPT = Path(".grader", "replaced")
+_BACKUPS = Path(".grader", "replaced")
+_ABOUT_TEMPLATE = re.compile(r"\.template (names|is empty)|in the template \(")
 
 
 @dataclass(frozen=True)
 class TemplateFile:
-    """A file of the template that was not what the reference gives."""
+    """A file of the template that differed from what the reference gives."""
 
     path: Path
     diff: tuple[str, ...]
     is_new: bool
     kept_at: Path | None = None
-    """Where its former contents now are."""
+    """The backup of its former contents, if one was made."""
 
 
 def template(
@@ -43,8 +44,9 @@ def template(
     root = loaded.path.parent
     folder = root / table.template
     opened = open_without_template(loaded, name)
-    changed, writes = [], {}
-    for file, data in derived(opened, toolkit).items():
+    changed = []
+    writes = {}
+    for file, data in derive_template(opened, toolkit).items():
         path = folder / file
         if path.resolve() == (root / (table.reference or "") / file).resolve():
             if file not in table.submit:
@@ -54,22 +56,24 @@ def template(
                 "replace the solution. Give `template` a folder of its own."
             )
         old = path.read_bytes() if path.is_file() else None
-        if old is not None and _as_text(file, old) == _as_text(file, data):
+        if old is not None and _normalized(file, old) == _normalized(file, data):
             continue
-        writes[path], kept_at = data, None
+        writes[path] = data
+        backup = None
         if old and not check and old != (opened.reference or {})[file]:
-            # It may have been written by hand.
-            kept_at = root / _KEPT / hashlib.sha256(old).hexdigest()[:8] / path.name
-            writes |= {kept_at: old, root / _KEPT / ".gitignore": b"*\n"}
-        diff = tuple(unified(_as_text(file, old or b""), _as_text(file, data)))
-        changed.append(TemplateFile(path, diff, old is None, kept_at))
+            # It may have been written by hand, so keep a copy.
+            backup = root / _BACKUPS / hashlib.sha256(old).hexdigest()[:8] / path.name
+            writes[backup] = old
+            writes[root / _BACKUPS / ".gitignore"] = b"*\n"
+        diff = tuple(unified(_normalized(file, old or b""), _normalized(file, data)))
+        changed.append(TemplateFile(path, diff, is_new=old is None, kept_at=backup))
     if not check:
         write_files(writes)
     return changed
 
 
 def open_without_template(rubric: Rubric, name: str) -> Assignment:
-    """The template may be absent or incomplete, so the reference stands in for it."""
+    """Open an assignment whose template may be absent or incomplete. The reference stands in."""
     tables = rubric.table.assignments
     table = tables[name]
     stand_in = structs.replace(table, template=table.reference or "")
@@ -78,18 +82,20 @@ def open_without_template(rubric: Rubric, name: str) -> Assignment:
     try:
         return open_assignment(replace(rubric, table=both), name)
     except AssignmentError as error:
-        said = [line for line in str(error).split("\n") if not _ABOUT_TEMPLATE.search(line)]
-        raise AssignmentError("\n".join(said)) from error
+        # Each fault of the reference is reported of the stand-in too. Drop those repeats.
+        lines = [line for line in str(error).split("\n") if not _ABOUT_TEMPLATE.search(line)]
+        raise AssignmentError("\n".join(lines)) from error
 
 
-_ABOUT_TEMPLATE = re.compile(r"\.template (names|is empty)|in the template \(")
-
-
-def derived(assignment: Assignment, toolkit: Toolkit) -> dict[str, bytes]:
+def derive_template(assignment: Assignment, toolkit: Toolkit) -> dict[str, bytes]:
+    """The files that the template should have."""
     tests = {**test_sources(assignment), **assignment.support}
     return toolkit.derive(assignment.reference or {}, assignment.table.submit, tests)
 
 
-def _as_text(file: str, data: bytes) -> bytes:
-    """Git and editors change line ends, which is no drift."""
-    return decode_text(data)[0].encode() if b"\0" not in data or file.endswith(".py") else data
+def _normalized(file: str, data: bytes) -> bytes:
+    """A text file as UTF-8 with plain line ends, since Git and editors change both."""
+    is_binary = b"\0" in data and not file.endswith(".py")
+    if is_binary:
+        return data
+    return decode_text(data)[0].encode()

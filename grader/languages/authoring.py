@@ -1,4 +1,7 @@
-"""What authoring can ask of a language. A language need not have a toolkit."""
+"""The interface between the authoring commands and a language.
+
+`template` and `mutate` need a language's `Toolkit`. `validate` uses it if there is one.
+"""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -29,12 +32,13 @@ class Mutant:
     """A test that runs no statement which starts on these lines will not notice it."""
 
     def planted_in(self, source: bytes) -> bytes:
+        """The file's source with this fault applied."""
         return source[: self.span[0]] + self.text.encode() + source[self.span[1] :]
 
 
 @dataclass
 class PlainRun:
-    """The reference under plain pytest. Tests are known by their keys."""
+    """The results of the reference under plain pytest, by each test's key."""
 
     passed: dict[str, dict[Order, bool]] = field(default_factory=dict)
     lines: dict[str, frozenset[tuple[str, int]]] = field(default_factory=dict)
@@ -42,10 +46,12 @@ class PlainRun:
 
 
 class Toolkit(Protocol):
+    """What a language can do for an instructor who is writing an assignment."""
+
     def derive(
         self, reference: Mapping[str, bytes], submit: Sequence[str], tests: Mapping[str, bytes]
     ) -> dict[str, bytes]:
-        """The files of a template."""
+        """The files of a template: stubs of `submit`, and the other files that students need."""
 
     def unmarked_answers(
         self, file: str, solution: bytes, stub: bytes
@@ -53,7 +59,7 @@ class Toolkit(Protocol):
         """The line and name of each function that the stub gives away."""
 
     def mutants(self, file: str, solution: bytes, stub: bytes) -> list[Mutant]:
-        """The faults that can be planted in the part that students write."""
+        """The mutants of one file, in the part that students write."""
 
     def run_plainly(
         self,
@@ -64,11 +70,18 @@ class Toolkit(Protocol):
         hash_seed: int = 0,
         without: Sequence[str] = (),
     ) -> PlainRun:
-        """Run the reference with no grader between it and the tests, `without` some of them."""
+        """Run the tests on the reference with no grader between them, once in each of `orders`.
+
+        With `trace`, the result has the lines that each test runs. `without` lists the keys of
+        tests to skip.
+        """
 
 
 def choose_with_toolkit(rubric: Rubric, name: str | None, command: str) -> tuple[str, Toolkit]:
-    """The named assignment or the only one, if `command` can work on it."""
+    """The name and toolkit of the named assignment, or of the only one.
+
+    Raises `InputError`, which mentions `command`, if the language has no toolkit.
+    """
     tables = rubric.table.assignments
     if name is None and len(tables) > 1:
         raise InputError(
@@ -85,7 +98,7 @@ def choose_with_toolkit(rubric: Rubric, name: str | None, command: str) -> tuple
 
 
 def names_to_author(rubric: Rubric, name: str | None) -> list[str]:
-    """The named assignment, or all of them."""
+    """The named assignment, or all of them. Raises `InputError` for a student kit."""
     tables = rubric.table.assignments
     if name is not None and name not in tables:
         raise InputError(

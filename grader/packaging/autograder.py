@@ -7,35 +7,42 @@ from msgspec.structs import replace
 
 from grader.classroom.gradescope import COURSE, unfinished_results
 from grader.languages.interface import language_named
-from grader.packaging.rubrics import below_shared_folder, joined, rubric_text
-from grader.packaging.scripts import filled_in
+from grader.packaging.rubrics import joined, moved_into, path_from_shared_folder, rubric_text
+from grader.packaging.scripts import render_script
 from grader.rubric.load import FILE_NAME
 from grader.rubric.model import Assignment
 from grader.running.messages import ReferenceRun
 from grader.running.reference_run import course_files, suite_files
 from grader.running.suite_files import relative_path
 
-_MACHINE_MB = 768
-_OWN_MB = 150
+_DEFAULT_MACHINE_MB = 768
+_GRADER_MB = 150
 
 
 def course_copy(assignment: Assignment, baseline: ReferenceRun) -> tuple[dict[str, bytes], str]:
-    """The assignment's files with their paths to one another, and where its rubric lies."""
+    """The assignment's files by their paths in the zip, and the path of its rubric there.
+
+    The files keep their positions relative to one another.
+    """
     table = assignment.table
 
     def relative(entry: str) -> str:
         return relative_path(assignment.root / os.path.normpath(entry), assignment)
 
-    reference, template = relative(table.reference or ""), relative(table.template)
-    support, data = tuple(map(relative, table.support)), tuple(map(relative, table.data))
+    reference = relative(table.reference or "")
+    template = relative(table.template)
+    support = tuple(map(relative, table.support))
+    data = tuple(map(relative, table.data))
     files = course_files(assignment, baseline)
-    files |= {joined(template, name): each for name, each in assignment.template.items()}
-    files |= {joined(reference, name): each for name, each in (assignment.reference or {}).items()}
-    files |= {entry: assignment.support[os.path.basename(entry)] for entry in support}
+    files |= moved_into(template, assignment.template)
+    files |= moved_into(reference, assignment.reference or {})
+    for entry in support:
+        files[entry] = assignment.support[os.path.basename(entry)]
     for entry in data:
+        entry_name = os.path.basename(os.path.normpath(assignment.root / entry))
         for name, contents in assignment.data.items():
             top, _, rest = name.partition("/")
-            if top == os.path.basename(os.path.normpath(assignment.root / entry)):
+            if top == entry_name:
                 files[joined(entry, rest)] = contents
     files[FILE_NAME] = rubric_text(
         assignment,
@@ -46,22 +53,25 @@ def course_copy(assignment: Assignment, baseline: ReferenceRun) -> tuple[dict[st
         data=data,
         suites=[replace(each, tests=tuple(suite_files(assignment, each))) for each in table.suites],
     )
-    home = joined(COURSE, below_shared_folder(assignment.root, files))
-    return {joined(home, name): each for name, each in sorted(files.items())}, f"{home}/{FILE_NAME}"
+    folder = joined(COURSE, path_from_shared_folder(assignment.root, files))
+    return moved_into(folder, dict(sorted(files.items()))), f"{folder}/{FILE_NAME}"
 
 
 def memory_warnings(assignment: Assignment) -> list[str]:
+    """Warn if Gradescope's default machine is too small for the assignment's memory limit."""
     limit = assignment.table.limits.memory_mb
-    said = (
-        f"A submission may use {limit} MB, and the grader about {_OWN_MB} more. Choose a larger "
-        f"machine on Gradescope than the default, which has {_MACHINE_MB} MB."
-    )
-    return [said] if limit + _OWN_MB > _MACHINE_MB else []
+    if limit + _GRADER_MB <= _DEFAULT_MACHINE_MB:
+        return []
+    return [
+        f"A submission may use {limit} MB, and the grader about {_GRADER_MB} more. Choose a larger "
+        f"machine on Gradescope than the default, which has {_DEFAULT_MACHINE_MB} MB."
+    ]
 
 
 def scripts(
     assignment: Assignment, rubric: str, install: Sequence[str], *, reveal: bool
 ) -> dict[str, bytes]:
+    """The two scripts that Gradescope runs. `install` is what `setup.sh` gives to pip."""
     values = {
         "rubric": rubric,
         "install": install,
@@ -69,4 +79,4 @@ def scripts(
         "reveal": reveal,
         "unfinished": unfinished_results().decode().strip(),
     }
-    return {name: filled_in(name, **values) for name in ("setup.sh", "run_autograder")}
+    return {name: render_script(name, **values) for name in ("setup.sh", "run_autograder")}

@@ -1,4 +1,4 @@
-"""Write a student kit or an autograder zip, once a copy of it has been seen to work."""
+"""`grader package`: write a student kit or an autograder zip, after trying a copy of it."""
 
 import os
 import tempfile
@@ -15,8 +15,8 @@ from grader.files.zip_writer import zipped
 from grader.grading import Grader
 from grader.intake.reader import take_submission
 from grader.packaging import autograder
-from grader.packaging.kit import OWN, kit_files
-from grader.packaging.leaks import check_kit
+from grader.packaging.kit import GRADER_FOLDER, kit_files
+from grader.packaging.leaks import check_kit, solved_files
 from grader.packaging.requirements import libraries
 from grader.packaging.wheel import build_wheel, wheel_name
 from grader.rubric.load import FILE_NAME, load_rubric, open_assignment
@@ -25,6 +25,8 @@ from grader.running.messages import ReferenceRun
 from grader.running.suite_files import relative_path, test_sources
 from grader.submission import Submission
 from grader.suggestions import listing
+
+_MOST_FAULTS_SHOWN = 5
 
 
 @dataclass(frozen=True)
@@ -51,31 +53,32 @@ def package(
     The zip carries this grader, unless `grader_url` says where pip can get it. `require` names
     further libraries. With `reveal`, Gradescope shows hidden tests once grades are published.
     """
-    _refuse_wrong_call(audience, Path(out), grader_url, require, reveal)
+    _check_arguments(audience, Path(out), grader_url, require, reveal)
     opened = _open(rubric, assignment)
     with Grader(opened) as grader:
         baseline = grader.baseline()
-    ours = grader_url or f"{OWN if audience == 'student' else '.'}/{wheel_name()}"
+    wheel_folder = GRADER_FOLDER if audience == "student" else "."
+    grader_source = grader_url or f"{wheel_folder}/{wheel_name()}"
     if audience == "student":
         # Only what students can read: the reference's libraries would be a hint.
-        needed, warnings = libraries(opened, kit_files(opened, baseline, [ours]), require)
-        files = kit_files(opened, baseline, [ours, *needed])
-        warnings += _leaks(opened, baseline)
+        needed, warnings = libraries(opened, kit_files(opened, baseline, [grader_source]), require)
+        files = kit_files(opened, baseline, [grader_source, *needed])
+        warnings += _check_leaks(opened, baseline)
         _try_kit(opened, files)
-        warnings += [*_solved_files(opened), *_charged_files(opened, files)]
+        warnings += [*_solved_file_warnings(opened), *_extra_file_warnings(opened, files)]
     else:
-        files, place = autograder.course_copy(opened, baseline)
-        _try_course(opened, baseline, files, place)
+        files, rubric_path = autograder.course_copy(opened, baseline)
+        _try_course(opened, baseline, files, rubric_path)
         needed, warnings = libraries(opened, files, require)
         warnings += autograder.memory_warnings(opened)
-        files |= autograder.scripts(opened, place, [ours, *needed], reveal=reveal)
+        files |= autograder.scripts(opened, rubric_path, [grader_source, *needed], reveal=reveal)
     if grader_url is None:
-        files[ours.removeprefix("./")] = build_wheel()
+        files[grader_source.removeprefix("./")] = build_wheel()
     write_file(Path(out), zipped(files))
     return Package(opened.name, tuple(files), tuple(warnings))
 
 
-def _refuse_wrong_call(
+def _check_arguments(
     audience: str, out: Path, url: str | None, require: Sequence[str], reveal: bool
 ) -> None:
     if audience not in ("student", "gradescope"):
@@ -107,54 +110,63 @@ def _open(rubric: Path | str | None, name: str | None) -> Assignment:
     return assignment
 
 
-def _leaks(assignment: Assignment, baseline: ReferenceRun) -> list[str]:
-    """Refuse a stray copy of a secret. What an instructor may have meant is only pointed out."""
+def _check_leaks(assignment: Assignment, baseline: ReferenceRun) -> list[str]:
+    """Refuse a stray copy of a solution or a hidden test. Return warnings for the other leaks.
+
+    The others are those that the instructor may have meant.
+    """
     sources = test_sources(assignment)
-    reference, folder = assignment.reference or {}, assignment.root / assignment.table.template
-    solutions = {name: reference[name] for name in assignment.table.submit}
-    solved = {folder / name for name in solutions if assignment.template[name] == solutions[name]}
-    copies = {
-        folder / name for name, data in assignment.provided.items() if data in solutions.values()
-    }
+    reference = assignment.reference or {}
+    template = assignment.root / assignment.table.template
+    solutions = {reference[name] for name in assignment.table.submit}
+    copies = {template / name for name, data in assignment.provided.items() if data in solutions}
+    # These get a warning of their own.
+    solved = {template / name for name in solved_files(assignment)}
     tests = {assignment.root / name for name in sources}
-    refusals, warnings = [], []
+    refusals = []
+    warnings = []
     for leak in check_kit(assignment, baseline, sources, None):
-        said = f"{relative_path(leak.file, assignment)}:{leak.line}: {leak.message}"
+        message = f"{relative_path(leak.file, assignment)}:{leak.line}: {leak.message}"
         if leak.file in copies or (leak.rule == "hidden-in-kit" and leak.file not in tests):
-            refusals.append(said)
+            refusals.append(message)
         elif leak.file not in solved:
-            warnings.append(said)
+            warnings.append(message)
     if refusals:
         raise AssignmentError("\n".join(["No kit was written.", *refusals]))
     return warnings
 
 
-def _solved_files(assignment: Assignment) -> list[str]:
-    reference, template = assignment.reference or {}, assignment.template
-    same = [name for name in assignment.table.submit if reference[name] == template[name]]
-    said = f"The template has the reference's own {listing(same)}, so the kit gives that away."
-    return [said] if same else []
+def _solved_file_warnings(assignment: Assignment) -> list[str]:
+    solved = solved_files(assignment)
+    if not solved:
+        return []
+    return [f"The template has the reference's own {listing(solved)}, so the kit gives that away."]
 
 
-def _charged_files(assignment: Assignment, kit: Mapping[str, bytes]) -> list[str]:
+def _extra_file_warnings(assignment: Assignment, kit: Mapping[str, bytes]) -> list[str]:
+    """Warn if a student who hands in the whole kit would lose points for its files."""
     findings = take_submission("the kit", kit, assignment).findings
     extra = [finding.file for finding in findings if finding.rule == "extra-file"]
-    said = f"Handing in the kit's own {listing(extra)} would cost points. Add it to `files.allow`."
-    return [said] if extra else []
+    if not extra:
+        return []
+    return [
+        f"Handing in the kit's own {listing(extra)} would cost points. Add it to `files.allow`."
+    ]
 
 
 @contextmanager
 def _unpacked(files: Mapping[str, bytes], rubric: str, name: str) -> Iterator[Assignment]:
+    """Open the assignment in a temporary copy of the zip's files, and explain any failure there."""
     with tempfile.TemporaryDirectory(prefix="grader-package-") as folder:
         write_files({Path(folder, path): data for path, data in files.items()})
         try:
             yield open_assignment(load_rubric(Path(folder, rubric)), name)
         except AssignmentError as error:
-            said = str(error).replace(os.path.realpath(folder) + os.sep, "")
+            details = str(error).replace(os.path.realpath(folder) + os.sep, "")
             raise AssignmentError(
                 f"The tests of `{name}` do not work once they are packed, so nothing was written. "
                 "Import each helper by its name, and give each file's path from the test's own "
-                f"`__file__`, or list it under `data`.\n{said}"
+                f"`__file__`, or list it under `data`.\n{details}"
             ) from None
 
 
@@ -166,14 +178,17 @@ def _try_kit(assignment: Assignment, files: Mapping[str, bytes]) -> None:
         with Grader(kit) as grader:
             solution = Submission("reference", dict(assignment.reference or {}), {})
             run = grader.run(solution, stop_at_failure=True)
-        for test in (test for tests in run.suites.values() for test in tests):
-            if test.failure is not None:
-                raise AssignmentError(f"{test.id}: {test.failure.message}")
+        for tests in run.suites.values():
+            for test in tests:
+                if test.failure is not None:
+                    raise AssignmentError(f"{test.id}: {test.failure.message}")
 
 
 def _try_course(
     assignment: Assignment, baseline: ReferenceRun, files: Mapping[str, bytes], rubric: str
 ) -> None:
+    """The reference must pass as many tests in the autograder's copy as it does in the course."""
+
     def count(found: ReferenceRun) -> int:
         return sum(len(group.tests) for group in found.groups.values())
 
@@ -183,4 +198,4 @@ def _try_course(
         if not faults and count(found) != count(baseline):
             faults = [f"{count(found)} tests run there, and {count(baseline)} here."]
         if faults:
-            raise AssignmentError("\n".join(faults[:5]))
+            raise AssignmentError("\n".join(faults[:_MOST_FAULTS_SHOWN]))

@@ -1,8 +1,10 @@
-"""The student kit: the template, the visible tests, and a manifest in place of the reference."""
+"""Lay out the student kit: the template, the visible tests, and a manifest.
 
-import posixpath
+The manifest records the reference run, so that `grader check` works without the reference.
+"""
+
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import msgspec
 from msgspec.structs import replace
@@ -13,89 +15,117 @@ from grader.errors import AssignmentError
 from grader.files.decoding import decode_text
 from grader.intake.allowed_files import MOVED_TESTS
 from grader.languages.interface import language_named
-from grader.packaging.rubrics import below_shared_folder, joined, rubric_text
-from grader.packaging.scripts import filled_in
-from grader.packaging.visible_files import visible_files
+from grader.packaging.rubrics import joined, moved_into, path_from_shared_folder, rubric_text
+from grader.packaging.scripts import render_script
+from grader.packaging.visible_files import is_folder_file, visible_files
 from grader.packaging.wheel import wheel_name
 from grader.rubric.load import FILE_NAME
-from grader.rubric.model import Assignment
+from grader.rubric.model import Assignment, Suite
 from grader.running.messages import Group, ReferenceRun
 from grader.running.reference_run import suite_files
 from grader.suites.pytest_markers import MARKERS
 from grader.test_id import TestId
 
-OWN = ".grader"
+GRADER_FOLDER = ".grader"
 """The kit's folder of pristine copies. No search for a submission looks there."""
 _README = "README.md"
 _SETTINGS = "pytest.ini"
-_NOT_FOR_STUDENTS = "The rules that `grader check` applies. Changing them changes no grade."
+_MANIFEST = f"{GRADER_FOLDER}/manifest.json"
+_RUBRIC_COMMENT = "The rules that `grader check` applies. Changing them changes no grade."
 
 
 def kit_files(
     assignment: Assignment, baseline: ReferenceRun, install: Sequence[str] | None = None
 ) -> dict[str, bytes]:
     """Every file of the kit but the wheel. `install` is what its README tells pip to install."""
-    table = assignment.table
-    own = assignment.support | assignment.data | assignment.template
-    if FILE_NAME in own:
+    starter_files = assignment.support | assignment.data | assignment.template
+    if FILE_NAME in starter_files:
         raise AssignmentError(f"The kit needs the name `{FILE_NAME}`. Rename the provided file.")
-    needed = visible_files(assignment, baseline)
-    # Paths between the tests' files must hold, so if one cannot stay where it is, all move.
-    clashes = any(own.get(name, data) != data for name, data in needed.items())
-    home = below_shared_folder(assignment.root, needed)
-    moved = clashes or home != "." or bool(needed.keys() & {_README, _SETTINGS, FILE_NAME})
-    home = joined(MOVED_TESTS, home) if moved else "."
-    visible = [suite for suite in table.suites if suite.visibility == "visible"]
-    tests = {suite.name: suite_files(assignment, suite) for suite in visible}
-    places = {suite: [joined(home, name) for name in names] for suite, names in tests.items()}
-    test_places = [place for names in places.values() for place in names]
+    test_files = visible_files(assignment, baseline)
+    folder = _tests_folder(assignment, test_files, starter_files)
+    suites = []
+    suite_paths: list[str] = []
+    for suite in assignment.table.suites:
+        if suite.visibility == "visible":
+            paths = tuple(joined(folder, name) for name in suite_files(assignment, suite))
+            suites.append(replace(suite, tests=paths))
+            suite_paths += paths
 
-    files = {joined(home, name): data for name, data in needed.items()}
+    files = moved_into(folder, test_files)
     # Tests also import and open files by their path from the rubric's folder.
-    files |= {
-        name: data
-        for name, data in needed.items()
-        if not name.startswith("../")
-        and posixpath.basename(name) not in ("conftest.py", "__init__.py")
-        and joined(home, name) not in test_places
-    }
-    manifest = _manifest(assignment, baseline, home, set(needed))
+    for name, data in test_files.items():
+        is_helper = not is_folder_file(name) and joined(folder, name) not in suite_paths
+        if is_helper and not name.startswith("../"):
+            files[name] = data
+    manifest = _manifest(assignment, baseline, folder, set(test_files))
     manifest.digests = {name: fingerprint(data) for name, data in files.items()}
-    files |= own
-    for folder in ("template", "support", "data"):
-        files |= {f"{OWN}/{folder}/{n}": data for n, data in getattr(assignment, folder).items()}
-    files[f"{OWN}/manifest.json"] = msgspec.json.format(msgspec.json.encode(manifest), indent=1)
-    files[FILE_NAME] = rubric_text(
+
+    files |= starter_files
+    files |= _pristine_copies(assignment)
+    files[_MANIFEST] = msgspec.json.format(msgspec.json.encode(manifest), indent=1)
+    files[FILE_NAME] = _rubric(assignment, suites)
+    files |= _guides(assignment, suite_paths, install)
+    return dict(sorted(files.items()))
+
+
+def _tests_folder(
+    assignment: Assignment, test_files: Mapping[str, bytes], starter_files: Mapping[str, bytes]
+) -> str:
+    """The folder of the kit that stands for the rubric's folder, as far as the tests go.
+
+    Paths between the tests' files must hold, so if one cannot stay where it is, all move.
+    """
+    clashes = any(starter_files.get(name, data) != data for name, data in test_files.items())
+    uses_reserved_name = bool(test_files.keys() & {_README, _SETTINGS, FILE_NAME})
+    way_down = path_from_shared_folder(assignment.root, test_files)
+    if clashes or uses_reserved_name or way_down != ".":
+        return joined(MOVED_TESTS, way_down)
+    return "."
+
+
+def _pristine_copies(assignment: Assignment) -> dict[str, bytes]:
+    """The copies that `grader check` uses, whatever a student does to the others."""
+    files = {}
+    for kind in ("template", "support", "data"):
+        for name, data in getattr(assignment, kind).items():
+            files[f"{GRADER_FOLDER}/{kind}/{name}"] = data
+    return files
+
+
+def _rubric(assignment: Assignment, suites: list[Suite]) -> bytes:
+    data_entries = dict.fromkeys(name.partition("/")[0] for name in assignment.data)
+    return rubric_text(
         assignment,
-        _NOT_FOR_STUDENTS,
-        manifest=f"{OWN}/manifest.json",
-        template=f"{OWN}/template",
-        support=tuple(f"{OWN}/support/{name}" for name in assignment.support),
-        data=tuple(dict.fromkeys(f"{OWN}/data/{n.partition('/')[0]}" for n in assignment.data)),
-        suites=[replace(suite, tests=tuple(places[suite.name])) for suite in visible],
+        _RUBRIC_COMMENT,
+        manifest=_MANIFEST,
+        template=f"{GRADER_FOLDER}/template",
+        support=tuple(f"{GRADER_FOLDER}/support/{name}" for name in assignment.support),
+        data=tuple(f"{GRADER_FOLDER}/data/{name}" for name in data_entries),
+        suites=suites,
     )
-    return dict(sorted((files | _guides(assignment, test_places, install)).items()))
 
 
 def _manifest(
-    assignment: Assignment, baseline: ReferenceRun, home: str, shipped: set[str]
+    assignment: Assignment, baseline: ReferenceRun, folder: str, shipped: set[str]
 ) -> ReferenceRun:
+    """The visible part of the reference run, with its paths changed to those in the kit."""
     withheld = withheld_suites(assignment)
-    if (group := baseline.groups.get("visible")) is None:
+    group = baseline.groups.get("visible")
+    if group is None:
         return ReferenceRun(groups={}, withheld=withheld)
 
     def moved(key: str) -> str:
         test = TestId.parse(key)
-        return str(TestId(joined(home, test.file), test.name))
+        return str(TestId(joined(folder, test.file), test.name))
 
-    actions = [each.partition(" ") for each in group.profile.opened]
-    opened = {
-        f"{verb} {place}"
-        for verb, _, name in actions
-        if name in shipped or verb == "writes" or not (assignment.root / name).is_file()
-        for place in (name, joined(home, name))
-        if not place.startswith("../")
-    }
+    opened = set()
+    for access in group.profile.opened:
+        verb, _, name = access.partition(" ")
+        # A course file that stays out of the kit is not even named.
+        if name in shipped or verb == "writes" or not (assignment.root / name).is_file():
+            for path in (name, joined(folder, name)):
+                if not path.startswith("../"):
+                    opened.add(f"{verb} {path}")
     profile = replace(
         group.profile,
         opened=tuple(sorted(opened)),
@@ -105,33 +135,38 @@ def _manifest(
     return ReferenceRun(groups={"visible": Group(tests=tests, profile=profile)}, withheld=withheld)
 
 
+def _quoted_for_windows(argument: str) -> str:
+    if re.search(r"[ &^<>|]", argument):
+        return f'"{argument}"'
+    return argument
+
+
 def _guides(
     assignment: Assignment, tests: list[str], install: Sequence[str] | None
 ) -> dict[str, bytes]:
     """The README, what CI installs, and the settings for plain pytest and an IDE."""
-    table, template = assignment.table, assignment.template
-    install = install or [f"{OWN}/{wheel_name()}"]
+    template = assignment.template
+    language = language_named(assignment.table.language)
+    install = install or [f"{GRADER_FOLDER}/{wheel_name()}"]
     values = {
         "assignment": assignment,
         "handouts": [name for name in template if re.fullmatch(r"handout\.\w+", name, re.I)],
         "install": install,
-        "windows_install": [
-            f'"{each}"' if re.search(r"[ &^<>|]", each) else each for each in install
-        ],
+        "windows_install": list(map(_quoted_for_windows, install)),
         "withheld": withheld_suites(assignment),
-        "importable": language_named(table.language).suffix == ".py",
-        "tools": language_named(table.language).tools,
+        "importable": language.suffix == ".py",
+        "tools": language.tools,
         "markers": MARKERS,
         "tests": tests,
     }
-    readme = filled_in(_README, **values)
+    readme = render_script(_README, **values)
     # Windows and macOS would take `readme.md` and `README.md` for one file.
     name = next((name for name in template if name.lower() == _README.lower()), _README)
     if name in template:
         readme = f"{decode_text(template[name])[0].rstrip()}\n\n".encode() + readme
     return {
         name: readme,
-        _SETTINGS: filled_in(_SETTINGS, **values),
-        f"{OWN}/requirements.txt": "".join(f"{each}\n" for each in install).encode(),
-        f"{OWN}/kit_settings.py": filled_in("kit_settings.py", **values),
+        _SETTINGS: render_script(_SETTINGS, **values),
+        f"{GRADER_FOLDER}/requirements.txt": "".join(f"{each}\n" for each in install).encode(),
+        f"{GRADER_FOLDER}/kit_settings.py": render_script("kit_settings.py", **values),
     }

@@ -2,7 +2,7 @@
 
 import os
 import posixpath
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -22,22 +22,29 @@ SHARED_KEYS = (
 def rubric_text(assignment: Assignment, comment: str, **keys: Any) -> bytes:
     """The assignment's settings and policies, with `keys` for everything that is a path."""
     shared = {key: getattr(assignment.table, key) for key in SHARED_KEYS}
-    document = {"format": FORMAT, "assignments": {assignment.name: _plain(shared | keys)}}
+    document = {"format": FORMAT, "assignments": {assignment.name: _to_toml(shared | keys)}}
     return f"# {comment}\n\n{tomli_w.dumps(document)}".encode()
 
 
-def _plain(value: Any) -> Any:
+def _to_toml(value: Any) -> Any:
+    """The value as plain dicts and lists, without the keys that are unset or empty."""
     if isinstance(value, msgspec.Struct):
         value = msgspec.to_builtins(value, builtin_types=(datetime,))
     if isinstance(value, dict):
-        return {key: _plain(each) for key, each in value.items() if each not in (None, (), {})}
-    return [*map(_plain, value)] if isinstance(value, list | tuple) else value
+        return {key: _to_toml(each) for key, each in value.items() if each not in (None, (), {})}
+    if isinstance(value, list | tuple):
+        return list(map(_to_toml, value))
+    return value
 
 
-def below_shared_folder(root: Path, names: Iterable[str]) -> str:
+def path_from_shared_folder(root: Path, names: Iterable[str]) -> str:
     """The path down to `root`, from the nearest folder that also holds all of `names`."""
     top = os.path.commonpath([root, *(os.path.normpath(root / name) for name in names)])
     return root.relative_to(top).as_posix()
+
+
+def moved_into(folder: str, files: Mapping[str, bytes]) -> dict[str, bytes]:
+    return {joined(folder, name): data for name, data in files.items()}
 
 
 def joined(folder: str, name: str) -> str:

@@ -1,4 +1,4 @@
-"""The scripts and instructions that go into a zip."""
+"""Render the scripts and instructions that go into a zip, from the files in `templates/`."""
 
 import functools
 import shlex
@@ -22,5 +22,5 @@ def _environment() -> jinja2.Environment:
     return environment
 
 
-def filled_in(name: str, **values: Any) -> bytes:
+def render_script(name: str, **values: Any) -> bytes:
     return _environment().get_template(f"{name}.jinja").render(values).encode()

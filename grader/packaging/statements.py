@@ -1,4 +1,4 @@
-"""A Python file as top-level statements: what each defines, mentions and imports."""
+"""Split a Python file into top-level statements, and remove some of them from its text."""
 
 import ast
 import re
@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from grader.files.decoding import decode_text
 from grader.imports import imported_modules
+from grader.languages.python.authoring import syntax
 
 _READ_BY_PYTEST = re.compile(r"pytest_\w+|pytestmark|collect_ignore\w*|__\w+__|set_?[uU]p\w*")
 # Any other decorator may enter its function in a table that the tests go through.
@@ -17,9 +18,11 @@ _INERT_DECORATORS = frozenset(
 
 @dataclass(frozen=True, eq=False)
 class Statement:
+    """One top-level statement of a file: what it defines, mentions and imports."""
+
     file: str
     lines: range
-    """Counted from 0, with its decorators."""
+    """Its lines, with those of its decorators, counted from 0."""
     defines: frozenset[str]
     """Empty if it has an effect even when nothing names it."""
     words: frozenset[str]
@@ -31,7 +34,7 @@ class Statement:
 
 
 def statements_of(file: str, data: bytes) -> list[Statement]:
-    """Nothing, if it does not parse: such a file can only be data."""
+    """The file's statements. One that does not parse can only be data, and has none."""
     try:
         body = ast.parse(decode_text(data)[0]).body
     except (SyntaxError, ValueError):
@@ -41,13 +44,15 @@ def statements_of(file: str, data: bytes) -> list[Statement]:
     for index, (node, span) in enumerate(zip(body, spans, strict=True)):
         neighbours = spans[max(0, index - 1) : index] + spans[index + 1 : index + 2]
         shares_a_line = any(set(span) & set(other) for other in neighbours)
-        names = frozenset(() if shares_a_line else _defined(node))
+        names = frozenset(_defined(node))
+        if shares_a_line or any(map(_READ_BY_PYTEST.fullmatch, names)):
+            names = frozenset()  # it cannot be removed alone, or pytest uses it unasked
         strings = frozenset(_strings(node))
         found.append(
             Statement(
                 file=file,
                 lines=span,
-                defines=frozenset() if any(map(_READ_BY_PYTEST.fullmatch, names)) else names,
+                defines=names,
                 words=frozenset((*_names(node), *re.findall(r"\w+", " ".join(strings)))),
                 strings=strings,
                 imports=frozenset(imported_modules(node)),
@@ -58,22 +63,27 @@ def statements_of(file: str, data: bytes) -> list[Statement]:
 
 
 def without(data: bytes, dropped: Collection[Statement]) -> bytes:
-    """The file, less these statements and the comments that head them."""
+    """The file without these statements, and without the comments that belong to them."""
     if not dropped:
         return data
     lines = decode_text(data)[0].split("\n")
-    gone: set[int] = set()
+    removed: set[int] = set()
     for statement in dropped:
-        start, stop = statement.lines.start, statement.lines.stop
-        while start and lines[start - 1].startswith("#"):
-            start -= 1
-        while stop < len(lines) and lines[stop][:1].isspace():
-            stop += 1  # comments that end its body
-        while not statement.is_import and stop < len(lines) and not lines[stop]:
-            stop += 1
-        gone.update(range(start, stop))
-    text = "\n".join(line for number, line in enumerate(lines) if number not in gone)
+        removed.update(_lines_with_comments(statement, lines))
+    text = "\n".join(line for number, line in enumerate(lines) if number not in removed)
     return f"{text.strip()}\n".lstrip().encode()
+
+
+def _lines_with_comments(statement: Statement, lines: list[str]) -> range:
+    start = statement.lines.start
+    stop = statement.lines.stop
+    while start and lines[start - 1].startswith("#"):
+        start -= 1  # comments above it
+    while stop < len(lines) and lines[stop][:1].isspace():
+        stop += 1  # comments that end its body
+    while not statement.is_import and stop < len(lines) and not lines[stop]:
+        stop += 1  # blank lines below it
+    return range(start, stop)
 
 
 def _span(node: ast.stmt) -> range:
@@ -82,24 +92,36 @@ def _span(node: ast.stmt) -> range:
 
 
 def _defined(node: ast.stmt) -> list[str]:
+    """The names that a statement defines, if defining them is all that it does."""
     match node:
         case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
-            names = [node.name]
-            for decorator in node.decorator_list:
-                keys = getattr(decorator, "keywords", ())
-                called = _last_name(getattr(decorator, "func", decorator))
-                if called not in _INERT_DECORATORS or any(key.arg == "autouse" for key in keys):
-                    return []
-                names += (text for key in keys if key.arg == "name" for text in _strings(key))
-            return names
+            return _definition_names(node)
         case ast.Import() | ast.ImportFrom() if node.names[0].name != "*":
-            return [each.asname or each.name.partition(".")[0] for each in node.names]
+            return list(map(syntax.imported_name, node.names))
         case ast.Assign() | ast.AnnAssign():
-            targets = node.targets if isinstance(node, ast.Assign) else [node.target]
-            parts = [part for target in targets for part in ast.walk(target)]
-            if not any(isinstance(part, ast.Attribute | ast.Subscript) for part in parts):
-                return [part.id for part in parts if isinstance(part, ast.Name)]
+            names = []
+            for target in syntax.targets_of(node):
+                for part in ast.walk(target):
+                    if isinstance(part, ast.Attribute | ast.Subscript):
+                        return []  # it changes an object
+                    if isinstance(part, ast.Name):
+                        names.append(part.id)
+            return names
     return []
+
+
+def _definition_names(node: syntax.Function | ast.ClassDef) -> list[str]:
+    """Its name, and any from `@fixture(name=...)`. Empty if it has an effect when not named."""
+    names = [node.name]
+    for decorator in node.decorator_list:
+        if _last_name(getattr(decorator, "func", decorator)) not in _INERT_DECORATORS:
+            return []
+        for keyword in getattr(decorator, "keywords", ()):
+            if keyword.arg == "autouse":
+                return []
+            if keyword.arg == "name":
+                names += _strings(keyword)
+    return names
 
 
 def _last_name(node: ast.AST) -> str:
@@ -107,7 +129,7 @@ def _last_name(node: ast.AST) -> str:
 
 
 def _strings(node: ast.AST) -> Iterator[str]:
-    """Without docstrings, whose words would seem to be uses."""
+    """The string constants, without docstrings, whose words would look like uses of names."""
     prose = {id(each.value) for each in ast.walk(node) if isinstance(each, ast.Expr)}
     for each in ast.walk(node):
         if isinstance(each, ast.Constant) and isinstance(each.value, str) and id(each) not in prose:
@@ -115,6 +137,7 @@ def _strings(node: ast.AST) -> Iterator[str]:
 
 
 def _names(node: ast.AST) -> Iterator[str]:
+    """Every variable, attribute, parameter and imported name that the code mentions."""
     for each in ast.walk(node):
         if isinstance(each, ast.Name | ast.Attribute):
             yield _last_name(each)

@@ -1,4 +1,4 @@
-"""What the visible tests need of the course's files, without what only hidden tests use.
+"""Choose the test code and data that the visible tests need, without what only hidden tests use.
 
 Code is followed through its imports, so that a branch which the reference did not take still
 works. Data is what the reference run was seen to use: a name in a shared helper proves nothing.
@@ -8,7 +8,7 @@ import os
 import posixpath
 import re
 import sys
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 
 from grader.errors import AssignmentError
@@ -19,72 +19,100 @@ from grader.rubric.model import Assignment
 from grader.running.messages import ReferenceRun
 from grader.running.reference_run import course_files, files_used, suite_files
 
-_BY_FOLDER = ("conftest.py", "__init__.py")
+_FOLDER_FILES = ("conftest.py", "__init__.py")
 
 
 def visible_files(assignment: Assignment, baseline: ReferenceRun) -> dict[str, bytes]:
     """The visible tests with their helpers and data, by path relative to the rubric."""
-    pool = course_files(assignment, baseline)
-    code = _Code(assignment, pool)
-    tests, hidden_tests = _tests(assignment, "visible"), _tests(assignment, "hidden")
-    used, used_by_hidden = (
-        files_used(baseline, "visible") & pool.keys(),
-        files_used(baseline, "hidden"),
+    course = course_files(assignment, baseline)
+    code = _TestCode(assignment, course)
+    tests = _suite_files(assignment, "visible")
+    hidden_tests = _suite_files(assignment, "hidden")
+    used = files_used(baseline, "visible") & course.keys()
+    used_by_hidden = files_used(baseline, "hidden")
+
+    # Drop the statements that only hidden tests need. Those that no test needs may stay.
+    roots = tests | code.read_without_import(used)
+    hidden_roots = hidden_tests | code.read_without_import(used_by_hidden)
+    needed = code.reachable(roots, used)
+    hidden_only = code.reachable(hidden_roots, used_by_hidden) - needed
+    dropped = code.with_dependents(set(filter(code.is_worth_hiding, hidden_only)), needed)
+    kept = code.reachable(roots, used, all_but=dropped)
+
+    # An imported file is needed even if no statement is left in it.
+    modules = roots | {statement.file for statement in kept} | code.files_imported(kept, used)
+    modules |= _packages_above(modules, course)
+    files = {name: without(course[name], _in_files(dropped, {name})) for name in modules}
+
+    data = {name for name in course if not name.endswith(".py")}
+    named_only_by_dropped = _files_named(data, _in_files(dropped, modules)) - _files_named(
+        data, kept
     )
-    roots = tests | code.unexplained(used)
-    live = code.reach(roots, used)
-    secret = code.reach(hidden_tests | code.unexplained(used_by_hidden), used_by_hidden) - live
-    dropped = code.with_dependents({each for each in secret if code.is_own(each)}, live)
-    kept = code.reach(roots, used, all_but=dropped)
-    modules = roots | {each.file for each in kept} | code.blank_imports(kept, used)
-    modules |= {name for name in _along(modules, pool) if name.endswith("__init__.py")}
-    files = {
-        name: without(pool[name], [each for each in dropped if each.file == name])
-        for name in modules
-    }
-    data = {name for name in pool if not name.endswith(".py")}
-    in_dropped = [each for each in dropped if each.file in modules]
-    wanted = (used & data) - (_named(data, in_dropped) - _named(data, kept))
-    wanted |= _named(data, [each for each in kept if each.file in tests]) - used_by_hidden
-    files |= {name: pool[name] for name in wanted}
+    named_by_tests = _files_named(data, _in_files(kept, tests))
+    for name in ((used & data) - named_only_by_dropped) | (named_by_tests - used_by_hidden):
+        files[name] = course[name]
     _refuse_secrets(assignment, files, hidden_tests)
     return dict(sorted(files.items()))
 
 
-def _tests(assignment: Assignment, visibility: Visibility) -> set[str]:
-    suites = [suite for suite in assignment.table.suites if suite.visibility == visibility]
-    return {name for suite in suites for name in suite_files(assignment, suite)}
+def is_folder_file(name: str) -> bool:
+    """Whether pytest or Python loads this file just for being in a folder."""
+    return posixpath.basename(name) in _FOLDER_FILES
 
 
-def _along(files: Iterable[str], pool: Collection[str]) -> set[str]:
+def _in_files(statements: Iterable[Statement], files: Collection[str]) -> list[Statement]:
+    return [statement for statement in statements if statement.file in files]
+
+
+def _suite_files(assignment: Assignment, visibility: Visibility) -> set[str]:
+    found: set[str] = set()
+    for suite in assignment.table.suites:
+        if suite.visibility == visibility:
+            found.update(suite_files(assignment, suite))
+    return found
+
+
+def _folder_files_above(files: Iterable[str], existing: Collection[str]) -> set[str]:
     """The files that pytest and Python load for the folders around these."""
-    folders = {folder for name in files for folder in Path(name).parents}
-    return {(folder / name).as_posix() for folder in folders for name in _BY_FOLDER} & {*pool}
+    found = set()
+    for file in files:
+        for folder in Path(file).parents:
+            for name in _FOLDER_FILES:
+                found.add((folder / name).as_posix())
+    return found.intersection(existing)
 
 
-def _named(data: Iterable[str], statements: Iterable[Statement]) -> set[str]:
-    """The files whose path, from some statement's folder or from the rubric's, is spelled out."""
-    parts: dict[str, set[str]] = {}
+def _packages_above(files: Iterable[str], existing: Collection[str]) -> set[str]:
+    return {name for name in _folder_files_above(files, existing) if name.endswith("__init__.py")}
+
+
+def _files_named(data: Iterable[str], statements: Iterable[Statement]) -> set[str]:
+    """The files whose path, from some statement's folder or from the rubric's, is spelled out.
+
+    Its parts may be in separate strings, as in `HERE / "cases" / "small.txt"`.
+    """
+    parts_by_folder: dict[str, set[str]] = {}
     for statement in statements:
-        found = parts.setdefault(posixpath.dirname(statement.file), {".."})
-        found.update(part for text in statement.strings for part in re.split(r"[/\\]", text))
-    return {
-        name
-        for name in data
-        for folder, found in parts.items()
-        for spelling in (name, posixpath.relpath(name, folder or "."))
-        if found.issuperset(spelling.split("/"))
-    }
+        parts = parts_by_folder.setdefault(posixpath.dirname(statement.file), {".."})
+        for text in statement.strings:
+            parts.update(re.split(r"[/\\]", text))
+    named = set()
+    for name in data:
+        for folder, parts in parts_by_folder.items():
+            for spelling in (name, posixpath.relpath(name, folder or ".")):
+                if parts.issuperset(spelling.split("/")):
+                    named.add(name)
+    return named
 
 
 def _refuse_secrets(assignment: Assignment, files: Iterable[str], hidden: Collection[str]) -> None:
+    """Refuse a kit that would hold a hidden test file, a solution or the rubric."""
     table = assignment.table
-    solutions = {
-        os.path.normpath(assignment.root / (table.reference or "") / name)
-        for name, data in (assignment.reference or {}).items()
-        if name.endswith(language_named(table.language).suffix)
-        and data != assignment.template.get(name)
-    }
+    suffix = language_named(table.language).suffix
+    solutions = set()
+    for name, data in (assignment.reference or {}).items():
+        if name.endswith(suffix) and data != assignment.template.get(name):
+            solutions.add(os.path.normpath(assignment.root / (table.reference or "") / name))
     for name in files:
         path = os.path.normpath(assignment.root / name)
         if name in hidden or path in solutions or Path(path) == assignment.rubric:
@@ -94,95 +122,112 @@ def _refuse_secrets(assignment: Assignment, files: Iterable[str], hidden: Collec
             )
 
 
-class _Code:
-    """The tests' Python files, as one program."""
+class _TestCode:
+    """The tests' Python files as one program, in which statements depend on one another by name.
 
-    def __init__(self, assignment: Assignment, pool: Mapping[str, bytes]) -> None:
+    `used` is always the set of files that a reference run read. Where an import could mean several
+    files, it says which one was meant.
+    """
+
+    def __init__(self, assignment: Assignment, files: Mapping[str, bytes]) -> None:
         program = [*assignment.table.submit, *assignment.provided, *assignment.support]
-        self._served = language_named(assignment.table.language).module_names(program)
+        self._program_modules = language_named(assignment.table.language).module_names(program)
         self._root = assignment.root
         self._files = {
-            name: statements_of(name, data) for name, data in pool.items() if name.endswith(".py")
+            name: statements_of(name, data) for name, data in files.items() if name.endswith(".py")
         }
 
-    def unexplained(self, used: Collection[str]) -> set[str]:
-        """Files that were read although no import names them. They are needed whole."""
+    def read_without_import(self, used: Collection[str]) -> set[str]:
+        """The files that were read although no import names them. They are needed whole."""
         read = self._files.keys() & used
-        imported = {
-            name
-            for file in read
-            for statement in self._files[file]
-            for name in self._imported(statement, used)
-        }
-        return {name for name in read - imported if posixpath.basename(name) not in _BY_FOLDER}
+        imported = self.files_imported(self._statements(read), used)
+        return {name for name in read - imported if not is_folder_file(name)}
 
-    def is_own(self, statement: Statement) -> bool:
-        """Whether it is worth hiding, as an import of a library is not."""
-        return not statement.is_import or any(self._imported(statement, ()))
+    def is_worth_hiding(self, statement: Statement) -> bool:
+        """Any statement is, except the import of a library."""
+        return not statement.is_import or bool(self.files_imported([statement], ()))
 
-    def reach(
-        self, whole: Collection[str], used: Collection[str], all_but: set[Statement] | None = None
+    def reachable(
+        self, roots: Collection[str], used: Collection[str], all_but: set[Statement] | None = None
     ) -> set[Statement]:
-        """The statements that these files rest on. With `all_but`, unused ones count too."""
-        files = {*whole, *_along(whole, self._files)}
-        live: set[Statement] = set()
+        """The statements of the `roots`, and those that they depend on.
+
+        With `all_but`, every other statement of each file that is reached counts too.
+        """
+        files = {*roots, *_folder_files_above(roots, self._files)}
+        reached: set[Statement] = set()
         words: set[str] = set()
 
-        def is_live(each: Statement) -> bool:
+        def is_reached(statement: Statement) -> bool:
             if all_but is not None:
-                return each not in all_but
+                return statement not in all_but
+            if statement.file in roots or not statement.defines or statement.defines & words:
+                return True
             # `from contract import *` brings tests that nothing names.
-            starred = "*" in words and any(name.lower().startswith("test") for name in each.defines)
-            return each.file in whole or not each.defines or starred or bool(each.defines & words)
+            return "*" in words and any(
+                name.lower().startswith("test") for name in statement.defines
+            )
 
-        while found := [
-            each
-            for file in files
-            for each in self._files[file]
-            if each not in live and is_live(each)
-        ]:
-            live.update(found)
+        while True:
+            found = list(filter(is_reached, self._statements(files) - reached))
+            if not found:
+                return reached
+            reached.update(found)
             for statement in found:
                 words |= statement.words
-                imported = set(self._imported(statement, used))
-                packages = (n for n in _along(imported, self._files) if n.endswith("__init__.py"))
-                files.update(imported, packages)
-        return live
+            imported = self.files_imported(found, used)
+            files |= imported | _packages_above(imported, self._files)
 
-    def with_dependents(self, dropped: set[Statement], live: set[Statement]) -> set[Statement]:
-        """Also what nobody uses, where it rests on one of these."""
-        idle = {each for file in self._files.values() for each in file if each.defines} - live
+    def with_dependents(self, dropped: set[Statement], needed: set[Statement]) -> set[Statement]:
+        """The dropped statements, and the unneeded definitions that would break without them."""
+        unneeded = {each for each in self._statements(self._files) - needed if each.defines}
         while True:
-            names = {name for each in dropped for name in each.defines}
-            if not (more := {each for each in idle - dropped if each.words & names}):
+            names: set[str] = set()
+            for statement in dropped:
+                names |= statement.defines
+            dependents = {each for each in unneeded - dropped if each.words & names}
+            if not dependents:
                 return dropped
-            dropped = dropped | more
+            dropped = dropped | dependents
 
-    def blank_imports(self, statements: Iterable[Statement], used: Collection[str]) -> set[str]:
-        """Imported files count even when no statement is left in them."""
-        return {name for each in statements for name in self._imported(each, used)}
+    def files_imported(self, statements: Iterable[Statement], used: Collection[str]) -> set[str]:
+        """The test code files that these statements import."""
+        found = set()
+        for statement in statements:
+            folder = posixpath.dirname(statement.file)
+            for dotted in statement.imports:
+                candidates = self._candidates(dotted, folder)
+                if candidates:
+                    found.add(self._likeliest(candidates, folder, used))
+        return found
 
-    def _imported(self, statement: Statement, used: Collection[str]) -> Iterator[str]:
-        folder = posixpath.dirname(statement.file)
+    def _statements(self, files: Iterable[str]) -> set[Statement]:
+        found: set[Statement] = set()
+        for file in files:
+            found.update(self._files[file])
+        return found
 
-        def nearness(name: str) -> tuple[bool, int]:
+    def _candidates(self, dotted: str, folder: str) -> list[str]:
+        """The files that an import of `dotted`, by a file in `folder`, may mean."""
+        module = dotted.lstrip(".")
+        leading_dots = len(dotted) - len(module)
+        path = module.replace(".", "/")
+        if leading_dots:
+            way_up = [".."] * (leading_dots - 1)
+            path = posixpath.normpath(posixpath.join(folder, *way_up, path))
+            return [name for name in self._files if name in (f"{path}.py", f"{path}/__init__.py")]
+        package = module.partition(".")[0]
+        if package in self._program_modules or package in sys.stdlib_module_names:
+            return []
+        # A conftest may have put any folder on the search path.
+        endings = (f"/{path}.py", f"/{path}/__init__.py")
+        return [name for name in self._files if f"/{name}".endswith(endings)]
+
+    def _likeliest(self, candidates: list[str], folder: str, used: Collection[str]) -> str:
+        """Prefer a file that was read, and then the one nearest to `folder`."""
+
+        def likelihood(name: str) -> tuple[bool, int]:
             steps = Path(os.path.relpath(self._root / name, self._root / folder)).parts
             return name in used, -len(steps)
 
-        for dotted in statement.imports:
-            module = dotted.lstrip(".")
-            level, top = len(dotted) - len(module), module.partition(".")[0]
-            path = module.replace(".", "/")
-            if level:
-                path = posixpath.normpath(posixpath.join(folder, *[".."] * (level - 1), path))
-            elif top in self._served or top in sys.stdlib_module_names:
-                continue
-            endings = (f"{path}.py", f"{path}/__init__.py")
-            # A conftest may have put any folder on the search path.
-            found = [
-                name
-                for name in self._files
-                if name in endings or (not level and name.endswith(tuple(f"/{e}" for e in endings)))
-            ]
-            if found:
-                yield max(found, key=nearness)
+        return max(candidates, key=likelihood)

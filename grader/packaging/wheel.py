@@ -1,4 +1,4 @@
-"""A wheel of this very grader, written from the installed package: no network, no build tool."""
+"""Build a wheel of this grader from the installed package, with no network and no build tool."""
 
 import base64
 import csv
@@ -31,12 +31,21 @@ def build_wheel() -> bytes:
     files[f"{info}/WHEEL"] = _WHEEL.encode()
     licences = distribution.metadata.get_all("License-File") or []
     for name in ("entry_points.txt", *(f"licenses/{each}" for each in licences)):
-        if (text := distribution.read_text(name)) is not None:
+        text = distribution.read_text(name)
+        if text is not None:
             files[f"{info}/{name}"] = text.encode()
-    record = io.StringIO()
-    rows = [(name, _digest(data), len(data)) for name, data in files.items()]
-    csv.writer(record, lineterminator="\n").writerows([*rows, (f"{info}/RECORD", "", "")])
-    return zipped(files | {f"{info}/RECORD": record.getvalue().encode()})
+    files[f"{info}/RECORD"] = _record(files, f"{info}/RECORD")
+    return zipped(files)
+
+
+def _record(files: dict[str, bytes], own_name: str) -> bytes:
+    """The wheel's list of its files with their hashes and sizes. It lists itself without them."""
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    for name, data in files.items():
+        writer.writerow((name, _digest(data), len(data)))
+    writer.writerow((own_name, "", ""))
+    return text.getvalue().encode()
 
 
 def _distribution() -> metadata.Distribution:

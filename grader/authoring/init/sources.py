@@ -12,11 +12,11 @@ from grader.languages.interface import language_named
 from grader.languages.python.authoring.discovery import is_test
 from grader.rubric.paths import list_files, nearest_path
 
-_BUILT = ("build/", "dist/")
+_BUILD_FOLDERS = ("build/", "dist/")
 
 
-class _Texts(Mapping[str, bytes]):
-    """Read when asked for, with source as UTF-8."""
+class _LazyFiles(Mapping[str, bytes]):
+    """Files by name. Each is read only when it is asked for, and Python source becomes UTF-8."""
 
     def __init__(self, paths: Mapping[str, Path]) -> None:
         self._paths = paths
@@ -34,80 +34,123 @@ class _Texts(Mapping[str, bytes]):
 
 @dataclass(frozen=True)
 class Project:
+    """The files from which `init --from` makes an assignment."""
+
     base: Path
     paths: dict[str, Path]
-    """By path from `base`."""
+    """Each file, by its name relative to `base`."""
     tests: list[str]
     named: list[str]
-    """The Python files that were named one by one, and are no tests."""
+    """The Python files that were named one by one, and are not tests."""
 
     @property
     def files(self) -> Mapping[str, bytes]:
-        return _Texts(self.paths)
+        return _LazyFiles(self.paths)
 
 
 def gather(given: Sequence[Path], target: Path) -> Project:
-    """What lies in `target` already stays where it is, so paths then start there."""
+    """Collect the `given` files and folders, with the tests and other files that belong to them."""
+    _refuse_unusable(given)
+    sources = [path.resolve() for path in given]
+    chosen: set[Path] = set()
+    folders_of_given_files = set()
+    for path in sources:
+        if path.is_dir():
+            chosen.update(list_files(path).values())
+        elif path.is_file():
+            chosen.add(path)
+            folders_of_given_files.add(path.parent)
+    base = Path(os.path.commonpath([path if path.is_dir() else path.parent for path in sources]))
+    if not _test_files(_by_name(chosen, base)):
+        chosen |= _tests_near(base)
+        base = Path(os.path.commonpath([base, *(file.parent for file in chosen)]))
+    chosen |= _dependencies(chosen, base, folders_of_given_files)
+    if base.is_relative_to(target):
+        base = target  # the files are in place already, and stay where they are
+
+    paths = _by_name(chosen, base)
+    tests = _test_files(paths)
+    if not tests:
+        raise InputError(
+            f"There is no pytest file, such as test_solution.py, in {', '.join(map(str, given))}. "
+            "Name the tests with another --from."
+        )
+    named = []
+    for name, path in paths.items():
+        is_solution = name.endswith(".py") and name not in tests and "conftest" not in name
+        if is_solution and path in sources:
+            named.append(name)
+    return Project(base, paths, tests, named)
+
+
+def _refuse_unusable(given: Sequence[Path]) -> None:
     for path in given:
         if not path.exists():
             raise InputError(f"{path} does not exist.{nearest_path(Path(), str(path))}")
         if path.is_file() and path.suffix == ".zip":
             raise InputError(f"{path} is a zip. Unpack it, and name the folder.")
-    sources = [path.resolve() for path in given]
-    chosen = {path for path in sources if path.is_file()}
-    chosen |= {file for path in sources if path.is_dir() for file in list_files(path).values()}
-    base = Path(os.path.commonpath([path if path.is_dir() else path.parent for path in sources]))
-    if not _tests(_by_name(chosen, base)):
-        # Only the solution was named, so look for its tests in the usual places.
-        beside = {file for file in _beside(base, deep=False) if is_test(file.name, _text(file))}
-        folder = next((f for f in (base / "tests", base.parent / "tests") if f.is_dir()), None)
-        chosen |= beside or set(list_files(folder).values() if folder else ())
-        base = Path(os.path.commonpath([base, *(file.parent for file in chosen)]))
-    chosen |= _companions(chosen, base, {path.parent for path in sources if path.is_file()})
-    paths = _by_name(chosen, target if base.is_relative_to(target) else base)
-    if not (tests := _tests(paths)):
-        raise InputError(
-            f"There is no pytest file, such as test_solution.py, in {', '.join(map(str, given))}. "
-            "Name the tests with another --from."
-        )
-    named = [name for name, path in paths.items() if path in sources and name not in tests]
-    named = [name for name in named if name.endswith(".py") and "conftest" not in name]
-    return Project(target if base.is_relative_to(target) else base, paths, tests, named)
 
 
-def _text(path: Path) -> bytes:
-    return _Texts({path.name: path})[path.name] if path.suffix == ".py" else b""
+def _tests_near(solution_folder: Path) -> set[Path]:
+    """Look for a solution's tests in the usual places: beside it, or in a `tests` folder."""
+    beside = {file for file in _files_in(solution_folder) if is_test(file.name, _source(file))}
+    if beside:
+        return beside
+    for folder in (solution_folder / "tests", solution_folder.parent / "tests"):
+        if folder.is_dir():
+            return set(list_files(folder).values())
+    return set()
+
+
+def _source(path: Path) -> bytes:
+    """The text of a Python file. Any other file counts as empty."""
+    return _LazyFiles({path.name: path})[path.name] if path.suffix == ".py" else b""
 
 
 def _by_name(files: set[Path], base: Path) -> dict[str, Path]:
-    names = {path.relative_to(base).as_posix(): path for path in sorted(files)}
-    return {name: path for name, path in names.items() if not name.startswith(_BUILT)}
+    """The files by their names relative to `base`, without the output of a build."""
+    found = {}
+    for path in sorted(files):
+        name = path.relative_to(base).as_posix()
+        if not name.startswith(_BUILD_FOLDERS):
+            found[name] = path
+    return found
 
 
-def _tests(paths: Mapping[str, Path]) -> list[str]:
-    return [name for name, path in paths.items() if is_test(name, _text(path))]
+def _test_files(paths: Mapping[str, Path]) -> list[str]:
+    return [name for name, path in paths.items() if is_test(name, _source(path))]
 
 
-def _beside(folder: Path, *, deep: bool) -> list[Path]:
-    if deep:
-        return list(list_files(folder).values())
+def _files_in(folder: Path) -> list[Path]:
+    """The folder's own files, without those of its subfolders."""
     entries = sorted(folder.iterdir())
     return [path for path in entries if path.is_file() and not is_ignored(path.name, folder=False)]
 
 
-def _companions(chosen: set[Path], base: Path, folders: set[Path]) -> set[Path]:
-    """What the chosen files import or open nearby, and the conftest files above them."""
-    code = {f"{number}.py": _text(path) for number, path in enumerate(chosen)}
-    words = b"\n".join(code.values()).decode()
-    above = {up for path in chosen for up in path.parents if up.is_relative_to(base)}
-    found = {folder / "conftest.py" for folder in above if (folder / "conftest.py").is_file()}
-    code |= {f"c{number}.py": _text(path) for number, path in enumerate(found)}
+def _dependencies(chosen: set[Path], base: Path, folders: set[Path]) -> set[Path]:
+    """The conftest files above the chosen files, and what they all import or open nearby."""
+    found = _conftests_above(chosen, base)
+    chosen_code = list(map(_source, chosen))
+    text = b"\n".join(chosen_code).decode()
+    # The files come from several folders, so numbers stand in for their names.
+    code = {f"{number}.py": source for number, source in enumerate(chosen_code)}
+    code |= {f"c{number}.py": _source(path) for number, path in enumerate(found)}
     for folder in folders | {base}:
-        near = _beside(folder, deep=False)
+        nearby = set(_files_in(folder))
         for entry in folder.iterdir():
             # A folder that nobody mentions may be anything, and of any size.
-            if entry.is_dir() and entry.name in words and not is_ignored(entry.name, folder=True):
-                near += _beside(entry, deep=True)
-        pool = _by_name(set(near), folder)
-        found |= {pool[name] for name in language_named("python").files.needed(code, _Texts(pool))}
+            if entry.is_dir() and entry.name in text and not is_ignored(entry.name, folder=True):
+                nearby.update(list_files(entry).values())
+        candidates = _by_name(nearby, folder)
+        for name in language_named("python").files.needed(code, _LazyFiles(candidates)):
+            found.add(candidates[name])
+    return found
+
+
+def _conftests_above(files: set[Path], base: Path) -> set[Path]:
+    found = set()
+    for file in files:
+        for folder in file.parents:
+            if folder.is_relative_to(base) and (folder / "conftest.py").is_file():
+                found.add(folder / "conftest.py")
     return found

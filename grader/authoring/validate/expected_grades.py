@@ -1,12 +1,16 @@
-"""Grade the reference, the template and the known submissions, and hold each to its due."""
+"""Grade the submissions whose scores are known in advance, and report any surprise.
+
+The reference must lose nothing, the untouched template must earn nothing, and each of the rubric's
+`known` submissions must score what the rubric says.
+"""
 
 from collections.abc import Iterator, Mapping
 
-from grader.authoring.scored_tests import Stake
+from grader.authoring.scored_tests import ScoredTest
 from grader.errors import InputError
 from grader.grading import Grader, assess
 from grader.intake.reader import read_submission, take_submission
-from grader.results import Results, TestResult, show_points
+from grader.results import Failure, Results, TestResult, show_points
 from grader.rubric.expectations import Known
 from grader.rubric.model import Assignment
 from grader.rubric.paths import nearest_path
@@ -18,106 +22,147 @@ from grader.text import counted
 
 
 def _handed_in(assignment: Assignment, files: Mapping[str, bytes]) -> Submission:
-    """As a student would hand these in: the files that are asked for, and their helpers."""
+    """These files as a student would submit them: those asked for, and their helpers."""
     tree = {name: files[name] for name in assignment.table.submit}
     tree |= take_submission("", files, assignment).files
     return take_submission(assignment.name, tree, assignment)
 
 
 def check_grade_of_reference(grader: Grader) -> Iterator[Problem]:
-    assignment = grader.assignment
-    table, reference = assignment.table, assignment.reference or {}
-    folder = assignment.root / (table.reference or "")
+    """The reference must break no rule, and must agree with the files that are provided."""
+    table = grader.assignment.table
     if table.structure or table.style or table.forbidden or table.files:
-        work = _handed_in(assignment, reference)
-        # Only the structure rules look at live objects.
-        run = grader.run(work, select=lambda _: table.structure is not None, second_try=False)
-        for finding in assess(assignment, work, run).findings:
-            if finding.deduction or finding.capped:
-                words = (
-                    f"The reference is charged {show_points(finding.deduction)} for "
-                    f"`{finding.rule}`. {finding.message}"
-                )
-                yield Problem("reference-charged", folder / finding.file, finding.line, words)
-    for name, data in assignment.provided.items():
-        ours, theirs = _code(data), _code(reference.get(name, data))
-        if ours != theirs:
-            line = next(
-                (n for n, (a, b) in enumerate(zip(ours, theirs, strict=False)) if a != b), 0
+        yield from _check_reference_findings(grader)
+    yield from _check_provided_files(grader.assignment)
+
+
+def _check_reference_findings(grader: Grader) -> Iterator[Problem]:
+    assignment = grader.assignment
+    folder = assignment.root / (assignment.table.reference or "")
+    submission = _handed_in(assignment, assignment.reference or {})
+    # Only the structure rules look at live objects, so only they need the tests to run.
+    needs_tests = assignment.table.structure is not None
+    run = grader.run(submission, select=lambda _: needs_tests, second_try=False)
+    for finding in assess(assignment, submission, run).findings:
+        if finding.deduction or finding.capped:
+            message = (
+                f"The reference is charged {show_points(finding.deduction)} for "
+                f"`{finding.rule}`. {finding.message}"
             )
-            words = (
+            yield Problem("reference-charged", folder / finding.file, finding.line, message)
+
+
+def _check_provided_files(assignment: Assignment) -> Iterator[Problem]:
+    reference = assignment.reference or {}
+    for name, data in assignment.provided.items():
+        in_template = _code_lines(data)
+        in_reference = _code_lines(reference.get(name, data))
+        if in_template != in_reference:
+            message = (
                 f"{name} is provided, so grading uses this copy and not the reference's, which "
                 "differs. Make them alike."
             )
-            yield Problem(
-                "provided-differs", assignment.root / table.template / name, line + 1, words
-            )
+            path = assignment.root / assignment.table.template / name
+            line = _first_difference(in_template, in_reference)
+            yield Problem("provided-differs", path, line, message)
 
 
-def _code(data: bytes) -> list[bytes]:
-    """Its lines without the marks for `grader template`."""
-    lines = data.splitlines()
-    unmarked = (line.partition(b"# grader:") for line in lines)
-    return [before.rstrip() for before, mark, _ in unmarked if before.strip()]
+def _first_difference(left: list[bytes], right: list[bytes]) -> int:
+    """The number of the first line that differs, or 1 if one file merely goes on longer."""
+    for number, (one, other) in enumerate(zip(left, right, strict=False), 1):
+        if one != other:
+            return number
+    return 1
 
 
-def template_verdicts(grader: Grader, stakes: list[Stake]) -> list[tuple[Stake, TestResult]]:
-    """With second tries, which an untouched template gets too."""
+def _code_lines(data: bytes) -> list[bytes]:
+    """The lines that are not blank, without the directives for `grader template`."""
+    lines = []
+    for line in data.splitlines():
+        code = line.partition(b"# grader:")[0].rstrip()
+        if code:
+            lines.append(code)
+    return lines
+
+
+def template_verdicts(
+    grader: Grader, tests: list[ScoredTest]
+) -> list[tuple[ScoredTest, TestResult]]:
+    """Each test's result on the untouched template, with second tries, as a student would get."""
     assignment = grader.assignment
     files = {name: assignment.template[name] for name in assignment.table.submit}
     run = grader.run(Submission("template", files, {}))
-    results = {(suite, test.id): test for suite, tests in run.suites.items() for test in tests}
-    return [(stake, results[stake.suite.name, stake.id]) for stake in stakes]
+    by_id = {}
+    for suite, results in run.suites.items():
+        for result in results:
+            by_id[suite, result.id] = result
+    return [(test, by_id[test.suite.name, test.id]) for test in tests]
 
 
-def check_grade_of_template(grader: Grader, stakes: list[Stake]) -> Iterator[Problem]:
-    assignment = grader.assignment
-    free: dict[tuple[str, str], list[Stake]] = {}
-    broken = {}
-    for stake, result in template_verdicts(grader, stakes):
-        if result.outcome == "passed" and stake.points:
-            free.setdefault((stake.suite.name, stake.function), []).append(stake)
+def check_grade_of_template(grader: Grader, tests: list[ScoredTest]) -> Iterator[Problem]:
+    """The untouched template must load, have every name that the tests use, and earn nothing."""
+    passed_by_function: dict[tuple[str, str], list[ScoredTest]] = {}
+    missing_by_message = {}
+    for test, result in template_verdicts(grader, tests):
+        if result.outcome == "passed" and test.points:
+            passed_by_function.setdefault((test.suite.name, test.function), []).append(test)
         elif result.outcome == "missing" and result.failure:
-            broken[result.failure.message] = (stake, result.failure)
-    for (_, function), cases in free.items():
-        test, points = cases[0].test, float(sum(case.points for case in cases))
-        name = TestId.parse(function).name
-        if function != cases[0].id:
-            name = f"{counted(len(cases), 'case')} of {name}"
-        words = (
-            f"The untouched template passes {name}, and earns {show_points(points)} for nothing. "
-            f'Make the test fail on the stubs, or add "{function}" to its suite\'s `unscored`.'
-        )
-        yield Problem("free-points", assignment.root / test.file, test.line, words)
-    for stake, failure in broken.values():
-        path, line = assignment.root / stake.test.file, stake.test.line
-        if failure.file in assignment.template:
-            path, line = (
-                assignment.root / assignment.table.template / failure.file,
-                failure.line or 1,
-            )
-        name = TestId.parse(stake.id).function_name
-        words = f"The template lacks what {name} needs, or does not load. {failure.message}"
-        yield Problem("template-broken", path, line, words)
+            missing_by_message[result.failure.message] = (test, result.failure)
+    for cases in passed_by_function.values():
+        yield _free_points(grader.assignment, cases)
+    for test, failure in missing_by_message.values():
+        yield _broken_template(grader.assignment, test, failure)
 
 
-def check_unscored(assignment: Assignment, stakes: list[Stake]) -> Iterator[Problem]:
+def _free_points(assignment: Assignment, cases: list[ScoredTest]) -> Problem:
+    """The problem for the cases of one test function that the template passes."""
+    first = cases[0]
+    points = float(sum(case.points for case in cases))
+    name = TestId.parse(first.function).name
+    if first.function != first.id:
+        name = f"{counted(len(cases), 'case')} of {name}"
+    message = (
+        f"The untouched template passes {name}, and earns {show_points(points)} for nothing. "
+        f'Make the test fail on the stubs, or add "{first.function}" to its suite\'s `unscored`.'
+    )
+    return Problem("free-points", assignment.root / first.record.file, first.record.line, message)
+
+
+def _broken_template(assignment: Assignment, test: ScoredTest, failure: Failure) -> Problem:
+    if failure.file in assignment.template:
+        path = assignment.root / assignment.table.template / failure.file
+        line = failure.line or 1
+    else:
+        path = assignment.root / test.record.file
+        line = test.record.line
+    name = TestId.parse(test.id).function_name
+    message = f"The template lacks what {name} needs, or does not load. {failure.message}"
+    return Problem("template-broken", path, line, message)
+
+
+def check_unscored(assignment: Assignment, tests: list[ScoredTest]) -> Iterator[Problem]:
+    """Each name in a suite's `unscored` must be one of its test functions."""
     for suite in assignment.table.suites:
-        own = [stake for stake in stakes if stake.suite is suite]
-        functions = dict.fromkeys(stake.function for stake in own)
+        functions = dict.fromkeys(test.function for test in tests if test.suite is suite)
         for name in suite.unscored:
             if name not in functions:
-                words = f"`unscored` names `{name}`, which is no test of the suite `{suite.name}`."
-                yield in_rubric(assignment, "unscored", name, words + suggestion(name, functions))
+                message = (
+                    f"`unscored` names `{name}`, which is no test of the suite `{suite.name}`."
+                    + suggestion(name, functions)
+                )
+                yield in_rubric(assignment, "unscored", name, message)
 
 
-def check_known(grader: Grader, known: Known, doubt: float) -> Iterator[Problem]:
-    """Its score may be off by `doubt` through faults that are reported elsewhere."""
+def check_known(grader: Grader, known: Known, tolerance: float) -> Iterator[Problem]:
+    """A known submission must get the score and the findings that the rubric expects.
+
+    Its score may be off by `tolerance`, because of faults that are reported elsewhere.
+    """
     assignment = grader.assignment
 
-    def problem(words: str) -> Problem:
-        said = f"The known submission `{known.path}` {words}"
-        return in_rubric(assignment, "known", known.path, said, key="path")
+    def problem(complaint: str) -> Problem:
+        message = f"The known submission `{known.path}` {complaint}"
+        return in_rubric(assignment, "known", known.path, message, key="path")
 
     path = assignment.root / known.path.replace("\\", "/")
     if not path.exists():
@@ -128,14 +173,20 @@ def check_known(grader: Grader, known: Known, doubt: float) -> Iterator[Problem]
     except InputError as error:
         yield problem(f"cannot be read. {error}")
         return
-    score, (low, high) = results.score or 0, known.bounds
-    if not any(low - doubt <= each <= high + doubt for each in (score, float(show_points(score)))):
-        wanted = " to ".join(dict.fromkeys(map(show_points, (low, high))))
-        yield problem(f"scores {show_points(score)}, not {wanted}.{_losses(results)}")
+
+    score = results.score or 0
+    rounded = float(show_points(score))  # the instructor may have copied it from a report
+    low, high = known.bounds
+    if not any(low - tolerance <= each <= high + tolerance for each in (score, rounded)):
+        expected = show_points(low)
+        if show_points(high) != expected:
+            expected += f" to {show_points(high)}"
+        yield problem(f"scores {show_points(score)}, not {expected}.{_losses(results)}")
     found = {finding.rule for finding in results.findings}
     if known.findings is not None and found != set(known.findings):
-        has, should = (listing(sorted(each)) or "none" for each in (found, set(known.findings)))
-        yield problem(f"has the findings {has}, but the rubric expects {should}.")
+        actual_rules = listing(sorted(found)) or "none"
+        expected_rules = listing(sorted(set(known.findings))) or "none"
+        yield problem(f"has the findings {actual_rules}, but the rubric expects {expected_rules}.")
 
 
 def _losses(results: Results) -> str:

@@ -8,7 +8,7 @@ from courses import STATS, STATS_TESTS, run_grader, write_tree
 
 import grader
 from grader.authoring.init.sources import gather
-from grader.languages.python.authoring.discovery import survey
+from grader.languages.python.authoring.discovery import discover
 from grader.rubric.paths import list_files
 
 FLAT = {"stats.py": STATS, "test_stats.py": STATS_TESTS}
@@ -71,7 +71,7 @@ def contents(folder):
 
 
 def kit_of(rubric):
-    """After a validation that finds nothing."""
+    """The contents of the assignment's kit, after a validation that finds no problem."""
     (found,) = grader.validate(rubric=rubric, repeat=1)
     assert found.problems == ()
     grader.package("student", rubric.parent / "kit.zip", rubric=rubric)
@@ -79,12 +79,24 @@ def kit_of(rubric):
         return b"".join(kit.read(name) for name in kit.namelist() if not name.endswith(".whl"))
 
 
-def test_the_starter_validates_at_once_and_is_never_written_twice(tmp_path):
-    assert run_grader("init", "new", cwd=tmp_path).returncode == 0
-    (found,) = grader.validate(rubric=tmp_path / "new", repeat=1)
+@pytest.fixture(scope="module")
+def example(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("example")
+    assert run_grader("init", "new", cwd=folder).returncode == 0
+    return folder / "new"
+
+
+def test_the_example_validates_at_once(example):
+    (found,) = grader.validate(rubric=example, repeat=1)
     assert (found.tests, found.problems) == (5, ())
-    assert grader.template(rubric=tmp_path / "new", check=True) == []
-    again = run_grader("init", "new", cwd=tmp_path)
+
+
+def test_the_examples_template_is_what_its_reference_gives(example):
+    assert grader.template(rubric=example, check=True) == []
+
+
+def test_the_example_is_never_written_twice(example):
+    again = run_grader("init", "new", cwd=example.parent)
     assert again.returncode == 2
     assert "overwrites nothing" in again.stderr
 
@@ -99,36 +111,51 @@ def test_one_file_in_the_way_stops_all_writing(tmp_path, taken):
 
 def test_a_solution_beside_its_tests_becomes_a_kit_where_it_lies(tmp_path):
     before = contents(write_tree(tmp_path, FLAT))
-    started = grader.init(tmp_path, sources=[tmp_path])
+    assignment = grader.init(tmp_path, sources=[tmp_path])
     assert contents(tmp_path).items() >= before.items()
-    assert [path.name for path in started.written] == ["rubric.toml", "stats.py"]
-    kit = kit_of(started.rubric)
+    assert [path.name for path in assignment.written] == ["rubric.toml", "stats.py"]
+    kit = kit_of(assignment.rubric)
     assert b"def test_total" in kit
     assert b"sum(numbers)" not in kit
 
 
-def test_a_package_with_fixtures_data_and_free_tests_needs_no_edit(tmp_path):
-    before = contents(write_tree(tmp_path / "project", PACKAGED))
-    rubric = grader.init(tmp_path / "course", sources=[tmp_path / "project"]).rubric
-    assert contents(tmp_path / "project") == before
-    table = tomli.loads(rubric.read_text())["assignments"]["shop"]
+@pytest.fixture(scope="module")
+def shop(tmp_path_factory):
+    """The rubric that `init` writes for a package with fixtures, data and a free test."""
+    folder = tmp_path_factory.mktemp("shop")
+    project = write_tree(folder / "project", PACKAGED)
+    return grader.init(folder / "course", sources=[project]).rubric
+
+
+def test_a_project_elsewhere_is_left_unchanged(shop, tmp_path):
+    assert contents(shop.parents[1] / "project") == contents(write_tree(tmp_path, PACKAGED))
+
+
+def test_a_packages_rubric_names_its_solution_and_scores_only_tests_that_stubs_fail(shop):
+    table = tomli.loads(shop.read_text())["assignments"]["shop"]
     assert (table["reference"], table["submit"]) == ("src", ["shop/cart.py"])
     assert [(s["visibility"], s["points"], s.get("unscored")) for s in table["suites"]] == [
         ("hidden", 1, None),
         ("visible", 1, ["test_cart.py::test_limit"]),
     ]
-    kit = kit_of(rubric)
+
+
+def test_a_package_becomes_a_kit_without_secrets_and_needs_no_edit(shop):
+    kit = kit_of(shop)
     assert b"def test_cost" in kit
     assert b"full_cart" not in kit
     assert b"line.split()" not in kit
-    assert grader.grade(rubric.parent / "template", rubric=rubric).score == 0
 
 
-def made_out(tmp_path, files, *given):
+def test_a_packages_template_earns_nothing(shop):
+    assert grader.grade(shop.parent / "template", rubric=shop).score == 0
+
+
+def layout_of(tmp_path, files, *given):
     write_tree(tmp_path / "project", files)
     project = gather([tmp_path / "project" / each for each in given or ["."]], tmp_path / "new")
-    found = survey(project.files, project.tests, project.named)
-    return found.home, found.submit, found.tests
+    found = discover(project.files, project.tests, project.named)
+    return found.reference, found.submit, found.tests
 
 
 @pytest.mark.parametrize(
@@ -211,7 +238,7 @@ def made_out(tmp_path, files, *given):
     ],
 )
 def test_the_solution_is_told_from_the_rest(tmp_path, files, given, expected):
-    assert made_out(tmp_path, files, *given) == expected
+    assert layout_of(tmp_path, files, *given) == expected
 
 
 @pytest.mark.parametrize(
@@ -223,7 +250,7 @@ def test_the_solution_is_told_from_the_rest(tmp_path, files, given, expected):
         ({**FLAT, "stats.py": "def f(:\n"}, "stats.py:1 is not valid Python"),
     ],
 )
-def test_a_project_that_will_not_do_is_refused_and_nothing_is_written(tmp_path, files, words):
+def test_an_unusable_project_is_refused_and_nothing_is_written(tmp_path, files, words):
     with pytest.raises((grader.InputError, grader.AssignmentError), match=words):
         grader.init(tmp_path / "new", sources=[write_tree(tmp_path / "project", files)])
     assert not (tmp_path / "new").exists()
@@ -232,5 +259,5 @@ def test_a_project_that_will_not_do_is_refused_and_nothing_is_written(tmp_path, 
 def test_tests_inside_the_package_are_told_where_to_go(tmp_path):
     files = {"lab/__init__.py": "", "lab/stats.py": STATS, "lab/tests/__init__.py": ""}
     files["lab/tests/test_it.py"] = STATS_TESTS.replace("from stats", "from lab.stats")
-    started = grader.init(tmp_path / "new", sources=[write_tree(tmp_path / "project", files)])
-    assert "inside the package `lab`" in started.notes[-1]
+    assignment = grader.init(tmp_path / "new", sources=[write_tree(tmp_path / "project", files)])
+    assert "inside the package `lab`" in assignment.notes[-1]

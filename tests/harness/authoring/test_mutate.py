@@ -1,4 +1,4 @@
-"""Planted faults, and what the tests make of them."""
+"""Which mutants are made, and which of them the tests catch."""
 
 import ast
 from textwrap import dedent
@@ -10,15 +10,16 @@ import grader
 from grader.languages.python.authoring import toolkit
 
 
-def planted(source, stub=""):
+def mutated_lines(source, stub=""):
     """Each mutant's kind, with its changed line."""
     data = dedent(source).encode()
-    return {
-        (mutant.kind, line.strip())
-        for mutant in toolkit.mutants("work.py", data, dedent(stub).encode())
-        for line in mutant.planted_in(data).decode().split("\n")
-        if line not in data.decode().split("\n")
-    }
+    original_lines = data.decode().split("\n")
+    found = set()
+    for mutant in toolkit.mutants("work.py", data, dedent(stub).encode()):
+        for line in mutant.planted_in(data).decode().split("\n"):
+            if line not in original_lines:
+                found.add((mutant.kind, line.strip()))
+    return found
 
 
 @pytest.mark.parametrize(
@@ -49,9 +50,9 @@ def planted(source, stub=""):
         ("return min(b)", "a wrong function", "return max(b)"),
     ],
 )
-def test_a_students_fault_is_planted(body, kind, changed):
+def test_a_students_fault_becomes_a_mutant(body, kind, changed):
     source = "def work(self, b):\n" + "".join(f"  {line}\n" for line in body.split("\n"))
-    assert (kind, changed) in planted(source)
+    assert (kind, changed) in mutated_lines(source)
 
 
 def test_what_no_handout_specifies_and_what_the_template_gives_is_left_alone():
@@ -63,8 +64,8 @@ def work(x: int = 5) -> list[int | None]:
     assert x > 1
     raise ValueError("Too small: " + x)
 '''
-    assert planted(given + work, stub=given) == {("a dropped step", "pass")}
-    assert ("a wrong constant", "LIMIT = 4") in planted(given, stub=given)
+    assert mutated_lines(given + work, stub=given) == {("a dropped step", "pass")}
+    assert ("a wrong constant", "LIMIT = 4") in mutated_lines(given, stub=given)
 
 
 def test_an_id_survives_edits_elsewhere_but_not_a_change_of_its_statement():
@@ -136,29 +137,45 @@ def bag(tmp_path_factory):
     ids = {
         m.text: m.id for m in toolkit.mutants("bag.py", dedent(BAG).encode(), b"") if m.line < 11
     }
-    marks = {ids[">="]: "Equal items are alike.", ids["False"]: "Untrue.", "bag.py:f:0": "Gone."}
+    reasons = {ids[">="]: "Equal items are alike.", ids["False"]: "Untrue.", "bag.py:f:0": "Gone."}
     tables = "[assignments.stats.equivalent]\n" + "".join(
-        f'"{k}" = "{v}"\n' for k, v in marks.items()
+        f'"{k}" = "{v}"\n' for k, v in reasons.items()
     )
     write_course(folder, {"bag.py": BAG}, VISIBLE, hidden=HIDDEN, tables=tables)
     return grader.mutate(rubric=folder, out=folder / "out", jobs=2)
 
 
-def changes(fates):
-    return {line[1:].strip() for fate in fates for line in fate.diff if line.startswith("+")}
+def changes(results):
+    """The lines that these mutants add."""
+    added = set()
+    for result in results:
+        added.update(line[1:].strip() for line in result.diff if line.startswith("+"))
+    return added
 
 
-def test_survivors_hidden_catches_and_equivalents_are_told_apart(bag):
+def test_the_mutants_that_no_test_catches_survive(bag):
     assert changes(bag.survivors) == {
         'return "<script>alert(1)</script>?"',
         "for item in list(self._items)[1:]:",
         "number /= 2",
     }
-    assert [fate.reached for fate in bag.survivors] == [True, True, False]
+
+
+def test_a_survivor_says_whether_any_test_runs_its_line(bag):
+    assert [result.reached for result in bag.survivors] == [True, True, False]
+
+
+def test_a_mutant_that_only_a_hidden_test_catches_is_listed(bag):
     assert "self._items = items" in changes(bag.hidden_only)
+
+
+def test_an_equivalent_mutant_is_left_out_of_the_percentage(bag):
     assert changes(bag.equivalent) == {"if item >= best:"}
-    assert bag.stale == ("bag.py:f:0",)
     assert bag.percent_caught == pytest.approx(100 * len(bag.caught) / (len(bag.fates) - 1))
+
+
+def test_an_equivalent_id_that_no_mutant_has_is_stale(bag):
+    assert bag.stale == ("bag.py:f:0",)
 
 
 def test_a_mutant_that_never_ends_is_caught(bag):
@@ -167,21 +184,54 @@ def test_a_mutant_that_never_ends_is_caught(bag):
 
 
 def test_a_mutants_cost_is_what_grading_it_takes(bag, tmp_path):
-    (fate,) = (fate for fate in bag.costly if changes([fate]) == {"return None"})
-    source = fate.mutant.planted_in((bag.folder / "bag.py").read_bytes())
+    (result,) = (result for result in bag.costly if changes([result]) == {"return None"})
+    source = result.mutant.planted_in((bag.folder / "bag.py").read_bytes())
     results = grader.grade(write_tree(tmp_path, {"bag.py": source}), rubric=bag.folder.parent)
-    assert fate.cost == pytest.approx(results.max_score - results.score)
-    assert all(fate.cost > 10 for fate in bag.costly)
+    assert result.cost == pytest.approx(results.max_score - results.score)
+    assert all(result.cost > 10 for result in bag.costly)
 
 
-def test_the_page_shows_diffs_as_text_and_doubts_wrong_marks(bag, browser):
+@pytest.fixture(scope="module")
+def page(bag, browser):
     page = browser.new_page()
     page.goto((bag.folder.parent / "out/mutants.html").as_uri())
+    return page
+
+
+def test_the_page_shows_diffs_and_reasons_as_text(page):
     assert page.locator("script").count() == 0
     assert 'return "<script>alert(1)</script>?"' in page.locator("#survivors").inner_text()
     assert "Equal items are alike." in page.locator("#equivalent").inner_text()
-    doubts = page.locator(".notice.warn").all_inner_texts()
-    assert ["no longer exists" in doubts[0], "catches it" in doubts[1]] == [True, True]
+
+
+def test_the_page_warns_of_equivalents_that_are_gone_or_caught(page):
+    warnings = page.locator(".notice.warn").all_inner_texts()
+    assert "no longer exists" in warnings[0]
+    assert "catches it" in warnings[1]
+
+
+def test_two_suites_may_each_have_a_test_with_the_same_id(tmp_path):
+    test = "from one import one\ndef test_one():\n    assert one() == 1\n"
+    files = {
+        "rubric.toml": """
+            [assignments.one]
+            reference = "reference"
+            template = "template"
+            submit = ["one.py", "two.py"]
+            suites = [
+                { name = "Other file", tests = ["a/test_it.py"], points = 3, judges = ["two.py"] },
+                { name = "This file", tests = ["b/test_it.py"], points = 1 },
+            ]
+        """,
+        "reference/one.py": "def one():\n    return 1\n",
+        "reference/two.py": "",
+        "template/one.py": "",
+        "template/two.py": "",
+        "a/test_it.py": test,
+        "b/test_it.py": test,
+    }
+    (result,) = grader.mutate(rubric=write_tree(tmp_path, files), jobs=1).fates
+    assert (result.caught_by, result.test) == ("visible", "test_it.py::test_one")
 
 
 def test_a_fault_that_a_second_try_forgives_survives_and_fails_min_caught(tmp_path):

@@ -123,7 +123,7 @@ def test_provided_code_stays_whole_with_its_comments_and_imports(head):
     assert "grader" not in text
 
 
-def test_a_mark_on_the_first_line_belongs_to_the_definition_under_it():
+def test_a_directive_on_the_first_line_belongs_to_the_definition_under_it():
     text = stub("# grader: provided\ndef one():\n    return 1\n\ndef two():\n    return 2\n")
     assert "return 1" in text
     assert "return 2" not in text
@@ -228,7 +228,8 @@ def test_records_and_abstract_classes_keep_their_shape(tmp_path):
     assert "Fraction" not in text
     assert "def area(self): ..." in text
     spec = importlib.util.spec_from_file_location(__name__, path)
-    spec.loader.exec_module(module := importlib.util.module_from_spec(spec))
+    module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
     assert list(module.Box.__dataclass_fields__) == ["side", "tags"]
 
 
@@ -270,7 +271,7 @@ def test_of_the_references_other_files_students_get_only_what_the_work_needs():
     assert "return 1  # one" in derived["node.py"]
 
 
-def test_a_package_still_passes_on_its_names():
+def test_a_package_keeps_its_reexports():
     files = {
         "shop/__init__.py": "import os\nfrom .cart import total\n",
         "shop/cart.py": "def total():\n    return 99\n",
@@ -285,25 +286,39 @@ def test_a_package_still_passes_on_its_names():
         ("x = 1\ndef f(:\n", "work.py:2 is not valid Python"),
     ],
 )
-def test_a_wrong_mark_or_wrong_syntax_is_refused_with_its_line(source, words):
+def test_a_wrong_directive_or_wrong_syntax_is_refused_with_its_line(source, words):
     with pytest.raises(grader.AssignmentError, match=words):
         stubs({"work.py": source})
 
 
-def test_check_fails_on_drift_until_the_template_is_derived_again(tmp_path):
-    by_hand = "def total(numbers):\n    return 0  # my own hint\n"
-    write_course(tmp_path, template={"stats.py": by_hand, "HANDOUT.md": "Read me."})
-    drifted = run_grader("template", "--check", cwd=tmp_path)
-    assert drifted.returncode == 1
-    assert "template/stats.py has drifted" in drifted.stdout
-    assert "+def largest(numbers):" in drifted.stdout
-    assert (tmp_path / "template/stats.py").read_text() == by_hand
+BY_HAND = "def total(numbers):\n    return 0  # my own hint\n"
 
-    (changed,) = grader.template(rubric=tmp_path)
-    assert changed.kept_at.read_text() == by_hand
-    assert (tmp_path / "template/HANDOUT.md").read_text() == "Read me."
+
+@pytest.fixture
+def drifted(tmp_path):
+    """A course whose stub was written by hand, and lacks a function."""
+    write_course(tmp_path, template={"stats.py": BY_HAND, "HANDOUT.md": "Read me."})
+    return tmp_path
+
+
+def test_check_fails_on_drift_and_writes_nothing(drifted):
+    done = run_grader("template", "--check", cwd=drifted)
+    assert done.returncode == 1
+    assert "template/stats.py has drifted" in done.stdout
+    assert "+def largest(numbers):" in done.stdout
+    assert (drifted / "template/stats.py").read_text() == BY_HAND
+
+
+def test_deriving_again_backs_up_the_old_stub_and_leaves_the_handout(drifted):
+    (changed,) = grader.template(rubric=drifted)
+    assert changed.kept_at.read_text() == BY_HAND
+    assert (drifted / "template/HANDOUT.md").read_text() == "Read me."
+
+
+def test_other_line_ends_are_no_drift(drifted):
+    (changed,) = grader.template(rubric=drifted)
     changed.path.write_bytes(changed.path.read_bytes().replace(b"\n", b"\r\n"))
-    assert grader.template(rubric=tmp_path, check=True) == []
+    assert grader.template(rubric=drifted, check=True) == []
 
 
 def test_a_template_that_does_not_exist_yet_is_made(tmp_path):

@@ -219,38 +219,56 @@ FAULTS = [
 
 def test_all_faults_are_named_at_once_with_file_and_line_and_nothing_else_is(faulty):
     assert sorted(faulty) == sorted(fault[:3] for fault in FAULTS)
-    for *place, words in FAULTS:
-        assert words in faulty[tuple(place)].message
 
 
-def test_known_submissions_are_held_to_their_scores_and_findings(tmp_path):
+def test_each_faults_message_says_what_is_wrong(faulty):
+    for rule, file, line, words in FAULTS:
+        assert words in faulty[rule, file, line].message
+
+
+@pytest.fixture(scope="module")
+def with_known(tmp_path_factory):
+    """The validation of a rubric that expects several grades of one submission, which scores 4."""
+    folder = tmp_path_factory.mktemp("known")
     half = "import json\n\ndef total(numbers):\n    return sum(numbers)\n"
-    entries = {
-        "score = 4": None,
-        'score = [3.5, 4]\nfindings = ["forbidden-import"]': None,
-        "score = [5, 10]": "scores 4, not 5 to 10. It loses points in `Visible`.",
-        "score = 4\nfindings = []": (
-            "has the findings `forbidden-import`, but the rubric expects none."
-        ),
+    expectations = {
+        "exact": "score = 4",
+        "range": 'score = [3.5, 4]\nfindings = ["forbidden-import"]',
+        "too-high": "score = [5, 10]",
+        "no-findings": "score = 4\nfindings = []",
+        "absent": "score = 1",
     }
     tables = 'unscored = ["test_visible.py::test_totl"]\n'
     tables += '[assignments.stats.forbidden]\nimports = ["json"]\n'
-    for number, keys in enumerate([*entries, "score = 1"]):
-        tables += f'[[assignments.stats.known]]\npath = "known/{number}"\n{keys}\n'
-    rubric = write_course(tmp_path, template={"stats.py": STUBS}, tables=tables)
-    write_tree(tmp_path, {f"known/{n}/stats.py": half for n in range(len(entries))})
-
+    for name, keys in expectations.items():
+        tables += f'[[assignments.stats.known]]\npath = "known/{name}"\n{keys}\n'
+        if name != "absent":
+            write_tree(folder, {f"known/{name}/stats.py": half})
+    rubric = write_course(folder, template={"stats.py": STUBS}, tables=tables)
     (found,) = grader.validate(rubric=rubric, repeat=1)
+    return found
 
-    lines = rubric.read_text().split("\n")
-    said = {lines[problem.line - 1]: problem.message for problem in found.errors}
-    assert "does not exist" in said.pop('path = "known/4"')
-    assert said == {
-        f'path = "known/{n}"': f"The known submission `known/{n}` {words}"
-        for n, words in enumerate(entries.values())
-        if words
+
+def test_known_submissions_must_exist_and_get_their_scores_and_findings(with_known):
+    messages = {}
+    for problem in with_known.errors:
+        assert problem.file.name == "rubric.toml"
+        messages[problem.file.read_text().split("\n")[problem.line - 1]] = problem.message
+    assert "does not exist" in messages.pop('path = "known/absent"')
+    assert messages == {
+        'path = "known/too-high"': (
+            "The known submission `known/too-high` scores 4, not 5 to 10. "
+            "It loses points in `Visible`."
+        ),
+        'path = "known/no-findings"': (
+            "The known submission `known/no-findings` has the findings `forbidden-import`, "
+            "but the rubric expects none."
+        ),
     }
-    (warning,) = found.warnings
+
+
+def test_a_misspelt_unscored_test_gets_a_suggestion(with_known):
+    (warning,) = with_known.warnings
     assert "Did you mean `test_visible.py::test_total`?" in warning.message
 
 
@@ -289,7 +307,7 @@ def test_a_warning_fails_only_a_strict_validation(tmp_path):
 
 
 @pytest.mark.parametrize(("cases", "rules"), [("[4, 5]", []), ("[1, 2]", ["hidden-in-kit"])])
-def test_a_visible_tests_twin_is_hidden_only_if_its_data_differ(tmp_path, cases, rules):
+def test_a_hidden_copy_of_a_visible_test_is_a_leak_unless_its_data_differ(tmp_path, cases, rules):
     tests = (
         "from stats import total\nNUMBERS = {}\nCASES = NUMBERS * 2\n"
         "def test_total():\n    assert total(CASES) == sum(CASES)\n"
@@ -337,5 +355,5 @@ def test_wall_time_past_a_timeout_marker_fails_no_plain_run(tmp_path):
     """
     reference = {"stats.py": "import time\ndef total(numbers):\n    time.sleep(0.5)\n    return 1"}
     rubric = write_course(tmp_path, reference, tests, template={"stats.py": STUBS})
-    trial = run_plainly(grader.open_assignment(grader.load_rubric(rubric), "stats"), ["alone"])
-    assert trial.passed == {"tests/test_visible.py::test_total": {"alone": True}}
+    run = run_plainly(grader.open_assignment(grader.load_rubric(rubric), "stats"), ["alone"])
+    assert run.passed == {"tests/test_visible.py::test_total": {"alone": True}}

@@ -1,9 +1,11 @@
 """What a kit holds, for courses of every shape."""
 
 import json
+import shutil
 import subprocess
 import sys
 import zipfile
+from types import SimpleNamespace
 
 import pytest
 from courses import ROOT, STATS, STATS_TESTS, run_grader, write_course, write_tree
@@ -12,6 +14,8 @@ from kits import unpacked_kit
 import grader
 from grader.intake.reader import take_submission
 from grader.packaging.kit import kit_files
+from grader.packaging.rubrics import SHARED_KEYS
+from grader.rubric.model import AssignmentTable
 
 STUBS = {"stats.py": STATS.replace("return ", "raise NotImplementedError  # ")}
 RUBRIC = """
@@ -35,7 +39,7 @@ RUBRIC = """
 """
 LINES = "\n    def lines(path):\n        return open(path).read().split()\n"
 # Whatever only hidden tests use has SECRET in its name or its text.
-TANGLE = {
+SHARED_TEST_FILES = {
     "conftest.py": """
         import json
         from pathlib import Path
@@ -133,40 +137,73 @@ def plain_pytest(folder):
     return subprocess.run(command, cwd=folder, capture_output=True, text=True)
 
 
-@pytest.mark.parametrize("name", ["cribbage", "cards"])
-def test_a_shipped_kit_holds_no_reference_and_no_hidden_test(name):
-    assignment = grader.open_assignment(grader.load_rubric(ROOT), name)
+@pytest.fixture(scope="module", params=["cribbage", "cards"])
+def shipped(request):
+    """The kit of a shipped assignment. `text` is all its file names and contents."""
+    assignment = grader.open_assignment(grader.load_rubric(ROOT), request.param)
     with grader.Grader(assignment) as engine:
         baseline = engine.baseline()
     files = kit_files(assignment, baseline)
-    everything = b"\n".join([*map(str.encode, files), *files.values()]).decode()
+    text = b"\n".join([*map(str.encode, files), *files.values()]).decode()
+    return SimpleNamespace(assignment=assignment, groups=baseline.groups, files=files, text=text)
 
+
+def test_a_shipped_kit_holds_no_hidden_test(shipped):
     def names(group):
-        return {test.key.split("::")[-1].partition("[")[0] for test in baseline.groups[group].tests}
+        return {test.key.split("::")[-1].partition("[")[0] for test in shipped.groups[group].tests}
 
     hidden = names("hidden") - names("visible")
-    assert hidden and [each for each in hidden if f"{each}(" in everything] == []
-    assert [test for test in baseline.groups["hidden"].tests if test.file in everything] == []
+    assert hidden
+    assert [name for name in hidden if f"{name}(" in shipped.text] == []
+    assert [test for test in shipped.groups["hidden"].tests if test.file in shipped.text] == []
+
+
+def test_a_shipped_kit_holds_the_template_and_not_the_reference(shipped):
+    assignment, files = shipped.assignment, shipped.files
     for file in assignment.table.submit:
         assert files[file] == files[f".grader/template/{file}"] == assignment.template[file]
-        assert assignment.reference[file].decode() not in everything
-    manifest = json.loads(files[".grader/manifest.json"])
+        assert assignment.reference[file].decode() not in shipped.text
+
+
+def test_a_shipped_kits_manifest_has_only_the_points_of_hidden_suites(shipped):
+    manifest = json.loads(shipped.files[".grader/manifest.json"])
     assert list(manifest["groups"]) == ["visible"]
-    visible = sum(each.points for each in assignment.table.suites if each.visibility == "visible")
-    assert visible + sum(each["points"] for each in manifest["withheld"]) == 100
-    assert b"reference" not in files["rubric.toml"] and b"known" not in files["rubric.toml"]
+    suites = shipped.assignment.table.suites
+    visible = sum(suite.points for suite in suites if suite.visibility == "visible")
+    assert visible + sum(suite["points"] for suite in manifest["withheld"]) == 100
 
 
-@pytest.mark.parametrize("folder", ["tests/", "", "../tests/"], ids=["below", "root", "outside"])
-def test_a_kit_has_all_that_visible_tests_need_and_nothing_else(tmp_path, folder):
-    solution = {"stats.py": STATS + LINES}
-    course = write_tree(tmp_path / "course", {"rubric.toml": RUBRIC.format(folder=folder, keys="")})
-    write_tree(course / "reference", solution)
+def test_a_shipped_kits_rubric_names_no_reference_and_no_known_submission(shipped):
+    assert b"reference" not in shipped.files["rubric.toml"]
+    assert b"known" not in shipped.files["rubric.toml"]
+
+
+@pytest.fixture(
+    scope="module", params=["tests/", "", "../tests/"], ids=["below", "root", "outside"]
+)
+def course(request, tmp_path_factory):
+    """A course whose visible and hidden tests share files. Its kit is unpacked beside it."""
+    top = tmp_path_factory.mktemp("shared")
+    rubric = RUBRIC.format(folder=request.param, keys="")
+    course = write_tree(top / "course", {"rubric.toml": rubric})
+    write_tree(course / "reference", {"stats.py": STATS + LINES})
     write_tree(course / "template", STUBS)
-    write_tree(course / folder, TANGLE)
-    kit = unpacked_kit(course, tmp_path / "kit")
+    write_tree(course / request.param, SHARED_TEST_FILES)
+    unpacked_kit(course, top / "kit")
+    return course
+
+
+@pytest.fixture
+def kit(course, tmp_path):
+    """A fresh copy of the course's kit."""
+    return shutil.copytree(course.parent / "kit", tmp_path / "kit")
+
+
+def test_a_kit_has_nothing_that_only_hidden_tests_use(kit):
     assert [name for name, data in contents(kit).items() if b"SECRET" in name.encode() + data] == []
 
+
+def test_a_kit_has_what_a_visible_test_needs_on_a_branch_that_the_reference_skips(kit):
     write_tree(kit, {"stats.py": STATS.replace("sum(numbers)", "sum(numbers) or 1") + LINES})
     results = grader.check(kit, rubric=kit)
     [failed] = [test for test in results.suites[0].tests if test.outcome != "passed"]
@@ -174,11 +211,12 @@ def test_a_kit_has_all_that_visible_tests_need_and_nothing_else(tmp_path, folder
     assert "An empty list sums to 0. True" in failed.failure.message
     assert (results.score, results.max_score, results.findings) == (4.5, 6, ())
 
-    write_tree(kit, solution)
+
+def test_a_solved_kit_passes_plain_pytest_and_can_then_be_handed_in_whole(course, kit):
+    write_tree(kit, {"stats.py": STATS + LINES})
     assert "5 passed, 1 skipped" in plain_pytest(kit).stdout
-    whole = take_submission(
-        "kit", contents(kit), grader.open_assignment(grader.load_rubric(course), "stats")
-    )
+    assignment = grader.open_assignment(grader.load_rubric(course), "stats")
+    whole = take_submission("kit", contents(kit), assignment)
     assert (whole.findings, list(whole.files)) == ((), ["stats.py"])
 
 
@@ -294,9 +332,6 @@ def test_a_wrong_call_is_refused(tmp_path, audience, out, options, words):
 
 
 def test_each_key_of_the_rubric_is_either_packed_or_left_out_on_purpose():
-    from grader.packaging.rubrics import SHARED_KEYS
-    from grader.rubric.model import AssignmentTable
-
     rewritten = {"reference", "manifest", "template", "suites", "support", "data"}
     for_authors = {"known", "equivalent"}
     assert set(AssignmentTable.__struct_fields__) == {*SHARED_KEYS, *rewritten, *for_authors}

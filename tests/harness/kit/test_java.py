@@ -26,18 +26,29 @@ def rubric(tmp_path_factory):
     )
 
 
-def test_a_java_kit_checks_and_zips_and_says_why_pytest_cannot_run(rubric, tmp_path):
-    kit = unpacked_kit(rubric, tmp_path / "kit")
-    assert "a JDK, version 17 or later" in (kit / "README.md").read_text()
+@pytest.fixture(scope="module")
+def kit(rubric, tmp_path_factory):
+    """The kit, with a student's solution and a compiled class as an IDE lays them out."""
     work = {
         "src/Stats.java": STATS.format(body="return Sums.add(n, n);"),
         "src/Sums.java": "class Sums { static int add(int a, int b) { return a + b; } }\n",
         "bin/Stats.class": b"\xca\xfe\xba\xbe",
     }
-    done = run_grader("check", "--zip", cwd=write_tree(kit, work))
+    return write_tree(unpacked_kit(rubric, tmp_path_factory.mktemp("student") / "kit"), work)
+
+
+def test_a_java_kits_readme_asks_for_a_jdk(kit):
+    assert "a JDK, version 17 or later" in (kit / "README.md").read_text()
+
+
+def test_a_java_kit_checks_and_zips_the_sources(kit):
+    done = run_grader("check", "--zip", cwd=kit)
     assert done.returncode == 0, done.stdout
     with zipfile.ZipFile(kit / "submission.zip") as archive:
         assert sorted(archive.namelist()) == ["Stats.java", "Sums.java"]
+
+
+def test_a_java_kit_says_why_pytest_cannot_run(kit):
     plain = shell(f'"{sys.executable}" -m pytest', kit)
     assert plain.returncode and "in Java. Run `grader check` instead" in plain.stdout
 

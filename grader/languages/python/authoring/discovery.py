@@ -1,4 +1,4 @@
-"""Make out the parts of an existing project: its tests, the solution that they use, and data."""
+"""Find the parts of an existing project: its tests, the solution that they use, and its data."""
 
 import ast
 import importlib.util
@@ -8,18 +8,23 @@ import sys
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import PurePosixPath
+from typing import NamedTuple
 
 from grader.errors import InputError
 from grader.imports import imported_modules
 from grader.languages.interface import language_named
-from grader.languages.python.authoring import directives as marks
-from grader.languages.python.authoring import syntax
+from grader.languages.python.authoring import directives, syntax
 from grader.rubric.paths import is_test_name
 from grader.suggestions import listing
 
 _TEST_FOLDER = re.compile(r"(unit_?)?tests?|testing|spec", re.IGNORECASE)
-_HELPER = re.compile(r".*(helper|fixture|util|testing|factories|cases|fakes|mocks).*|conftest")
-_SOLVED = re.compile(r"(.*[_-])?(solutions?|soln?|reference|answers?|model|src|lib)", re.IGNORECASE)
+_HELPER_NAME = re.compile(r".*(helper|fixture|util|testing|factories|cases|fakes|mocks).*|conftest")
+_SOLUTION_FOLDER = re.compile(
+    r"(.*[_-])?(solutions?|soln?|reference|answers?|model|src|lib)", re.IGNORECASE
+)
+_TEST_FILE = re.compile(r"(.*[_-])?tests?([_A-Z\d-].*)?\.py|Test.*")
+_IMPORTING_CALLS = ("import_module", "run_module", "importorskip")
+# Each pytest plugin, by the pattern that shows that tests use it.
 _PLUGINS = {
     r"\bmocker\b": "pytest_mock",
     r"mark\.asyncio\b|\bpytest_asyncio\b": "pytest_asyncio.plugin",
@@ -28,106 +33,147 @@ _PLUGINS = {
 
 
 @dataclass(frozen=True, kw_only=True)
-class Survey:
-    """Paths are relative to the project, but those of `submit` to `home`."""
+class ProjectLayout:
+    """What `discover` found. Paths are relative to the project, but `submit` to `reference`."""
 
-    home: str
+    reference: str
     """The folder from which the tests import the solution."""
     submit: list[str]
     tests: list[str]
     data: list[str]
-    """Files and folders outside `home` that the solution opens."""
+    """Files and folders outside `reference` that the solution opens."""
     plugins: list[str]
 
 
+class _Rank(NamedTuple):
+    """How likely a folder is to hold the solution. Earlier fields count first. More is better."""
+
+    was_named: bool
+    imported_non_helpers: int
+    imported_files: int
+    fewest_stubs: int
+    has_solution_name: bool
+    shallowest: int
+
+
 def is_test(path: str, data: bytes) -> bool:
+    """Whether a file is named like a test file, and defines a test."""
     name = posixpath.basename(path)
-    is_named = is_test_name(name) or re.fullmatch(r"(.*[_-])?tests?([_A-Z\d-].*)?\.py|Test.*", name)
-    if not (is_named and name.endswith(".py")):
+    if not name.endswith(".py") or not (is_test_name(name) or _TEST_FILE.fullmatch(name)):
         return False
     tree = syntax.parse(data, path)
-    is_case = any(node.name.startswith("Test") for node in tree.body if type(node) is ast.ClassDef)
-    return is_case or any(f.name.startswith("test") for _, f in syntax.functions_in(tree))
+    for node in tree.body:
+        if isinstance(node, ast.ClassDef) and node.name.startswith("Test"):
+            return True
+    return any(function.name.startswith("test") for _, function in syntax.functions_in(tree))
 
 
-def survey(files: Mapping[str, bytes], tests: list[str], named: Collection[str]) -> Survey:
-    """`named` holds the files that the instructor called the solution, if any."""
+def discover(files: Mapping[str, bytes], tests: list[str], named: Collection[str]) -> ProjectLayout:
+    """Find the solution that `tests` use. `named` holds the files that the instructor called it."""
     sources = {path: data for path, data in files.items() if path.endswith(".py")}
     trees = {path: syntax.parse_or_empty(data) for path, data in sources.items()}
-    testing = {path for path in sources if path in tests or _serves_tests(path, tests)}
-    testing -= {*named}
-    pool = sources.keys() - testing
-    helpers = {path for path in pool if _may_help_tests(path, trees[path], tests)} - {*named}
-    wanted = {name for path in testing | helpers for name in _modules_used(trees[path])}
-    home = _home(wanted, pool, helpers, sources, named)
-    inside = {posixpath.relpath(p, home): p for p in pool if PurePosixPath(p).is_relative_to(home)}
-    # A module that looks like a helper is part of the solution if the solution uses it, or is it.
-    core = {name: path for name, path in inside.items() if path not in helpers}
-    roots = _files_of(wanted, core) or _files_of(wanted, inside)
-    roots |= {name for name, path in inside.items() if path in named}
-    program = {name: sources[path] for name, path in inside.items()}
-    used = roots | language_named("python").files.needed(
-        {name: program[name] for name in roots}, program
-    )
+    test_code = set()
+    helpers = set()
+    for path in sources.keys() - set(named):
+        if path in tests or _serves_tests(path, tests):
+            test_code.add(path)
+        elif _may_help_tests(path, trees[path], tests):
+            helpers.add(path)
+    candidates = sources.keys() - test_code
+    imported: set[str] = set()
+    for path in test_code | helpers:
+        imported |= _modules_used(trees[path])
+
+    folder = _solution_folder(imported, candidates, helpers, sources, named)
+    paths = _inside(folder, candidates)
+    program = {name: sources[path] for name, path in paths.items()}
+    entry_files = _entry_files(imported, paths, helpers, named)
+    entry_code = {name: program[name] for name in entry_files}
+    used = entry_files | language_named("python").files.needed(entry_code, program)
+    submit = []
     for name in used:
-        syntax.parse(program[name], inside[name])
-    submit = sorted(name for name in used if _has_work(program[name], trees[inside[name]]))
+        # Unlike `trees`, this refuses a syntax error.
+        if _has_work(program[name], syntax.parse(program[name], paths[name])):
+            submit.append(name)
     if not submit:
         raise InputError(f"Nothing in {listing(sorted(used))} is left for a student to write.")
-    outside = {
-        p: b"" for p in files if p not in sources and not PurePosixPath(p).is_relative_to(home)
-    }
-    opened = language_named("python").files.needed(
-        {posixpath.basename(n): program[n] for n in used}, outside
-    )
-    text = b"\n".join(sources[path] for path in testing).decode(errors="replace")
-    return Survey(
-        home=home,
-        submit=submit,
+    solution = {posixpath.basename(name): program[name] for name in used}
+    return ProjectLayout(
+        reference=folder,
+        submit=sorted(submit),
         tests=tests,
-        data=sorted({path.partition("/")[0] for path in opened}),
-        plugins=[
-            plugin
-            for sign, plugin in _PLUGINS.items()
-            if re.search(sign, text) and importlib.util.find_spec(plugin.partition(".")[0])
-        ],
+        data=_data_outside(folder, solution, files.keys() - sources.keys()),
+        plugins=_plugins_used(sources[path] for path in test_code),
     )
+
+
+def _inside(folder: str, paths: Iterable[str]) -> dict[str, str]:
+    """The paths that are below `folder`, each by its name from there."""
+    found = {}
+    for path in paths:
+        if PurePosixPath(path).is_relative_to(folder):
+            found[posixpath.relpath(path, folder)] = path
+    return found
+
+
+def _entry_files(
+    imported: set[str], paths: Mapping[str, str], helpers: set[str], named: Collection[str]
+) -> set[str]:
+    """The files of the solution that the tests import, or that the instructor named."""
+    # A module that looks like a helper is part of the solution if the solution uses it, or is it.
+    non_helpers = {name for name, path in paths.items() if path not in helpers}
+    found = _files_of(imported, non_helpers) or _files_of(imported, paths)
+    return found | {name for name, path in paths.items() if path in named}
+
+
+def _data_outside(folder: str, solution: Mapping[str, bytes], data_files: set[str]) -> list[str]:
+    """The project's top-level files and folders that hold data which the solution opens."""
+    outside = data_files - set(_inside(folder, data_files).values())
+    opened = language_named("python").files.needed(solution, dict.fromkeys(sorted(outside), b""))
+    return sorted({path.partition("/")[0] for path in opened})
+
+
+def _plugins_used(test_code: Iterable[bytes]) -> list[str]:
+    """The pytest plugins that the tests use, as far as they are installed."""
+    text = b"\n".join(test_code).decode(errors="replace")
+    plugins = []
+    for pattern, plugin in _PLUGINS.items():
+        if re.search(pattern, text) and importlib.util.find_spec(plugin.partition(".")[0]):
+            plugins.append(plugin)
+    return plugins
 
 
 def _may_help_tests(path: str, tree: ast.Module, tests: list[str]) -> bool:
-    """Students get a helper whole, so a module that has a test file of its own is none."""
-    place = PurePosixPath(path)
-    stems = [PurePosixPath(test).stem.lower() for test in tests]
-    if any(f"_{place.stem.lower()}_" in f"_{stem}_" for stem in stems):
-        return False
+    """Whether a module looks like a helper of the tests, which students would get whole."""
+    module = PurePosixPath(path)
+    for test in tests:
+        if f"_{module.stem.lower()}_" in f"_{PurePosixPath(test).stem.lower()}_":
+            return False  # a module that has a test file of its own is under test
     libraries = {name.partition(".")[0] for name in imported_modules(tree)}
-    is_near = any(PurePosixPath(test).is_relative_to(place.parent) for test in tests)
-    return is_near and bool(_HELPER.fullmatch(place.stem) or libraries & {"pytest", "unittest"})
-
-
-def _serves_tests(path: str, tests: list[str]) -> bool:
-    place = PurePosixPath(path)
-    return (
-        place.name == "conftest.py"
-        or is_test_name(place.name)
-        or any(
-            _TEST_FOLDER.fullmatch(folder.name) and any(t.startswith(f"{folder}/") for t in tests)
-            for folder in place.parents
-        )
+    is_near = any(PurePosixPath(test).is_relative_to(module.parent) for test in tests)
+    return is_near and bool(
+        _HELPER_NAME.fullmatch(module.stem) or libraries & {"pytest", "unittest"}
     )
 
 
+def _serves_tests(path: str, tests: list[str]) -> bool:
+    """Whether a file is certainly test code, by its name or by its folder."""
+    file = PurePosixPath(path)
+    if file.name == "conftest.py" or is_test_name(file.name):
+        return True
+    for folder in file.parents:
+        if _TEST_FOLDER.fullmatch(folder.name) and _inside(str(folder), tests):
+            return True
+    return False
+
+
 def _modules_used(tree: ast.Module) -> set[str]:
-    """Imported, or named as a script or a module to run."""
+    """The modules that the code imports, or names as a script or a module to run."""
     found = {name.lstrip(".") for name in imported_modules(tree)} - {""}
     for node in ast.walk(tree):
-        words = node.args if isinstance(node, ast.Call) else getattr(node, "elts", [])
-        texts = [str(each.value) for each in words if isinstance(each, ast.Constant)]
-        if "-m" in texts or syntax.last_name(node) in (
-            "import_module",
-            "run_module",
-            "importorskip",
-        ):
+        items = node.args if isinstance(node, ast.Call) else getattr(node, "elts", [])
+        texts = [str(item.value) for item in items if isinstance(item, ast.Constant)]
+        if "-m" in texts or syntax.last_name(node) in _IMPORTING_CALLS:
             found.update(texts)
         if isinstance(node, ast.Constant) and isinstance(node.value, str):
             found.update(re.findall(r"(\w+)\.py\b", node.value))
@@ -142,35 +188,37 @@ def _files_of(modules: Iterable[str], files: Collection[str]) -> set[str]:
         for end in range(1, len(parts) + 1):
             stem = "/".join(parts[:end])
             found |= {f"{stem}.py", f"{stem}/__init__.py"}
-    return {name for name in found if name in files}
+    return found.intersection(files)
 
 
-def _home(
-    wanted: set[str],
-    pool: set[str],
+def _solution_folder(
+    imported: set[str],
+    candidates: set[str],
     helpers: set[str],
     sources: Mapping[str, bytes],
     named: Collection[str],
 ) -> str:
+    """The one folder from which the tests' imports are best satisfied."""
+    folders: set[PurePosixPath] = set()
+    for path in candidates:
+        folders.update(PurePosixPath(path).parents)
     ranks = {}
-    for folder in {parent for path in pool for parent in PurePosixPath(path).parents}:
-        inside = {
-            posixpath.relpath(p, folder): p for p in pool if PurePosixPath(p).is_relative_to(folder)
-        }
-        if found := [inside[name] for name in _files_of(wanted, inside)]:
-            ranks[str(folder)] = (
-                any(path in named for path in found),
-                len({*found} - helpers),
-                len(found),
-                -sum(sources[path].count(b"NotImplementedError") for path in found),
-                any(map(_SOLVED.fullmatch, folder.parts)),
-                -len(folder.parts),
+    for folder in folders:
+        paths = _inside(str(folder), candidates)
+        found = {paths[name] for name in _files_of(imported, paths)}
+        if found:
+            ranks[str(folder)] = _Rank(
+                was_named=not found.isdisjoint(named),
+                imported_non_helpers=len(found - helpers),
+                imported_files=len(found),
+                fewest_stubs=-sum(sources[path].count(b"NotImplementedError") for path in found),
+                has_solution_name=any(map(_SOLUTION_FOLDER.fullmatch, folder.parts)),
+                shallowest=-len(folder.parts),
             )
     if not ranks:
-        tops = {name.partition(".")[0] for name in wanted} - {*sys.stdlib_module_names, "pytest"}
-        said = f"The tests import {listing(sorted(tops))}" if tops else "The tests import no module"
         raise InputError(
-            f"{said}, and no solution was found in Python. Name it with another --from."
+            f"The tests import {_describe_imports(imported)}, and no solution was found in Python. "
+            "Name it with another --from."
         )
     best = sorted(folder for folder, rank in ranks.items() if rank == max(ranks.values()))
     if len(best) > 1:
@@ -181,14 +229,21 @@ def _home(
     return best[0]
 
 
+def _describe_imports(imported: set[str]) -> str:
+    packages = {name.partition(".")[0] for name in imported}
+    packages -= {*sys.stdlib_module_names, "pytest"}
+    return listing(sorted(packages)) if packages else "no module"
+
+
 def _has_work(source: bytes, tree: ast.Module) -> bool:
-    """A file of nothing but imports, constants and empty classes is simply provided."""
-    if marks.file_mark(source.decode(errors="replace")) == marks.PROVIDED:
+    """Whether students have anything to write. Imports, constants and empty classes are given."""
+    text = source.decode(errors="replace")
+    if directives.file_directive(text) == directives.PROVIDED:
         return False
     actions = ast.For | ast.While | ast.With | ast.Expr | ast.If
     return (
-        any(not syntax.is_hollow(function) for _, function in syntax.functions_in(tree))
-        or any(isinstance(node, ast.Lambda) for node in ast.walk(tree))
+        any(not syntax.has_empty_body(function) for _, function in syntax.functions_in(tree))
+        or bool(syntax.nodes_of(tree, ast.Lambda))
         or any(isinstance(node, actions) and not syntax.is_docstring(node) for node in tree.body)
-        or bool(syntax.MARK.search(source.decode(errors="replace")))
+        or bool(syntax.DIRECTIVE.search(text))
     )

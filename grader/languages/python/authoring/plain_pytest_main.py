@@ -1,7 +1,8 @@
-"""Run an instructor's own reference under plain pytest, in several orders. This is a script.
+"""A script that runs an instructor's own reference under plain pytest, in several orders.
 
-Its argument is a JSON file that says what to run, and it appends a line of JSON for each test
-that it runs to a second file. It imports nothing of the grader.
+`plain_pytest.py` starts it in a process of its own, and it imports nothing of the grader. Its first
+argument is a JSON request that says what to run. To its second, a log, it appends a line of JSON
+for each test: the order, the test's key, whether it passed, and the lines that it ran.
 """
 
 import ast
@@ -20,11 +21,13 @@ import pytest
 import pytest_timeout
 from _pytest.runner import runtestprotocol
 
-_NOTE = "__note_line__"
-_PROCESSES = ("subprocess.Popen", "os.system", "os.posix_spawn", "os.exec")
+_RECORD_LINE = "__note_line__"
+_PROCESS_EVENTS = ("subprocess.Popen", "os.system", "os.posix_spawn", "os.exec")
 
 
-class _Noting(ast.NodeTransformer):
+class _LineInstrumenter(ast.NodeTransformer):
+    """Inserts a call before each statement, which records the statement's file and line."""
+
     def __init__(self, file: str) -> None:
         self._file = file
 
@@ -34,46 +37,54 @@ class _Noting(ast.NodeTransformer):
         is_text = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
         if not isinstance(node, ast.stmt) or isinstance(node, ast.ImportFrom) or is_text:
             return node
-        note = ast.parse(f"{_NOTE}({(self._file, node.lineno)!r})").body[0]
-        for part in ast.walk(note):
+        recorder = ast.parse(f"{_RECORD_LINE}({(self._file, node.lineno)!r})").body[0]
+        for part in ast.walk(recorder):
             ast.copy_location(part, node)
-        return [note, node]
+        return [recorder, node]
 
 
-class Probe:
-    def __init__(self, order: dict[str, Any], log: Path) -> None:
-        self._order = order
+class OrderPlugin:
+    """A pytest plugin that replaces the run loop, to run the tests in each requested order.
+
+    The tests are collected once. Each sequence then runs in a fork, and the files that it changed
+    are restored, so that every sequence starts from the same state.
+    """
+
+    def __init__(self, request: dict[str, Any], log: Path) -> None:
+        self._request = request
         self._log = log
-        self._folder = Path(order["folder"])
-        self._traced: dict[str, str] = order["traced"]
+        self._folder = Path(request["folder"])
+        self._traced: dict[str, str] = request["traced"]
         self._lines: set[tuple[str, int]] = set()
-        self._saved: dict[Path, bytes] = {}
-        self._opaque = False
+        self._original_files: dict[Path, bytes] = {}
+        self._lines_unknown = False
         self._failed = False
 
-    def watch(self) -> None:
-        """Have each statement note that it ran, which is far quicker than `sys.settrace`."""
+    def trace_lines(self) -> None:
+        """Make each statement record that it ran, which is far quicker than `sys.settrace`."""
         compile_plainly = SourceFileLoader.source_to_code
 
-        def compile_noting(loader: Any, data: Any, path: Any, **keys: Any) -> Any:
-            if file := self._traced.get(os.path.realpath(path)):
-                tree = _Noting(file).visit(ast.parse(data))
+        def compile_instrumented(loader: Any, data: Any, path: Any, **keys: Any) -> Any:
+            file = self._traced.get(os.path.realpath(path))
+            if file:
+                tree = _LineInstrumenter(file).visit(ast.parse(data))
                 return compile(tree, path, "exec", dont_inherit=True)
             return compile_plainly(loader, data, path, **keys)
 
-        def note_other_ways(event: str, details: Any) -> None:
-            self._opaque |= event in _PROCESSES or (
+        def notice_untraced_runs(event: str, details: Any) -> None:
+            # Code that runs in another process, or is compiled from text, records no lines.
+            self._lines_unknown |= event in _PROCESS_EVENTS or (
                 event == "compile"
                 and isinstance(details[0], str | bytes)
                 and os.path.realpath(str(details[1])) in self._traced
             )
 
-        vars(builtins)[_NOTE] = self._lines.add
-        SourceFileLoader.source_to_code = compile_noting  # type: ignore[method-assign,assignment]
-        sys.addaudithook(note_other_ways)
+        vars(builtins)[_RECORD_LINE] = self._lines.add
+        SourceFileLoader.source_to_code = compile_instrumented  # type: ignore[method-assign,assignment]
+        sys.addaudithook(notice_untraced_runs)
 
     def _record(self, run: str, key: str) -> None:
-        lines = None if self._opaque else sorted(self._lines)
+        lines = None if self._lines_unknown else sorted(self._lines)
         with self._log.open("a", encoding="utf-8") as file:
             print(json.dumps([run, key, not self._failed, lines]), file=file)
         self._lines.clear()
@@ -93,70 +104,77 @@ class Probe:
     @pytest.hookimpl(tryfirst=True)
     def pytest_timeout_set_timer(self, item: pytest.Item, settings: Any) -> Any:
         # A limit is of CPU time. Here it is wall time, which a busy machine stretches.
-        roomy = settings._replace(timeout=5 * settings.timeout + 10)
-        return pytest_timeout.pytest_timeout_set_timer(item, roomy)
+        generous = settings._replace(timeout=5 * settings.timeout + 10)
+        return pytest_timeout.pytest_timeout_set_timer(item, generous)
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: pytest.Session) -> bool:
         self._record("collection", "")
-        self._saved = {path: path.read_bytes() for path in self._files()}
+        self._original_files = {path: path.read_bytes() for path in self._modification_times()}
         gc.freeze()  # or each fork would copy every page
-        items = [item for item in session.items if self._key(item) not in self._order["without"]]
+        items = [item for item in session.items if self._key(item) not in self._request["without"]]
         plans = {
             "alone": [[item] for item in items],
             "forwards": [items],
             "backwards": [items[::-1]],
         }
-        for run in self._order["runs"]:
+        for run in self._request["runs"]:
             for sequence in plans[run]:
                 if hasattr(os, "fork"):
-                    self._run_apart(run, sequence)
+                    self._run_in_fork(run, sequence)
                 elif run == "forwards":
                     self._run(run, sequence)
         return True
 
-    def _run_apart(self, run: str, items: list[pytest.Item]) -> None:
-        before = self._files()
-        if child := os.fork():
+    def _run_in_fork(self, run: str, items: list[pytest.Item]) -> None:
+        """Run the tests in a child process, and then undo their changes to the files."""
+        before = self._modification_times()
+        child = os.fork()
+        if child:
             os.waitpid(child, 0)
         else:
             try:
                 self._run(run, items)
             finally:
                 os._exit(0)
-        after = self._files()
+        after = self._modification_times()
         for path in after.keys() - before.keys():
             path.unlink()
         for path in before:
             if after.get(path) != before[path]:
                 path.parent.mkdir(parents=True, exist_ok=True)
-                path.write_bytes(self._saved[path])
+                path.write_bytes(self._original_files[path])
 
-    def _files(self) -> dict[Path, int]:
-        found = (Path(top, name) for top, _, names in os.walk(self._folder) for name in names)
-        return {path: path.lstat().st_mtime_ns for path in found}
+    def _modification_times(self) -> dict[Path, int]:
+        times = {}
+        for folder, _, names in os.walk(self._folder):
+            for name in names:
+                path = Path(folder, name)
+                times[path] = path.lstat().st_mtime_ns
+        return times
 
     def _run(self, run: str, items: list[pytest.Item]) -> None:
         for item, following in zip(items, [*items[1:], None], strict=False):
             random.seed(0)  # as the grader does
+            # Nobody reads a failure's traceback here, so do not format one.
             vars(item)["_repr_failure_py"] = lambda *_, **__: ""
             item.ihook.pytest_runtest_protocol(item=item, nextitem=following)
             self._record(run, self._key(item))
 
     def _key(self, item: pytest.Item) -> str:
-        file = os.path.relpath(item.path, self._order["root"]).replace(os.sep, "/")
+        file = os.path.relpath(item.path, self._request["root"]).replace(os.sep, "/")
         return f"{file}::{item.nodeid.partition('::')[2]}"
 
 
 def main() -> None:
-    order = json.loads(Path(sys.argv[1]).read_text(encoding="utf-8"))
-    probe = Probe(order, Path(sys.argv[2]))
-    os.chdir(order["root"])
-    sys.path[:1] = order["path"]
+    request = json.loads(Path(sys.argv[1]).read_text(encoding="utf-8"))
+    plugin = OrderPlugin(request, Path(sys.argv[2]))
+    os.chdir(request["root"])
+    sys.path[:1] = request["path"]
     random.seed(0)
-    if order["traced"]:
-        probe.watch()
-    pytest.main(order["arguments"], plugins=[pytest_timeout, probe])
+    if request["traced"]:
+        plugin.trace_lines()
+    pytest.main(request["arguments"], plugins=[pytest_timeout, plugin])
     os._exit(0)  # a test may have left a thread
 
 
