@@ -1,4 +1,7 @@
-"""From a rubric and a submission to results: run the tests, inspect, score."""
+"""Grades one submission: runs the tests, inspects the source, and scores. Runs in the grader.
+
+`grade` does it all in one call. `Grader` keeps the tests loaded for many submissions.
+"""
 
 import contextlib
 import posixpath
@@ -15,18 +18,35 @@ from grader.languages.interface import Observation, language_named
 from grader.results import Results, Sandbox, SuiteResult, TestResult, Visibility
 from grader.rubric.load import load_rubric, open_assignment
 from grader.rubric.model import Assignment, Suite
-from grader.running import reference_run
+from grader.running import reference_problems, reference_run
 from grader.running.job_setup import program_of, setups_for, working_files_of
-from grader.running.messages import Job, ReferenceProfile, ReferenceRun, Run, TestRecord, Verdict
+from grader.running.messages import (
+    Job,
+    ReferenceProblem,
+    ReferenceProfile,
+    ReferenceRun,
+    Run,
+    TestRecord,
+    Verdict,
+)
 from grader.running.suite_files import test_sources
 from grader.running.worker_client import Worker
 from grader.sandbox.launcher import protect_this_process
 from grader.scoring import score, ungraded
 from grader.submission import Submission
 
+_LONGEST_CODE_LINE = 300
+
+_ChosenTests = dict[str, dict[str, TestRecord]]
+"""The tests to run, by their suite's name and then by their ID."""
+
 
 class Grader:
     """Grades submissions to one assignment, with its tests loaded once. Use it in `with`.
+
+    It owns one worker process for the visible tests and one for the hidden tests. They start on
+    first use and end at `close`. Before the first submission it runs the reference, or loads a
+    stored run of it. That run decides which tests there are, so every submission gets the same.
 
     `hide` names further paths that no submission may read, such as the class's work. With
     `two_cores`, the hidden tests run while the visible ones do, and the verdicts are the same.
@@ -89,21 +109,29 @@ class Grader:
         if self._require_sandbox:
             self.sandbox()
         if self._baseline is None:
-            assignment = self.assignment
-            if assignment.table.manifest is not None:
-                found = reference_run.from_manifest(assignment.root / assignment.table.manifest)
-            elif known := reference_run.cached(assignment, self._key):
-                found = known
-            else:
-                found, faults = self.run_reference()
-                reference_run.refuse(assignment, faults)
-                reference_run.remember(assignment, found, self._key)
-            reference_run.refuse(assignment, list(reference_run.point_faults(assignment, found)))
+            found = self._load_or_run_reference()
+            problems = list(reference_problems.point_problems(self.assignment, found))
+            reference_problems.refuse_if_any(self.assignment, problems)
             self._baseline = found
         return self._baseline
 
+    def _load_or_run_reference(self) -> ReferenceRun:
+        assignment = self.assignment
+        if assignment.table.manifest is not None:
+            return reference_run.from_manifest(assignment.root / assignment.table.manifest)
+        found = reference_run.cached(assignment, self._key)
+        if found is None:
+            found, problems = self._try_reference(seed=0)
+            reference_problems.refuse_if_any(assignment, problems)
+            reference_run.remember(assignment, found, self._key)
+        return found
+
     def run_reference(self, *, seed: int = 0) -> tuple[ReferenceRun, list[str]]:
-        """Run the reference afresh: the tests that it passes, and the faults that it shows."""
+        """Run the reference afresh. Return the tests that it passes, and a line for each fault."""
+        found, problems = self._try_reference(seed)
+        return found, reference_problems.sentences(problems)
+
+    def _try_reference(self, seed: int) -> tuple[ReferenceRun, list[ReferenceProblem]]:
         if self.assignment.reference is None:
             raise AssignmentError("A student kit has no reference.")
         self.sandbox()
@@ -134,32 +162,30 @@ class Grader:
 
         `stop_at_failure` ends the visible tests, and the hidden ones, at their first failure.
         """
-        assignment, sandbox, baseline = self.assignment, self.sandbox(), self.baseline()
-        chosen = {
-            suite.name: {
-                name: test
-                for name, test in tests_by_id(assignment, suite, baseline).items()
-                if select is None or select(name)
-            }
-            for suite in assignment.table.suites
-        }
+        assignment = self.assignment
+        sandbox = self.sandbox()
+        baseline = self.baseline()
+        chosen: _ChosenTests = {}
+        to_run = []
+        for suite in assignment.table.suites:
+            chosen[suite.name] = {}
+            for name, test in tests_by_id(assignment, suite, baseline).items():
+                if select is None or select(name):
+                    chosen[suite.name][name] = test
+                    to_run.append((suite, test))
         verdicts, timeouts = self._verdicts(
-            submission.files,
-            [
-                (suite, test)
-                for suite in assignment.table.suites
-                for test in chosen[suite.name].values()
-            ],
-            0,
-            stop_at_failure=stop_at_failure,
+            submission.files, to_run, 0, stop_at_failure=stop_at_failure
         )
-        rescued = self._second_try(submission, chosen, verdicts, timeouts) if second_try else set()
+        passed_on_retry: set[str] = set()
+        if second_try:
+            passed_on_retry = self._second_try(submission, chosen, verdicts, timeouts)
         run = Run(suites={}, withheld=baseline.withheld, sandbox=sandbox)
         for suite in assignment.table.suites:
             run.suites[suite.name] = results = []
             for name, test in chosen[suite.name].items():
-                if verdict := verdicts.get(test.key):
-                    results.append(_result(name, test, verdict, test.key in rescued))
+                verdict = verdicts.get(test.key)
+                if verdict is not None:
+                    results.append(_result(name, test, verdict, test.key in passed_on_retry))
                     if verdict.observed is not None:
                         run.observed.append((suite.visibility == "hidden", verdict.observed))
                 elif not stop_at_failure:
@@ -167,6 +193,7 @@ class Grader:
         return run
 
     def grade(self, submission: Submission) -> Results:
+        """Run every test on the submission, inspect it, and score it."""
         return assess(self.assignment, submission, self.run(submission))
 
     def _job(
@@ -190,62 +217,84 @@ class Grader:
         timeouts: int,
         **options: int,
     ) -> tuple[dict[str, Verdict], int]:
+        """Run tests on a program. Return their verdicts by key, and the new count of timeouts.
+
+        `timeouts` is the count so far, and `options` are further fields of each `Job`.
+        """
         groups: defaultdict[Visibility, list[TestRecord]] = defaultdict(list)
         for suite, test in tests:
             groups[suite.visibility].append(test)
-        known = self.baseline().groups
-        jobs = {
-            each: replace(self._job(files, groups[each], known[each].profile), **options)
-            for each in self._workers
-            if each in groups
-        }
-        guess = None
+        recorded = self.baseline().groups
+        jobs = {}
+        for visibility in self._workers:
+            if visibility in groups:
+                job = self._job(files, groups[visibility], recorded[visibility].profile)
+                jobs[visibility] = replace(job, **options)
+        early_job = None
         if self._two_cores and len(jobs) > 1 and not timeouts:
             # Timeouts shorten the later limits, so this run counts only if there are none.
-            guess = replace(jobs["hidden"], stop_at_timeout=True)
-            self._workers["hidden"].submit(guess)
+            early_job = replace(jobs["hidden"], stop_at_timeout=True)
+            self._workers["hidden"].submit(early_job)
         verdicts: dict[str, Verdict] = {}
         for visibility, job in jobs.items():
             worker = self._workers[visibility]
-            report = worker.collect(guess) if guess and visibility == "hidden" else None
+            report = None
+            if early_job and visibility == "hidden":
+                report = worker.collect(early_job)
             if report is None or timeouts or report.done.timeouts:
                 report = worker.run(replace(job, timeouts=timeouts))
             timeouts = report.done.timeouts
-            verdicts |= {verdict.key: verdict for verdict in report.verdicts}
+            for verdict in report.verdicts:
+                verdicts[verdict.key] = verdict
         return verdicts, timeouts
 
     def _second_try(
         self,
         submission: Submission,
-        chosen: Mapping[str, Mapping[str, TestRecord]],
+        chosen: _ChosenTests,
         verdicts: Mapping[str, Verdict],
-        forgiven: int,
+        first_timeouts: int,
     ) -> set[str]:
-        """The failed tests that pass beside the reference's other files. Nothing else leaves."""
-        reference, own = self.assignment.reference, submission.files
+        """Run failed tests again, with the reference's copy of each file that they do not judge.
+
+        So a mistake in one file does not cost the tests of another. Only the keys of the tests
+        that now pass are returned, because a message could reveal the reference.
+        """
+        reference = self.assignment.reference
+        if not reference:
+            return set()
+        own = submission.files
         failed = defaultdict(list)
         for suite in self.assignment.table.suites:
-            if reference and suite.judges and all(file in own for file in suite.judges):
+            if suite.judges and all(file in own for file in suite.judges):
                 for test in chosen[suite.name].values():
                     if test.key in verdicts and verdicts[test.key].outcome != "passed":
                         failed[frozenset(suite.judges)].append((suite, test))
-        rescued, timeouts = set(), 0
+        passed = set()
+        timeouts = 0
         for judged, tests in failed.items():
-            assert reference is not None
             others = {name: reference[name] for name in {*self.assignment.table.submit} - judged}
-            if any(own.get(name) != data for name, data in others.items()):
-                files = {**reference, **own, **others}
-                again, timeouts = self._verdicts(
-                    files, tests, timeouts, explain=False, forgiven=forgiven
-                )
-                rescued |= {key for key, verdict in again.items() if verdict.outcome == "passed"}
-        return rescued
+            if all(own.get(name) == data for name, data in others.items()):
+                continue  # it would be the same program again
+            files = {**reference, **own, **others}
+            again, timeouts = self._verdicts(
+                files, tests, timeouts, explain=False, forgiven=first_timeouts
+            )
+            for key, verdict in again.items():
+                if verdict.outcome == "passed":
+                    passed.add(key)
+        return passed
+
+
+def try_reference(grader: Grader, seed: int = 0) -> tuple[ReferenceRun, list[ReferenceProblem]]:
+    """Like `Grader.run_reference`, but with the problems as data. This is not public API."""
+    return grader._try_reference(seed)
 
 
 def tests_by_id(
     assignment: Assignment, suite: Suite, baseline: ReferenceRun
 ) -> dict[str, TestRecord]:
-    """A test's ID begins below the folder that its suite's files share."""
+    """Return a suite's tests by their IDs, which begin below the folder that its files share."""
     folders = [posixpath.dirname(file) for file in reference_run.suite_files(assignment, suite)]
     common = posixpath.commonpath(folders)
     return {
@@ -254,16 +303,16 @@ def tests_by_id(
     }
 
 
-def _result(name: str, test: TestRecord, verdict: Verdict, rescued: bool) -> TestResult:
+def _result(name: str, test: TestRecord, verdict: Verdict, passed_on_retry: bool) -> TestResult:
     return TestResult(
         id=name,
-        outcome="passed" if rescued else verdict.outcome,
+        outcome="passed" if passed_on_retry else verdict.outcome,
         weight=test.weight,
         title=test.title,
         hint=test.hint,
         failure=verdict.failure,
         output=verdict.output,
-        second_try=rescued,
+        second_try=passed_on_retry,
     )
 
 
@@ -275,31 +324,32 @@ def assess(assignment: Assignment, submission: Submission, run: Run) -> Results:
     if assignment.table.is_inspected:
         seen = [Observation(data, hidden) for hidden, data in run.observed]
         findings += language.inspector().inspect(assignment, submission, seen)
-    texts = {
-        name: data.decode(errors="replace")
-        for name, data in program_of(assignment, submission.files).items()
-        if name.endswith(language.suffix)
-    }
-    sources = {name: text for name, text in texts.items() if name in submission.files}
-    lines = {name: text.split("\n") for name, text in texts.items()}
-    suites = tuple(
-        SuiteResult(
-            name=suite.name,
-            visibility=suite.visibility,
-            judges=suite.judges,
-            tests=tuple(
-                reword(assignment, _with_code(test, lines)) for test in run.suites[suite.name]
-            ),
+    sources = {}
+    lines = {}
+    for name, data in program_of(assignment, submission.files).items():
+        if name.endswith(language.suffix):
+            text = data.decode(errors="replace")
+            lines[name] = text.split("\n")
+            if name in submission.files:
+                sources[name] = text
+    suites = []
+    for suite in assignment.table.suites:
+        tests = [reword(assignment, _with_code(test, lines)) for test in run.suites[suite.name]]
+        suites.append(
+            SuiteResult(
+                name=suite.name,
+                visibility=suite.visibility,
+                judges=suite.judges,
+                tests=tuple(tests),
+            )
         )
-        for suite in assignment.table.suites
-    )
     results = Results(
         assignment=assignment.name,
         title=assignment.title,
         language=language.name,
         submission=submission.name,
         status="graded",
-        suites=suites,
+        suites=tuple(suites),
         findings=tuple(findings),
         withheld=run.withheld,
         problems=submission.problems,
@@ -312,13 +362,17 @@ def assess(assignment: Assignment, submission: Submission, run: Run) -> Results:
 
 
 def _with_code(test: TestResult, lines: Mapping[str, list[str]]) -> TestResult:
+    """Add the line of source to each frame of the test's traceback."""
     if test.failure is None or not test.failure.traceback:
         return test
-    frames = tuple(
-        replace(frame, code="".join(lines.get(frame.file, [])[frame.line - 1 :][:1]).strip()[:300])
-        for frame in test.failure.traceback
-    )
-    return replace(test, failure=replace(test.failure, traceback=frames))
+    frames = []
+    for frame in test.failure.traceback:
+        file_lines = lines.get(frame.file, [])
+        code = ""
+        if 0 < frame.line <= len(file_lines):  # the child reported the number
+            code = file_lines[frame.line - 1].strip()[:_LONGEST_CODE_LINE]
+        frames.append(replace(frame, code=code))
+    return replace(test, failure=replace(test.failure, traceback=tuple(frames)))
 
 
 def grade(
@@ -340,7 +394,9 @@ def grade(
     tree = read_tree(path)
     opened = open_assignment(loaded, choose_assignment(loaded, assignment, tree))
     work = take_submission(path.resolve().name, tree, opened)
-    hide = [path, *([out] if out else [])]
+    hide: list[Path | str] = [path]
+    if out:
+        hide.append(out)
     try:
         with Grader(opened, require_sandbox=require_sandbox, hide=hide, two_cores=True) as grader:
             results = grader.grade(work)

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal, Protocol, get_args
 
 if TYPE_CHECKING:
+    from grader.boundary.call_writer import CallWriter
     from grader.languages.authoring import Toolkit
     from grader.languages.source_files import FileConventions
     from grader.languages.tokens import Tokenizer
@@ -64,6 +65,9 @@ class Execution(Protocol):
 
     def runtime(self, launcher: Launcher) -> Runtime:
         """Raise `AssignmentError` if the language's tools are not installed."""
+
+    def call_writer(self) -> type[CallWriter]:
+        """The class that writes a failed test's calls with this language's operators."""
 
     def reword(self, assignment: Assignment, test: TestResult) -> TestResult:
         """The result with this language's names in place of the suite's."""

@@ -12,44 +12,38 @@ from grader.rubric.model import Assignment
 from grader.running.messages import WorkerSetup
 from grader.running.suite_files import as_utf8, program_folders, relative_path
 
-_COSTLY = ("mock", "caplog", "filterwarnings")
-_PROSE = (".md", ".pdf", ".html")
+_COSTLY_FEATURES = ("mock", "caplog", "filterwarnings")
+"""A worker loads what these need only if the word occurs in the tests."""
+_DOCUMENT_SUFFIXES = (".md", ".pdf", ".html")
 
 
 def setups_for(
     assignment: Assignment, sources: Mapping[str, bytes], hide: Iterable[Path | str]
 ) -> dict[Visibility, WorkerSetup]:
-    """One for each visibility that has suites, the visible one first."""
-    table, root = assignment.table, assignment.root
+    """Describe a worker for each visibility that has suites, the visible one first."""
+    table = assignment.table
     language = language_named(table.language)
-    homes = program_folders(assignment)
-    every_test = [path for paths in assignment.test_files.values() for path in paths]
-    hidden = {root, cache_folder(), *homes, *(path.parent for path in every_test), *map(Path, hide)}
     code = b"\n".join(data for name, data in sources.items() if name.endswith(".py"))
     modules = language.module_names([*table.submit, *assignment.provided, *assignment.support])
+    hidden = _hidden_paths(assignment, hide)
     watch = language.inspector().watch(assignment) if table.structure else None
     setups = {}
     visibilities: tuple[Visibility, ...] = ("visible", "hidden")
     for visibility in visibilities:
-        suites = [suite for suite in table.suites if suite.visibility == visibility]
-        files = [path for suite in suites for path in assignment.test_files[suite.name]]
+        files = _test_files(assignment, visibility)
         if files:
             setups[visibility] = WorkerSetup(
                 language=table.language,
-                root=as_utf8(root),
+                root=as_utf8(assignment.root),
                 files=list(map(as_utf8, files)),
                 modules=sorted(modules),
-                homes=list(map(as_utf8, homes)),
-                solution=[
-                    os.path.join(as_utf8(home), name)
-                    for home in {*homes, root}
-                    for name in table.submit
-                ],
+                homes=list(map(as_utf8, program_folders(assignment))),
+                solution=_solution_files(assignment),
                 test_data=_test_data(assignment, sources, files),
-                hidden=sorted(as_utf8(path.absolute()) for path in hidden),
+                hidden=hidden,
                 workspace="",
                 plugins=list(table.plugins),
-                mentions=[word for word in _COSTLY if word.encode() in code],
+                mentions=[word for word in _COSTLY_FEATURES if word.encode() in code],
                 seconds=table.limits.seconds,
                 memory_mb=table.limits.memory_mb,
                 watch=watch,
@@ -57,18 +51,49 @@ def setups_for(
     return setups
 
 
+def _test_files(assignment: Assignment, visibility: Visibility) -> list[Path]:
+    files: list[Path] = []
+    for suite in assignment.table.suites:
+        if suite.visibility == visibility:
+            files += assignment.test_files[suite.name]
+    return files
+
+
+def _hidden_paths(assignment: Assignment, hide: Iterable[Path | str]) -> list[str]:
+    """List what no submission may read: the course, every test, the cache, and `hide`."""
+    hidden = {assignment.root, cache_folder(), *program_folders(assignment), *map(Path, hide)}
+    for files in assignment.test_files.values():
+        for file in files:
+            hidden.add(file.parent)
+    return sorted(as_utf8(path.absolute()) for path in hidden)
+
+
+def _solution_files(assignment: Assignment) -> list[str]:
+    """List the paths at which the course may have its own copy of a submitted file."""
+    paths = []
+    for folder in {*program_folders(assignment), assignment.root}:
+        for name in assignment.table.submit:
+            paths.append(os.path.join(as_utf8(folder), name))
+    return paths
+
+
 def _test_data(
     assignment: Assignment, sources: Mapping[str, bytes], files: list[Path]
 ) -> dict[str, str]:
-    """pytest may have been run from the course's folder or from the tests' own."""
+    """Map each relative name that a test may use for a data file to the file's path.
+
+    The instructor may have run pytest from the course's folder or from the tests' own.
+    """
     folders = sorted({posixpath.dirname(relative_path(file, assignment)) for file in files})
-    names = {}
+    paths = {}
     for name in sources:
-        if not name.endswith(".py"):
-            for spelling in (*(posixpath.relpath(name, each or ".") for each in folders), name):
-                if not spelling.startswith("../"):
-                    names[spelling] = os.path.normpath(os.path.join(as_utf8(assignment.root), name))
-    return names
+        if name.endswith(".py"):
+            continue
+        spellings = [posixpath.relpath(name, folder or ".") for folder in folders]
+        for spelling in (*spellings, name):
+            if not spelling.startswith("../"):
+                paths[spelling] = os.path.normpath(os.path.join(as_utf8(assignment.root), name))
+    return paths
 
 
 def program_of(assignment: Assignment, files: Mapping[str, bytes]) -> dict[str, bytes]:
@@ -78,6 +103,6 @@ def program_of(assignment: Assignment, files: Mapping[str, bytes]) -> dict[str, 
 
 def working_files_of(assignment: Assignment, program: Mapping[str, bytes]) -> dict[str, bytes]:
     """The data files that each test finds in its working folder."""
-    unwanted = (language_named(assignment.table.language).suffix, ".py", *_PROSE)
+    unwanted = (language_named(assignment.table.language).suffix, ".py", *_DOCUMENT_SUFFIXES)
     own = {name: data for name, data in program.items() if not name.endswith(unwanted)}
     return own | assignment.data

@@ -1,6 +1,10 @@
-"""What passes between the grader and its pytest workers, and what is kept of a run."""
+"""The messages between the grader and its workers, and the records that are kept of a run.
 
-from typing import Any
+Each message is one line of JSON. The grader sends a `WorkerSetup`, and the worker answers `Ready`.
+Then, for each `Job`, the worker sends `Started` and a `Verdict` for each test, and `Done`.
+"""
+
+from typing import Any, Literal
 
 from msgspec import Struct, field
 
@@ -11,7 +15,7 @@ FORMAT = 1
 
 
 class TestRecord(Struct, kw_only=True, omit_defaults=True):
-    """What the reference run learned of one test."""
+    """What the reference run recorded of one test. Submissions' limits are derived from it."""
 
     __test__ = False
 
@@ -28,12 +32,17 @@ class TestRecord(Struct, kw_only=True, omit_defaults=True):
     seconds: float = 0
     """The reference's CPU time."""
     waited: float = 0
+    """The seconds that the reference slept or blocked."""
     own_seconds: float = 0
     """The CPU time of the test's own code."""
     wall: float = 0
+    """The wall time of the whole test."""
     traffic: float = 0
+    """How much was sent to and fro, counted in short messages."""
     callbacks: int = 0
+    """How many requests the reference made of the test."""
     requests: int = 0
+    """How many requests the test made of the reference."""
 
     @property
     def file(self) -> str:
@@ -41,13 +50,13 @@ class TestRecord(Struct, kw_only=True, omit_defaults=True):
 
 
 class ReferenceProfile(Struct, kw_only=True, omit_defaults=True):
-    """What the reference run learned of the visible tests, or of the hidden ones, as a whole."""
+    """What the reference run recorded of the visible tests, or of the hidden ones, as a whole."""
 
     exports: dict[str, dict[str, tuple[str, str] | None]] = {}
     opened: tuple[str, ...] = ()
     """What the tests did to the course's files, such as `reads tests/words.txt`."""
     permits: tuple[str, ...] = ()
-    """Needed at collection."""
+    """What collection needs of the guards, and the private attributes that any test needs."""
     traffic: float = 0
     transcript: str = ""
     """A digest of the collection's conversation."""
@@ -74,7 +83,38 @@ class ReferenceRun(Struct, kw_only=True):
     groups: dict[Visibility, Group]
     withheld: tuple[Withheld, ...] = ()
     digests: dict[str, str] = {}
-    """Of the course's files that the tests read."""
+    """The hash of each of the course's files that the tests read."""
+
+
+class ReferenceProblem(Struct, frozen=True, omit_defaults=True):
+    """A mistake of the instructor's that the reference run shows.
+
+    `reference_problems.py` puts it into words.
+    """
+
+    kind: Literal[
+        "collection",  # collecting a test file raised an exception
+        "stopped",  # collection ended early, and no file is to blame
+        "marker",  # a test declares a weight or a hint that makes no sense
+        "failure",  # the reference does not pass a test
+        "reads-reference",  # a test reads the reference's file, and never calls the submission
+        "points",  # nobody could earn a suite's points
+        "advice",  # stands for general advice, after a worker's failures
+    ]
+    file: str = ""
+    """Relative to the rubric. It may be a helper's, and not the test's own."""
+    line: int | None = None
+    test: str = ""
+    """The key of the test, or of the test function, that it is about."""
+    outcome: Outcome | None = None
+    message: str = ""
+    suite: str = ""
+    expected: str | None = None
+    actual: str | None = None
+    reference_place: str = ""
+    """Where to look in the reference, such as `stats.py:3`."""
+    denied: tuple[str, ...] = ()
+    """What the guards refused the reference during the test."""
 
 
 class Run(Struct, kw_only=True):
@@ -96,22 +136,29 @@ class WorkerSetup(Struct, kw_only=True):
     files: list[str]
     """The test files, as absolute paths."""
     modules: list[str]
+    """The top-level names under which the tests import the program."""
     homes: list[str]
     """The folders of the reference and the template."""
     solution: list[str]
     """Their copies of the submitted files."""
     test_data: dict[str, str]
+    """The path of each of the tests' data files, by each relative name that it may have."""
     hidden: list[str]
+    """The paths that no submission may read."""
     workspace: str
+    """A temporary folder that belongs to this worker."""
     plugins: list[str]
     mentions: list[str]
     """Which of the costly parts of pytest and the library the tests seem to use."""
     seconds: float
     memory_mb: int
     watch: Any = None
+    """What the child is to observe of live objects, for inspection."""
 
 
 class Job(Struct, kw_only=True):
+    """A request to run tests on one program: a submission or the reference."""
+
     program: dict[str, bytes]
     working_files: dict[str, bytes]
     """The files of each test's working folder."""
@@ -119,38 +166,46 @@ class Job(Struct, kw_only=True):
     """None for the reference run, which finds them."""
     profile: ReferenceProfile
     timeouts: int = 0
+    """How many tests this submission has timed out in so far. Several shorten the limits."""
     forgiven: int = 0
     """Timeouts of the first try. They count again once a second try has timed out too."""
     seed: int = 0
     explain: bool = True
+    """False if only the outcomes matter, and no failure will be shown."""
     stop_at_failure: bool = False
     stop_at_timeout: bool = False
 
 
 class Ready(Struct, tag=True):
+    """The worker has started, and can confine submissions this well."""
+
     sandbox: Sandbox
 
 
 class Started(Struct, tag=True):
-    """Collection, or else this test, is under way."""
+    """The test `key` is under way, or collection is if `key` is None."""
 
     key: str | None
 
 
 class Verdict(Struct, tag=True, omit_defaults=True):
+    """How one test ended."""
+
     key: str
     outcome: Outcome
     failure: Failure | None = None
     output: str = ""
     observed: Any = None
     record: TestRecord | None = None
+    """Set if this is the reference run and the test passed."""
 
 
 class Done(Struct, tag=True):
+    """The job is finished. Only the reference run gives a profile and problems."""
+
     timeouts: int
     profile: ReferenceProfile | None = None
-    faults: tuple[str, ...] = ()
-    """The instructor's, found by the reference run."""
+    problems: tuple[ReferenceProblem, ...] = ()
 
 
 class Broke(Struct, tag=True):
@@ -158,6 +213,7 @@ class Broke(Struct, tag=True):
 
     reason: str
     instructors: bool = False
+    """The fault is the instructor's, and not the grader's."""
 
 
 Event = Ready | Started | Verdict | Done | Broke

@@ -1,11 +1,14 @@
-"""The reference run fixes the tests. It is kept by content hash, or carried by a student kit."""
+"""Builds, caches and loads the reference run, which decides what tests a submission gets.
+
+The cache is keyed by a hash of everything that the run depends on. A student kit has no reference,
+so it carries the run in its manifest.
+"""
 
 import contextlib
 import hashlib
 import os
 import sys
-from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -16,16 +19,14 @@ from grader.files.storage import cache_folder, write_file
 from grader.fingerprint import code_fingerprint
 from grader.results import Visibility
 from grader.rubric.model import Assignment, Suite
-from grader.running.messages import FORMAT, Group, ReferenceRun, TestRecord
+from grader.running.messages import FORMAT, Group, ReferenceProblem, ReferenceRun, TestRecord
 from grader.running.suite_files import relative_path, test_sources
 from grader.running.worker_client import Report
-from grader.test_id import TestId
 from grader.versions import refuse_later_format
-
-_SHOWN_FAULTS = 12
 
 
 def digest(*parts: Any) -> str:
+    """Hash any plain data, with the same result in every process."""
     return hashlib.sha256(msgspec.msgpack.encode(parts, order="deterministic")).hexdigest()
 
 
@@ -46,9 +47,12 @@ def suite_files(assignment: Assignment, suite: Suite) -> list[str]:
 
 
 def tests_of(assignment: Assignment, suite: Suite, baseline: ReferenceRun) -> list[TestRecord]:
+    """Return those of the suite's tests that the reference passed."""
     group = baseline.groups.get(suite.visibility)
+    if group is None:
+        return []
     files = set(suite_files(assignment, suite))
-    return [test for test in group.tests if test.file in files] if group else []
+    return [test for test in group.tests if test.file in files]
 
 
 def course_files(assignment: Assignment, baseline: ReferenceRun) -> dict[str, bytes]:
@@ -63,15 +67,30 @@ def course_files(assignment: Assignment, baseline: ReferenceRun) -> dict[str, by
 def files_used(baseline: ReferenceRun, visibility: Visibility) -> set[str]:
     """The course's files that these tests read or passed to the reference."""
     group = baseline.groups.get(visibility)
-    actions = [each.partition(" ") for each in group.profile.opened] if group else []
-    return {name for verb, _, name in actions if verb != "writes"}
+    if group is None:
+        return set()
+    return _files_by_verb(group, "reads") | _files_by_verb(group, "lends")
+
+
+def _files_by_verb(group: Group, wanted: str) -> set[str]:
+    """Pick files from the profile's entries, which are stored as `reads tests/words.txt`."""
+    files = set()
+    for action in group.profile.opened:
+        verb, _, name = action.partition(" ")
+        if verb == wanted:
+            files.add(name)
+    return files
 
 
 def _file_digests(assignment: Assignment, groups: Mapping[Visibility, Group]) -> dict[str, str]:
-    opened = {each for group in groups.values() for each in group.profile.opened}
-    written = {each.removeprefix("writes ") for each in opened}
+    """Hash the course's files that the tests read and did not write."""
+    read: set[str] = set()
+    written: set[str] = set()
+    for group in groups.values():
+        read |= _files_by_verb(group, "reads")
+        written |= _files_by_verb(group, "writes")
     digests = {}
-    for name in {each.removeprefix("reads ") for each in opened} - written:
+    for name in read - written:
         with contextlib.suppress(OSError):
             digests[name] = digest((assignment.root / name).read_bytes())
     return digests
@@ -83,25 +102,35 @@ def _cache_file(key: str) -> Path:
 
 def _neighbours(assignment: Assignment, baseline: ReferenceRun) -> str:
     """A hash of the names beside the data that was read: a `glob` would find a new one too."""
-    read = (assignment.root / name for name in baseline.digests if not name.endswith(".py"))
+    patterns = set()
+    for name in baseline.digests:
+        if not name.endswith(".py"):
+            path = assignment.root / name
+            patterns.add((path.parent, path.suffix))
     names = []
-    for folder, suffix in sorted({(path.parent, path.suffix) for path in read}):
+    for folder, suffix in sorted(patterns):
         with contextlib.suppress(OSError):
-            names += sorted(os.fsencode(x.name) for x in folder.iterdir() if x.suffix == suffix)
+            alike = [os.fsencode(path.name) for path in folder.iterdir() if path.suffix == suffix]
+            names += sorted(alike)
     return digest(names)
 
 
 def cached(assignment: Assignment, key: str) -> ReferenceRun | None:
+    """Return the stored run for `key`, unless a file that its tests read has changed since."""
     try:
         data = _cache_file(key).read_bytes()
         baseline, neighbours = msgspec.json.decode(data, type=tuple[ReferenceRun, str])
     except (OSError, msgspec.MsgspecError):
         return None
-    now = _file_digests(assignment, baseline.groups), _neighbours(assignment, baseline)
-    return baseline if now == (baseline.digests, neighbours) else None
+    if _file_digests(assignment, baseline.groups) != baseline.digests:
+        return None
+    if _neighbours(assignment, baseline) != neighbours:
+        return None
+    return baseline
 
 
 def remember(assignment: Assignment, baseline: ReferenceRun, key: str) -> None:
+    """Store the run for `cached` to find."""
     with contextlib.suppress(GraderError, OSError):  # without a cache, grading is only slower
         _cache_file(key).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         entry = baseline, _neighbours(assignment, baseline)
@@ -109,6 +138,7 @@ def remember(assignment: Assignment, baseline: ReferenceRun, key: str) -> None:
 
 
 def from_manifest(path: Path) -> ReferenceRun:
+    """Load the run that a student kit carries."""
     try:
         data = msgspec.json.decode(path.read_bytes())
         refuse_later_format(data, FORMAT, path, AssignmentError)
@@ -119,48 +149,13 @@ def from_manifest(path: Path) -> ReferenceRun:
 
 def from_reports(
     assignment: Assignment, reports: Mapping[Visibility, Report]
-) -> tuple[ReferenceRun, list[str]]:
-    """The tests that the reference passed, and each fault that its run showed."""
-    groups = {
-        visibility: Group(
-            tests=[verdict.record for verdict in report.verdicts if verdict.record],
-            profile=report.done.profile,
-        )
-        for visibility, report in reports.items()
-        if report.done.profile
-    }
-    faults = [fault for report in reports.values() for fault in report.done.faults]
-    # The general advice, which both groups may give, comes once and last.
-    faults = list(dict.fromkeys(reversed(faults)))[::-1]
-    return ReferenceRun(groups=groups, digests=_file_digests(assignment, groups)), faults
-
-
-def point_faults(assignment: Assignment, baseline: ReferenceRun) -> Iterator[str]:
-    """Points that nobody could earn, and weights that cannot be shared."""
-    for suite in assignment.table.suites:
-        tests = tests_of(assignment, suite, baseline)
-        unscored = tuple(f"/{name}" for name in suite.unscored)
-        scored = (
-            test for test in tests if not f"/{TestId.parse(test.key).function}".endswith(unscored)
-        )
-        if suite.points and not any(test.weight for test in scored):
-            lack = "every test has weight 0" + " or is unscored" * bool(unscored)
-            lack = lack if tests else "no test that runs with the reference"
-            yield (
-                f"{assignment.rubric.name}: the suite `{suite.name}` is worth {suite.points} "
-                f"points, but {'' if tests else 'it has '}{lack}."
-            )
-        weights = defaultdict(set)
-        for test in tests:
-            weights[TestId.parse(test.key).function].add(test.weight)
-        for function in (function for function, found in weights.items() if len(found) > 1):
-            yield f"{function}: its cases have different weights. Put `weight` on the function."
-
-
-def refuse(assignment: Assignment, faults: list[str]) -> None:
-    if len(faults) > _SHOWN_FAULTS:
-        more = f"... and {len(faults) - _SHOWN_FAULTS} more."
-        faults = [*faults[: _SHOWN_FAULTS - 1], more, faults[-1]]
-    if faults:
-        head = f"The assignment `{assignment.name}` is faulty, so nobody was graded."
-        raise AssignmentError("\n".join([head, *faults]))
+) -> tuple[ReferenceRun, list[ReferenceProblem]]:
+    """Return the tests that the reference passed, and each problem that its run showed."""
+    groups = {}
+    problems: list[ReferenceProblem] = []
+    for visibility, report in reports.items():
+        problems += report.done.problems
+        if report.done.profile:
+            tests = [verdict.record for verdict in report.verdicts if verdict.record]
+            groups[visibility] = Group(tests=tests, profile=report.done.profile)
+    return ReferenceRun(groups=groups, digests=_file_digests(assignment, groups)), problems

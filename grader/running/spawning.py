@@ -7,6 +7,7 @@ import sys
 
 import grader
 
+# The program of a worker. Its arguments are "early" or "now", and the folder that holds `grader`.
 _BOOT = (
     "import sys; sys.path[:] = [p for p in sys.path if p] + sys.argv[2:]; "
     "sys.argv[1] == 'early' and __import__('pytest'); "
@@ -33,16 +34,18 @@ def _end_unused() -> None:
 
 
 def spawn() -> subprocess.Popen[bytes]:
-    """A worker that waits for its `WorkerSetup`."""
-    return _early.pop() if _early else _start("now")
+    """Return a worker process that waits for its `WorkerSetup`."""
+    if _early:
+        return _early.pop()
+    return _start("now")
 
 
 def _start(when: str) -> subprocess.Popen[bytes]:
-    environment = {
-        name: value
-        for name, value in os.environ.items()
-        if name in _KEPT_VARIABLES or not name.startswith(("PYTHON", "PYTEST"))
-    }
+    # The user's settings for Python and pytest must not change a grade.
+    environment = {}
+    for name, value in os.environ.items():
+        if name in _KEPT_VARIABLES or not name.startswith(("PYTHON", "PYTEST")):
+            environment[name] = value
     return subprocess.Popen(
         [sys.executable, "-c", _BOOT, when, os.path.dirname(grader.__path__[0])],
         stdin=subprocess.PIPE,

@@ -47,34 +47,59 @@ def program_folders(assignment: Assignment) -> list[Path]:
 
 
 def _find(assignment: Assignment) -> set[Path]:
-    root, programs = assignment.root, program_folders(assignment)
-    found = {path for paths in assignment.test_files.values() for path in paths}
-    shared = {root}
+    found: set[Path] = set()
+    for files in assignment.test_files.values():
+        found.update(files)
+    shared_folders = {assignment.root}
     for folder in {path.parent for path in found}:
-        if any(each.is_relative_to(folder) for each in (root, *programs)):
-            shared.add(folder)
+        if _holds_more_than_tests(folder, assignment):
+            shared_folders.add(folder)
         else:
             found.update(list_files(folder).values())
-        shared.update(parent for parent in folder.parents if parent.is_relative_to(root))
-    barred = {folder / name for folder in (*programs, *shared) for name in assignment.template}
-    barred |= {*programs, assignment.rubric}
-    waiting = {entry for folder in shared for entry in folder.iterdir()} - barred
-    # A folder above the tests holds other assignments' tests too.
-    waiting -= {parent for path in found for parent in path.parents}
-    waiting -= {parent for path in programs for parent in path.parents}
+        for parent in folder.parents:
+            if parent.is_relative_to(assignment.root):
+                shared_folders.add(parent)
+    candidates = _candidates(assignment, shared_folders, found)
+    # A helper that is mentioned may mention further files.
     while True:
         code = [path.read_bytes() for path in found if path.suffix == ".py"]
-        named = {entry for entry in waiting if _is_mentioned(entry, code)}
-        if not named:
+        mentioned = {entry for entry in candidates if _is_mentioned(entry, code)}
+        if not mentioned:
             return found
-        waiting -= named
-        for entry in named:
-            found.update(list_files(entry).values() if entry.is_dir() else [entry])
+        candidates -= mentioned
+        for entry in mentioned:
+            if entry.is_dir():
+                found.update(list_files(entry).values())
+            else:
+                found.add(entry)
+
+
+def _holds_more_than_tests(folder: Path, assignment: Assignment) -> bool:
+    """Whether the rubric, the reference or the template is in this folder or below it."""
+    others = (assignment.root, *program_folders(assignment))
+    return any(other.is_relative_to(folder) for other in others)
+
+
+def _candidates(assignment: Assignment, shared_folders: set[Path], found: set[Path]) -> set[Path]:
+    """Return the entries of the shared folders that count as the tests' if a test mentions them."""
+    programs = program_folders(assignment)
+    entries: set[Path] = set()
+    for folder in shared_folders:
+        entries.update(folder.iterdir())
+    entries -= {*programs, assignment.rubric}
+    for folder in (*programs, *shared_folders):
+        for name in assignment.template:
+            entries.discard(folder / name)
+    # A folder above the tests holds other assignments' tests too.
+    for path in (*found, *programs):
+        entries.difference_update(path.parents)
+    return entries
 
 
 def _is_mentioned(entry: Path, code: list[bytes]) -> bool:
     """Whether one of these Python files imports the file or folder, or quotes its name."""
-    name, is_folder = entry.name, entry.is_dir()
+    name = entry.name
+    is_folder = entry.is_dir()
     if name in ("conftest.py", "__init__.py"):
         return True
     stem = name.removesuffix(".py")
@@ -88,7 +113,9 @@ def _is_mentioned(entry: Path, code: list[bytes]) -> bool:
         is_named = any(stem in _imported_by(source) for source in suspects)
     if not is_named:
         return False
-    return not is_environment(name, os.listdir(entry)) if is_folder else entry.is_file()
+    if is_folder:
+        return not is_environment(name, os.listdir(entry))
+    return entry.is_file()
 
 
 @functools.lru_cache(maxsize=256)

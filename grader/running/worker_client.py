@@ -15,8 +15,8 @@ from grader.running.spawning import spawn
 from grader.running.suite_files import as_utf8
 from grader.sandbox.cleanup import remove_tree
 
-_COLLECTIONS = 300
-"""Each leaves a little behind in pytest, so after this many a worker makes way for a new one."""
+_MOST_COLLECTIONS = 300
+"""Each leaves a little memory behind in pytest, so after this many a worker is replaced."""
 _OVERWHELMED = Failure(
     message="The test could not cope with what your code gave it. "
     "Look for a value that is endless, far too large or nested too deeply."
@@ -26,13 +26,20 @@ _decode = msgspec.json.Decoder(Event).decode
 
 @dataclass
 class Report:
-    """How a job went."""
+    """Everything that a worker sent about one job."""
 
     verdicts: list[Verdict] = field(default_factory=list)
     done: Done = field(default_factory=lambda: Done(0))
 
 
 class Worker:
+    """Starts a worker process, sends it jobs, and reads its events.
+
+    The process starts on first use, and again after `close` or after it has died. It does one job
+    at a time: `submit` and then `collect`, or `run` for both. A job that is submitted while
+    another is uncollected gets a new process, so that no stale event is ever read.
+    """
+
     def __init__(self, setup: WorkerSetup) -> None:
         self._setup = setup
         self._process: subprocess.Popen[bytes] | None = None
@@ -50,10 +57,12 @@ class Worker:
             self._process = spawn()
         except OSError as error:
             raise GraderError(f"Cannot start the test process: {error}") from error
-        self._sandbox, self._collections = None, 0
+        self._sandbox = None
+        self._collections = 0
         self._send(replace(self._setup, workspace=as_utf8(self._workspace)))
 
     def sandbox(self) -> Sandbox:
+        """Wait until the process is ready, and return the confinement that it found."""
         self.start()
         if self._sandbox is None:
             event = self._next()
@@ -66,7 +75,7 @@ class Worker:
 
     def submit(self, job: Job) -> None:
         """Hand over a job. `collect` must follow."""
-        if self._busy or self._collections > _COLLECTIONS:
+        if self._busy or self._collections > _MOST_COLLECTIONS:
             self.close()
         self.sandbox()
         self._busy = True
@@ -77,35 +86,51 @@ class Worker:
         return self.collect(job)
 
     def collect(self, job: Job) -> Report:
+        """Wait for the submitted job. If the process dies, a new one runs the remaining tests."""
         report = Report()
         died_at: set[str | None] = set()
         while True:
-            current: str | None = None
-            while event := self._next():
-                if isinstance(event, Started):
-                    current = event.key
-                    self._collections += current is None
-                elif isinstance(event, Verdict):
-                    report.verdicts.append(event)
-                    current = None
-                elif isinstance(event, Done):
-                    self._busy, report.done = False, event
-                    return report
+            is_done, current = self._read_events(report)
+            if is_done:
+                self._busy = False
+                return report
             if job.tests is None:
                 raise AssignmentError(
                     f"{current or 'Collecting the tests'} ended or hung the test process, "
                     "with the reference."
                 )
-            # Once may be the machine's doing. Twice in the same place is the submission's.
             finished = {verdict.key for verdict in report.verdicts}
-            left = [test for test in job.tests if test.key not in finished]
-            if current in died_at:
-                lost = [test for test in left if current in (None, test.key)]
-                report.verdicts += [Verdict(test.key, "timeout", _OVERWHELMED) for test in lost]
-                left = [test for test in left if current not in (None, test.key)]
+            remaining = []
+            for test in job.tests:
+                if test.key in finished:
+                    continue
+                # Once may be the machine's doing. Twice in the same place is the submission's.
+                if current in died_at and current in (None, test.key):
+                    report.verdicts.append(Verdict(test.key, "timeout", _OVERWHELMED))
+                else:
+                    remaining.append(test)
             died_at.add(current)
             timeouts = sum(verdict.outcome == "timeout" for verdict in report.verdicts)
-            self.submit(replace(job, tests=left, timeouts=job.timeouts + timeouts))
+            self.submit(replace(job, tests=remaining, timeouts=job.timeouts + timeouts))
+
+    def _read_events(self, report: Report) -> tuple[bool, str | None]:
+        """Fill in the report until the job is done or the process dies.
+
+        Return whether the job is done, and otherwise the key of any test that was under way.
+        """
+        current = None
+        while event := self._next():
+            if isinstance(event, Started):
+                current = event.key
+                if current is None:
+                    self._collections += 1
+            elif isinstance(event, Verdict):
+                report.verdicts.append(event)
+                current = None
+            elif isinstance(event, Done):
+                report.done = event
+                return True, None
+        return False, current
 
     def _send(self, message: WorkerSetup | Job) -> None:
         assert self._process and self._process.stdin
@@ -114,6 +139,7 @@ class Worker:
             self._process.stdin.flush()
 
     def _next(self) -> Event | None:
+        """Read the next event, or return None if the process has gone."""
         assert self._process and self._process.stdout
         line = self._process.stdout.readline()
         if not line.endswith(b"\n"):
@@ -121,7 +147,9 @@ class Worker:
         event: Event = _decode(line)
         if isinstance(event, Broke):
             self.close()
-            raise (AssignmentError if event.instructors else GraderError)(event.reason)
+            if event.instructors:
+                raise AssignmentError(event.reason)
+            raise GraderError(event.reason)
         return event
 
     def dismiss(self) -> None:
@@ -133,8 +161,11 @@ class Worker:
                 self._process.stdin.close()
 
     def close(self) -> None:
+        """End the process, wait for it, and remove its temporary folder."""
         self.dismiss()
-        process, self._process, self._busy = self._process, None, False
+        process = self._process
+        self._process = None
+        self._busy = False
         if process is not None:
             assert process.stdout and process.stderr
             process.stdout.close()

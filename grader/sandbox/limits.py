@@ -4,6 +4,7 @@ import contextlib
 import functools
 import sys
 import threading
+from collections.abc import Callable
 from weakref import WeakSet
 
 MB = 1 << 20
@@ -19,6 +20,26 @@ INTERPRETER_MB = 32
 """What the interpreter itself may hold, on top of the rubric's limit."""
 TASKS = THREADS + 32
 """Where starting a thread fails: past `THREADS`, so that a flood gets its explanation."""
+
+
+def make_room_for_threads(make_room: Callable[[int], None]) -> None:
+    """Call `make_room` before any thread starts, with the number of stacks that must then fit.
+
+    A stack counts in full against a memory limit although it is barely touched, so each thread
+    must bring its own allowance. `make_room` may raise, to refuse the thread.
+    """
+    start = threading.Thread.start
+    # Since Python 3.13, a thread that has ended keeps its stack until it is joined or dropped.
+    started: WeakSet[threading.Thread] = WeakSet()
+
+    @functools.wraps(start)
+    def start_with_room(self: threading.Thread) -> None:
+        make_room(len(started) + 1)
+        started.add(self)
+        start(self)
+
+    threading.Thread.start = start_with_room  # type: ignore[method-assign]
+
 
 if sys.platform == "win32":
 
@@ -41,34 +62,30 @@ else:
     def limit_python(memory_mb: int) -> None:
         """Make an allocation past the limit raise `MemoryError`."""
         stack = resource.getrlimit(resource.RLIMIT_STACK)[0]
-        stack = (stack if stack > 0 else 8 * MB) + MB // 8
+        if stack <= 0:  # unlimited
+            stack = 8 * MB
+        stack += MB // 8
         heap = (memory_mb + INTERPRETER_MB // 2) * MB
         ceiling = heap + TASKS * stack
         # DATA leaves out libraries' code and mere reservations. AS backs it up for shared maps.
         _lower(resource.RLIMIT_AS, ceiling + 2048 * MB)
         _lower(resource.RLIMIT_DATA, ceiling, soft=heap)
-        start = threading.Thread.start
-        most = 0
-        # Since Python 3.13, a thread that has ended keeps its stack until it is joined or dropped.
-        started: WeakSet[threading.Thread] = WeakSet()
+        most_active = 0
 
-        # A thread's stack counts in full although it is barely touched, so each brings its own
-        # allowance. Code that takes the allowance for itself meets the supervisor's RSS check.
-        @functools.wraps(start)
-        def start_with_room(self: threading.Thread) -> None:
-            nonlocal most
-            most = max(most, threading.active_count())
-            if most >= TASKS:
-                most = TASKS - 1
+        # Code that takes a thread's allowance for itself meets the supervisor's RSS check.
+        def make_room(threads: int) -> None:
+            nonlocal most_active
+            most_active = max(most_active, threading.active_count())
+            if most_active >= TASKS:
+                most_active = TASKS - 1
                 raise RuntimeError("can't start new thread")
-            started.add(self)
-            stacks = min(max(most, len(started)), TASKS)
+            stacks = min(max(most_active, threads), TASKS)
             _lower(resource.RLIMIT_DATA, ceiling, soft=heap + stacks * stack)
-            start(self)
 
-        threading.Thread.start = start_with_room  # type: ignore[method-assign]
+        make_room_for_threads(make_room)
 
     def _lower(kind: int, hard: int, soft: int | None = None) -> None:
+        """Set a resource limit, but never above the hard limit that is in force."""
         current = resource.getrlimit(kind)[1]
         if current != resource.RLIM_INFINITY:
             hard = min(hard, current)

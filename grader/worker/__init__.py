@@ -1,1 +1,7 @@
-"""The pytest session, the job loop and failure messages. Runs in the test process."""
+"""The worker: holds the visible tests or the hidden ones, and runs them with pytest.
+
+All of this runs in the test process, which is trusted. The submission runs in a sandboxed child,
+which the tests reach through `grader.boundary`. The grader's end is `grader.running`.
+
+Start reading at `main.py`, and then `runner.py`.
+"""

@@ -5,26 +5,27 @@ import contextlib
 import functools
 import linecache
 import re
-import reprlib
 import textwrap
 import traceback
 from types import FrameType
-from typing import Any
+from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
 from grader.boundary.bridge import Bridge, Escaped
-from grader.boundary.call_log import without_addresses
+from grader.boundary.call_log import Step
+from grader.boundary.call_writer import CallWriter, last_calls
 from grader.boundary.code_origin import CodeOrigin
 from grader.boundary.faults import Fault
 from grader.results import Failure, Frame, Outcome
 from grader.unpatched import OWN_BUILTINS
 from grader.wire.operations import METHODS
-from grader.wire.proxies import Proxy
+from grader.worker.value_text import error_text, tidy, value_text
 
 __builtins__ = OWN_BUILTINS
 
-_LONGEST = 4000
+_MOST_STATEMENT_LINES = 6
+# How to word the expected value, by the operator in `assert actual <operator> expected`.
 _WANTED = {
     "==": "{}",
     "is": "{}",
@@ -37,16 +38,36 @@ _WANTED = {
     "in": "one of {}",
     "not in": "none of {}",
 }
-_TURNED = {"<": "more than {}", "<=": "at least {}", ">": "less than {}", ">=": "at most {}"}
-_TURNED |= {"in": "something that contains {}", "not in": "something without {}"}
+# The same for `assert expected <operator> actual`, where that differs.
+_TURNED = {
+    "<": "more than {}",
+    "<=": "at least {}",
+    ">": "less than {}",
+    ">=": "at most {}",
+    "in": "something that contains {}",
+    "not in": "something without {}",
+}
 _WRONG = "The result is not what the test expects."
 
 
+class Place(NamedTuple):
+    """A file of the tests, and a line in it if one is known."""
+
+    file: str
+    line: int | None
+
+
+class _Comparison(NamedTuple):
+    """The comparison in a failed `assert`."""
+
+    operator: str
+    left: Any
+    right: Any
+
+
 def explain_import(bridge: Bridge, module: str, error: BaseException) -> Fault:
-    """Why a module, or a name in it, cannot be had. A `NameError` of ours carries the name."""
-    stem = module.replace(".", "/").lower()
-    files = [name for name in bridge.files.program if _stem(name) == stem.replace("_", "")]
-    file = files[0] if files else None
+    """Say why a module, or a name in it, cannot be had. A `NameError` of ours carries the name."""
+    file = _file_of(bridge, module)
     shown = f"`{file}`" if file else f"The module `{module}`"
     frames = bridge.traceback_of(error)
     if isinstance(error, Fault):
@@ -64,31 +85,26 @@ def explain_import(bridge: Bridge, module: str, error: BaseException) -> Fault:
     return Fault("missing", _located(Failure(message=message, file=file), frames))
 
 
-def _stem(file: str) -> str:
-    return file.rpartition(".")[0].removesuffix("/__init__").lower().replace("_", "")
+def _file_of(bridge: Bridge, module: str) -> str | None:
+    """Find a module's file in any language: `go_fish` may be `go_fish.py` or `GoFish.java`."""
+    wanted = module.replace(".", "/").lower().replace("_", "")
+    for file in bridge.files.program:
+        stem = file.rpartition(".")[0].removesuffix("/__init__")
+        if stem.lower().replace("_", "") == wanted:
+            return file
+    return None
 
 
 def _located(failure: Failure, frames: tuple[Frame, ...]) -> Failure:
+    """Add the submission's traceback to a failure, and point it at the innermost frame."""
     if not frames:
         return failure
     return replace(failure, traceback=frames, file=frames[-1].file, line=frames[-1].line)
 
 
-def _text(error: BaseException) -> str:
-    try:
-        text = error.msg if type(error) in (SyntaxError, IndentationError, TabError) else str(error)  # type: ignore[attr-defined]
-        return _tidy(text + "")
-    except BaseException:
-        return ""
-
-
-def _tidy(text: str) -> str:
-    text = without_addresses(text if len(text) <= _LONGEST else text[:_LONGEST] + " ...")
-    return re.sub(r"[^\s'\"(]*cells-\w+[/\\]\w+[/\\](?:code|scratch)[/\\]?", "", text)
-
-
 def _raised(error: BaseException) -> str:
-    text = _text(error)
+    """Name an exception and its message, with advice for those that beginners often meet."""
+    text = error_text(error)
     named = f"{type(error).__name__}: {text}" if text else type(error).__name__
     advice = ""
     if isinstance(error, SystemExit):
@@ -97,53 +113,24 @@ def _raised(error: BaseException) -> str:
         advice = "Your code asked for input, and the test had none to give."
     elif isinstance(error, RecursionError):
         advice = "Look for a recursion that never reaches its base case."
-    return f"{named.rstrip('.')}. {advice}" if advice else named
-
-
-class _Shown(reprlib.Repr):
-    """A `repr` of bounded size that keeps a dictionary's order."""
-
-    def __init__(self, bridge: Bridge) -> None:
-        super().__init__()
-        self._bridge = bridge
-        self._room = 400
-        self.maxlevel = 8
-        self.maxlist = self.maxtuple = self.maxset = self.maxfrozenset = self.maxdeque = 120
-        self.maxstring = self.maxlong = _LONGEST
-
-    def repr1(self, x: Any, level: int) -> str:
-        self._room -= 1
-        if self._room < 0:
-            return "..."
-        try:
-            if type(x) is dict and level > 0:
-                pairs = list(x.items())[:120]
-                parts = [
-                    f"{self.repr1(k, level - 1)}: {self.repr1(v, level - 1)}" for k, v in pairs
-                ]
-                return "{" + ", ".join(parts + ["..."] * (len(x) > 120)) + "}"
-            if type(x) in (list, tuple, set, frozenset, str, dict):
-                return super().repr1(x, level)
-            text = repr(x)[:_LONGEST]
-        except BaseException:
-            text = f"<{type(x).__name__} object at 0x0>"
-        if Proxy in type(x).__mro__ and " object at 0x" in text:
-            return self._bridge.calls.source_of(x) or f"<{type(x).__name__} object>"
-        return text
+    if not advice:
+        return named
+    return f"{named.rstrip('.')}. {advice}"
 
 
 @functools.lru_cache(maxsize=256)
 def _statement(file: str, line: int) -> tuple[str, ast.stmt | None]:
+    """Return the text and the syntax tree of the innermost statement at a line of a test."""
     lines = linecache.getlines(file)
-    inner = [
-        node
-        for node in _statements(file)
-        if node.lineno <= line <= (node.end_lineno or 0) and not hasattr(node, "name")
-    ]
-    if not inner:
+    enclosing = []
+    for node in _statements(file):
+        is_definition = hasattr(node, "name")
+        if node.lineno <= line <= (node.end_lineno or 0) and not is_definition:
+            enclosing.append(node)
+    if not enclosing:
         return "".join(lines[line - 1 : line]).strip(), None
-    node = max(inner, key=lambda each: (each.lineno, isinstance(each, ast.Assert)))
-    end = min(node.end_lineno or line, node.lineno + 5)
+    node = max(enclosing, key=lambda each: (each.lineno, isinstance(each, ast.Assert)))
+    end = min(node.end_lineno or line, node.lineno + _MOST_STATEMENT_LINES - 1)
     return textwrap.dedent("".join(lines[node.lineno - 1 : end])).strip(), node
 
 
@@ -156,53 +143,96 @@ def _statements(file: str) -> list[ast.stmt]:
 
 
 def _is_expectation(node: ast.AST) -> bool:
+    """Whether an operand looks like the expected value: a literal, or a name such as `expected`."""
     if isinstance(node, ast.Name):
         return node.id.lower().startswith(("expect", "want"))
     return not any(isinstance(each, ast.Name) for each in ast.walk(node))
 
 
 class Explainer:
-    def __init__(self, bridge: Bridge, origin: CodeOrigin) -> None:
+    """Turns the exception that ended a test into an outcome and a `Failure`.
+
+    A worker has one. pytest tells it the operands of a failed `assert` through `note_comparison`,
+    and the next call of `explain` uses them up.
+    """
+
+    def __init__(self, bridge: Bridge, origin: CodeOrigin, call_writer: type[CallWriter]) -> None:
         self._bridge = bridge
         self._origin = origin
-        self._compared: tuple[str, Any, Any] | None = None
+        self._call_writer = call_writer
+        self._compared: _Comparison | None = None
 
     def note_comparison(self, operator: str, left: Any, right: Any) -> str:
-        """In place of pytest's own account of a failed comparison."""
-        self._compared = (operator, left, right)
+        """Take the place of pytest's own account of a failed comparison."""
+        self._compared = _Comparison(operator, left, right)
         return "comparison"
 
-    def place_of(self, error: BaseException) -> str:
+    def place_of(self, error: BaseException) -> Place | None:
         """The last line of the tests' own code that the exception passed, for the instructor."""
-        own = [(f.f_code.co_filename, line) for f, line in self._own_frames(error)]
-        return "{}:{}".format(*own[-1]) if own else ""
+        own = self._own_frames(error)
+        if not own:
+            return None
+        frame, line = own[-1]
+        return Place(frame.f_code.co_filename, line)
 
     def _own_frames(self, error: BaseException) -> list[tuple[FrameType, int]]:
-        frames = traceback.walk_tb(error.__traceback__)
-        return [pair for pair in frames if self._origin.has_file(pair[0].f_code.co_filename)]
+        """Return the traceback's frames and lines that are in the tests' code, outermost first."""
+        own = []
+        for frame, line in traceback.walk_tb(error.__traceback__):
+            if self._origin.has_file(frame.f_code.co_filename):
+                own.append((frame, line))
+        return own
 
-    def explain(self, error: BaseException) -> tuple[Outcome, Failure]:
-        """Call this before the test's fixtures are torn down: it may ask the child for more."""
+    def explain(self, error: BaseException, *, blames_submission: bool) -> tuple[Outcome, Failure]:
+        """Explain an exception. Call this before fixtures are torn down: it may ask the child.
+
+        With `blames_submission`, an error in the test's own code is put down to a value that the
+        submission gave it.
+        """
         bridge = self._bridge
-        fault, compared, self._compared = bridge.fault, self._compared, None
+        fault = bridge.fault
+        compared = self._compared
+        self._compared = None
+        text = ""
+        node = None
+        variables = {}
         own = self._own_frames(error)
-        text, node = _statement(own[-1][0].f_code.co_filename, own[-1][1]) if own else ("", None)
-        variables = {name: value for frame, _ in own[:1] for name, value in frame.f_locals.items()}
-        calls, last = bridge.calls.lines(variables), bridge.calls.last_called()
+        if own:
+            innermost, line = own[-1]
+            text, node = _statement(innermost.f_code.co_filename, line)
+            outermost, _ = own[0]
+            variables = dict(outermost.f_locals)
+        calls = last_calls(bridge.calls, variables, self._call_writer)
+        last = bridge.calls.last_called()
         if fault is not None:
             outcome, failure = fault.outcome, fault.failure
-        elif (frames := bridge.traceback_of(error)) is not None:
-            outcome, failure = self._raised_by_submission(error, frames)
-        elif (stub := bridge.events.stub) and (frames := bridge.traceback_of(stub)):
-            outcome, failure = self._raised_by_submission(stub, frames)
         else:
-            outcome, failure = self._raised_by_test(error, node, compared)
+            outcome, failure = self._diagnose(error, node, compared, blames_submission)
         if failure.file is None and last and outcome != "missing" and not bridge.dead:
-            failure = self._at_function(failure, *last)
+            failure = self._at_function(failure, last)
         bridge.fault = fault  # asking for a `repr` is not the test's doing
         if outcome == "missing":
             return outcome, failure
-        return outcome, replace(failure, calls=tuple(map(_tidy, calls)), assertion=text or None)
+        return outcome, replace(failure, calls=tuple(map(tidy, calls)), assertion=text or None)
+
+    def _diagnose(
+        self,
+        error: BaseException,
+        node: ast.stmt | None,
+        compared: _Comparison | None,
+        blames_submission: bool,
+    ) -> tuple[Outcome, Failure]:
+        """Find out whose code raised the exception, and explain it accordingly."""
+        bridge = self._bridge
+        frames = bridge.traceback_of(error)
+        if frames is not None:
+            return self._raised_by_submission(error, frames)
+        stub = bridge.events.stub
+        if stub:
+            frames = bridge.traceback_of(stub)
+            if frames:
+                return self._raised_by_submission(stub, frames)
+        return self._raised_by_test(error, node, compared, blames_submission)
 
     def _raised_by_submission(
         self, error: BaseException, frames: tuple[Frame, ...]
@@ -221,9 +251,14 @@ class Explainer:
         return "missing" if absent else "error", _located(Failure(message=message), frames)
 
     def _raised_by_test(
-        self, error: BaseException, node: ast.stmt | None, compared: tuple[str, Any, Any] | None
+        self,
+        error: BaseException,
+        node: ast.stmt | None,
+        compared: _Comparison | None,
+        blames_submission: bool,
     ) -> tuple[Outcome, Failure]:
-        kind, text = type(error).__name__, _text(error)
+        kind = type(error).__name__  # `Failed` is what `pytest.fail` raises
+        text = error_text(error)
         if kind == "Failed" and text.startswith("Timeout"):
             return "timeout", Failure(message="The test waited too long, and was stopped.")
         if kind == "Failed":
@@ -236,15 +271,16 @@ class Explainer:
         if isinstance(error, ImportError):
             return "missing", Failure(message=re.sub(r" \(.*\)$", "", _raised(error)))
         if not isinstance(error, AssertionError):
-            message = f"The test could not use what your code gave it. {_raised(error)}"
+            message = _raised(error)
+            if blames_submission:
+                message = f"The test could not use what your code gave it. {message}"
             return "error", Failure(message=message)
         if isinstance(node, ast.Assert) and "assert " in text:
             return "failed", self._assertion(node, text.rpartition("assert ")[0].strip(), compared)
         return "failed", self._unittest_assertion(error, node, text)
 
-    def _assertion(
-        self, node: ast.Assert, note: str, compared: tuple[str, Any, Any] | None
-    ) -> Failure:
+    def _assertion(self, node: ast.Assert, note: str, compared: _Comparison | None) -> Failure:
+        """Explain a failed `assert` statement. `note` is the text before pytest's own account."""
         note = note.partition("\nassert ")[0] if node.msg else ""
         test = node.test
         if compared is None or not isinstance(test, ast.Compare) or len(test.ops) > 1:
@@ -252,7 +288,8 @@ class Explainer:
         operator, actual, expected = compared
         wording = _WANTED.get(operator, "{}")
         if _is_expectation(test.left) and not _is_expectation(test.comparators[0]):
-            actual, expected, wording = expected, actual, _TURNED.get(operator, wording)
+            actual, expected = expected, actual
+            wording = _TURNED.get(operator, wording)
         return self._mismatch(note or _WRONG, wording, expected, actual)
 
     def _unittest_assertion(self, error: BaseException, node: Any, text: str) -> Failure:
@@ -264,20 +301,23 @@ class Explainer:
                 if written[1:] and _is_expectation(written[0]) and not _is_expectation(written[1]):
                     actual, expected = expected, actual
                 note = given.get("msg")
-                return self._mismatch(note if type(note) is str else _WRONG, "{}", expected, actual)
+                if type(note) is not str:
+                    note = _WRONG
+                return self._mismatch(note, "{}", expected, actual)
         return Failure(message=text or "The test's condition does not hold.")
 
     def _mismatch(self, message: str, wording: str, expected: Any, actual: Any) -> Failure:
-        wanted, got = (_tidy(_Shown(self._bridge).repr(each)) for each in (expected, actual))
-        return Failure(message=_tidy(message), expected=wording.format(wanted), actual=got)
+        wanted = value_text(expected, self._bridge.calls)
+        got = value_text(actual, self._bridge.calls)
+        return Failure(message=tidy(message), expected=wording.format(wanted), actual=got)
 
-    def _at_function(self, failure: Failure, number: int | None, kind: str, name: Any) -> Failure:
+    def _at_function(self, failure: Failure, step: Step) -> Failure:
+        """Point a failure at the function that the step called, if the child can locate it."""
         bridge = self._bridge
         with contextlib.suppress(BaseException):
-            target = bridge.table.objects[number or 0]
-            file, line = bridge.request(
-                "locate", target, METHODS[name] if kind == "operate" else name
-            )
+            target = bridge.table.objects[step.target.number or 0]
+            name = METHODS[step.name] if step.kind == "operate" else step.name
+            file, line = bridge.request("locate", target, name)
             if file in bridge.files.program and type(line) is int and 0 < line < 1 << 31:
                 return replace(failure, file=file, line=line)
         return failure

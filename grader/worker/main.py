@@ -1,4 +1,4 @@
-"""The trusted process. It holds one group of tests, visible or hidden, and serves jobs."""
+"""The entry point of a worker: reads its setup, wires up its parts, and starts the job loop."""
 
 import contextlib
 import functools
@@ -24,15 +24,17 @@ from grader.errors import AssignmentError, GraderError
 from grader.languages.interface import language_named
 from grader.running.messages import Broke, Event, Job, Ready, Verdict, WorkerSetup
 from grader.sandbox.launcher import Launcher, remove_tree
-from grader.worker import time_limits as limits
+from grader.worker import time_limits
 from grader.worker.explain import explain_import
 
 _encode = msgspec.json.Encoder().encode
 
 
 def main() -> None:
+    """Serve the grader over standard input and output, and then end the process."""
     # Tests get the standard streams, so the channel moves off them.
-    source, sink = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    source = os.fdopen(os.dup(0), "rb")
+    sink = os.fdopen(os.dup(1), "wb")
     null = os.open(os.devnull, os.O_RDWR)
     for descriptor in (0, 1, 2):
         os.dup2(null, descriptor)
@@ -41,12 +43,13 @@ def main() -> None:
         try:
             data = _encode(event)
         except UnicodeError:  # a submission's text can hold half a character
-            data = _encode(_mended(msgspec.to_builtins(event)))
+            data = _encode(_encodable(msgspec.to_builtins(event)))
         sink.write(data + b"\n")
         if not isinstance(event, Verdict):  # it goes with the next `Started`
             sink.flush()
 
-    if line := source.readline():
+    line = source.readline()
+    if line:
         setup = msgspec.json.decode(line, type=WorkerSetup)
         with contextlib.suppress(OSError):
             try:
@@ -59,27 +62,32 @@ def main() -> None:
     os._exit(0)  # a test may have left a thread
 
 
-def _mended(value: object) -> object:
+def _encodable(value: object) -> object:
+    """Return plain data in which lone surrogates, which JSON cannot hold, are escaped."""
     if isinstance(value, str):
         return value.encode(errors="backslashreplace").decode()
     if isinstance(value, dict):
-        return {_mended(key): _mended(each) for key, each in value.items()}
-    return [*map(_mended, value)] if isinstance(value, list | tuple) else value
+        return {_encodable(key): _encodable(each) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_encodable, value))
+    return value
 
 
 def _serve(setup: WorkerSetup, source: BinaryIO, send: Callable[[Event], None]) -> None:
     parent = getppid()
 
     def on_wait(seconds: float) -> None:
-        if getppid() != parent:
+        if getppid() != parent:  # the grader has died
             launcher.close()
             remove_tree(setup.workspace)
             os._exit(1)
-        limits.postpone_backstop(seconds)
+        time_limits.postpone_wall_alarm(seconds)
 
     def receive() -> Job | None:
         line = source.readline()
-        return msgspec.json.decode(line, type=Job) if line else None
+        if not line:
+            return None
+        return msgspec.json.decode(line, type=Job)
 
     with contextlib.ExitStack() as stack:
         launcher = Launcher(map(Path, setup.hidden), workspace=Path(setup.workspace))
@@ -104,8 +112,8 @@ def _serve(setup: WorkerSetup, source: BinaryIO, send: Callable[[Event], None]) 
         importer = Importer(bridge, setup.modules, functools.partial(explain_import, bridge))
         redirect_scripts(importer, [setup.root, *setup.homes, *map(os.path.dirname, setup.files)])
         bridge.interpreter_state.watch_patchers()
-        limits.limit_memory(max(1024, 2 * setup.memory_mb))
+        time_limits.limit_memory(max(1024, 2 * setup.memory_mb))
         sys.dont_write_bytecode = True
-        gc.freeze()
+        gc.freeze()  # what is loaded by now lives for good, and need not be searched for garbage
         gc.set_threshold(10_000)
         Runner(setup, importer, origin, receive, send).serve()

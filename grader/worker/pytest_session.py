@@ -20,19 +20,21 @@ from grader.running.messages import WorkerSetup
 from grader.suites.pytest_markers import MARKERS
 from grader.worker.time_limits import spare_a_busy_test
 
+# The plugins of pytest's own that are left out.
 _UNUSED = (
     *("terminal", "cacheprovider", "stepwise", "junitxml", "doctest", "pastebin", "faulthandler"),
     *("unraisableexception", "threadexception", "setuponly", "setupplan"),
 )
 
 _ON_DEMAND = {"caplog": "logging", "filterwarnings": "warnings"}
+"""Plugins that are loaded only if the tests mention a word, by that word."""
 
 _rewrite_test = rewrite._rewrite_test
 _rewritten: dict[Path, Any] = {}
 
 
 def _rewrite_once(file: Path, config: pytest.Config) -> Any:
-    """Nothing may be written beside the tests, so pytest's own cache cannot serve."""
+    """Cache rewritten tests in memory. pytest's own cache would write beside the tests."""
     if file not in _rewritten:
         _rewritten[file] = _rewrite_test(file, config)
     return _rewritten[file]
@@ -46,11 +48,17 @@ vars(fixtures)["TEST_OUTCOME"] = vars(runner)["TEST_OUTCOME"] = BaseException
 
 @functools.cache
 def _search_path() -> list[str]:
+    """Return `sys.path` as it was before any test changed it."""
     return list(sys.path)
 
 
 class PytestSession:
-    """A pytest plugin. `collected` is called with the session, and runs tests through `run`."""
+    """One call of `pytest.main`, steered by being its plugin. Each collection gets a new one.
+
+    `start` collects the tests. In place of pytest's own loop it then calls `collected`, which runs
+    whatever tests it likes through `run`. `collection_failed` hears of each error in collection,
+    and `compared` of the operands of each failed `assert`.
+    """
 
     def __init__(
         self,
@@ -66,28 +74,30 @@ class PytestSession:
         self._collection_failed = collection_failed
         self._compared = compared
         self._ended: Callable[[BaseException | None, bool], None] = lambda *_: None
-        self._backstop = 0.0
+        self._wall_limit = 0.0
         self._crash: BaseException | None = None
         self.reached_tests = False
 
     def start(self, files: list[str], *, fresh: bool) -> None:
+        """Run pytest on these files. With `fresh`, their source is read again."""
         setup = self._setup
         if fresh:
             _rewritten.clear()
         sys.path[:] = [*_search_path(), setup.root]
         tempfile.tempdir = str(self._scratch)
         warnings.simplefilter("ignore")  # or they would be in what `capsys` reads
-        unused = [
-            *_UNUSED,
-            *(_ON_DEMAND[word] for word in _ON_DEMAND if word not in setup.mentions),
-        ]
         arguments = [
             *("-c", os.devnull, "--rootdir", setup.root, "--confcutdir", setup.root),
             *("--capture=no", "--timeout=1", "--disable-plugin-autoload"),
-            *(f"-pno:{name}" for name in unused),
-            *(f"-p{name}" for name in setup.plugins),
         ]
-        if len({os.path.basename(file) for file in setup.files}) < len(setup.files):
+        for name in _UNUSED:
+            arguments.append(f"-pno:{name}")
+        for word, name in _ON_DEMAND.items():
+            if word not in setup.mentions:
+                arguments.append(f"-pno:{name}")
+        for name in setup.plugins:
+            arguments.append(f"-p{name}")
+        if len(set(map(os.path.basename, setup.files))) < len(setup.files):
             # pytest's usual way cannot import two test files of one name.
             arguments.append("--import-mode=importlib")
             sys.path[:0] = dict.fromkeys(map(os.path.dirname, setup.files))
@@ -102,11 +112,12 @@ class PytestSession:
     def run(
         self,
         item: pytest.Item,
-        backstop: float,
+        wall_limit: float,
         ended: Callable[[BaseException | None, bool], None],
     ) -> None:
         """Run one test as if alone. `ended` hears of each part that failed or was skipped."""
-        self._ended, self._backstop = ended, backstop
+        self._ended = ended
+        self._wall_limit = wall_limit
         config: Any = item.config
         config._tmp_path_factory._basetemp = None
         vars(item)["_repr_failure_py"] = lambda *_, **__: ""
@@ -190,9 +201,9 @@ class PytestSession:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_timeout_set_timer(self, item: pytest.Item, settings: Any) -> bool:
-        # Wall time is only a backstop. A marker's figure is the submission's CPU limit.
+        # Wall time is only a last resort. A marker's figure is the submission's CPU limit.
         pytest_timeout.pytest_timeout_set_timer(
-            item, settings._replace(timeout=self._backstop, method=pytest_timeout.DEFAULT_METHOD)
+            item, settings._replace(timeout=self._wall_limit, method=pytest_timeout.DEFAULT_METHOD)
         )
         spare_a_busy_test()
         return True

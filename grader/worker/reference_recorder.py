@@ -1,8 +1,9 @@
-"""The reference run: what it teaches about each test, and the instructor's faults that it shows."""
+"""Records the reference run: what each test needs, and the instructor's mistakes that it shows."""
 
 import os
 import re
 from pathlib import Path
+from typing import NamedTuple
 
 import pytest
 from msgspec.structs import replace
@@ -11,49 +12,72 @@ from grader.boundary.bridge import Bridge
 from grader.boundary.importer import Exports
 from grader.boundary.supervisor import traffic_of
 from grader.results import Failure
-from grader.running.messages import Done, ReferenceProfile, TestRecord, Verdict, WorkerSetup
-from grader.suites import pytest_markers as items
-from grader.test_id import TestId
+from grader.running.messages import (
+    Done,
+    ReferenceProblem,
+    ReferenceProfile,
+    TestRecord,
+    Verdict,
+    WorkerSetup,
+)
+from grader.suites.collected import record_of
+from grader.suites.pytest_markers import applies_to
+from grader.worker.explain import Place
 
 _BYTECODE = re.compile(r"__pycache__/([^./]+)\.[^/]*\.pyc$")
-_WAY_ROUND = (
-    "Each test runs alone, so it must not rest on an earlier one. If it passes alone under plain "
-    "pytest, something in it cannot cross to the submission's process: compare plain values, list "
-    "the files it needs under `data`, or move that part into a module listed under `support`."
-)
+
+
+class Duration(NamedTuple):
+    """The seconds that a test took in the test process."""
+
+    cpu: float
+    wall: float
 
 
 class ReferenceRecorder:
+    """Watches one job that runs the reference, and notes what later jobs must know.
+
+    The runner calls `collected` after each collection, `ran` after each test, and `done` at the
+    end. A submission is later allowed only what was recorded here: the same comparisons and files,
+    and a multiple of the same time and traffic.
+    """
+
     def __init__(self, setup: WorkerSetup) -> None:
         self._setup = setup
-        self._faults: list[str] = []
+        self._problems: list[ReferenceProblem] = []
         self._profile: ReferenceProfile | None = None
         self._opened: set[str] = set()
         self._private: set[str] = set()
+        self._solution_reads = {
+            f"reads {self._relative(os.path.realpath(path))}" for path in setup.solution
+        }
+        """How `FileGuard.opened` would list a read of the reference's or the template's source."""
         self._read_at_collection: set[str] = set()
-        self._solution = {f"reads {self._relative(os.path.realpath(p))}" for p in setup.solution}
-        self._any_failed = False
 
-    def _relative(self, place: str) -> str:
-        return os.path.relpath(place, self._setup.root).replace(os.sep, "/")
+    def _relative(self, path: str) -> str:
+        return os.path.relpath(path, self._setup.root).replace(os.sep, "/")
 
     def collection_failed(
-        self, path: Path | None, place: str, error: BaseException, failure: Failure
+        self, path: Path | None, place: Place | None, error: BaseException, failure: Failure
     ) -> None:
-        words = failure.message.removeprefix("The test could not use what your code gave it. ")
+        """Note that collecting `path` raised `error`, at `place` if that is known."""
         if isinstance(error, SyntaxError) and failure.file is None:
-            place = f"{error.filename}:{error.lineno}"
-        where = self._relative(place or str(path)) if place or path else "pytest"
-        if failure.file:
-            words += f" (in the reference's {failure.file}:{failure.line or 1})"
-        self._faults.append(f"{where}: the tests cannot be collected. {words}")
+            place = Place(str(error.filename), error.lineno)
+        elif place is None and path is not None:
+            place = Place(str(path), None)
+        problem = ReferenceProblem(
+            "collection", message=failure.message, reference_place=_reference_place(failure)
+        )
+        if place is not None:
+            problem = replace(problem, file=self._relative(place.file), line=place.line)
+        self._problems.append(problem)
 
     def collected(
         self, found: dict[str, pytest.Item], bridge: Bridge, exports: Exports, transcript: str
     ) -> list[TestRecord]:
-        """The tests to run. None are new if this job has collected before."""
-        self._read_at_collection |= bridge.files.opened & self._solution
-        self._take_opened(bridge)
+        """Return the tests to run. None are new if this job has collected before."""
+        self._read_at_collection |= bridge.files.opened & self._solution_reads
+        self._take_accesses(bridge)
         if self._profile is not None:
             return []
         self._profile = ReferenceProfile(
@@ -66,18 +90,24 @@ class ReferenceRecorder:
         tests = []
         for key, item in found.items():
             try:
-                if items.suits(item, self._setup.language):
-                    tests.append(items.describe(item, key))
+                if applies_to(item, self._setup.language):
+                    tests.append(record_of(item, key))
             except ValueError as error:
-                self._faults.append(f"{key}: {error}")
-        if bridge.dead and not self._faults:
-            self._faults.append(f"The tests cannot be collected. {bridge.dead.failure.message}")
-        return [] if bridge.dead else tests
+                self._problems.append(ReferenceProblem("marker", test=key, message=str(error)))
+        if not bridge.dead:
+            return tests
+        if not self._problems:
+            message = f"The tests cannot be collected. {bridge.dead.failure.message}"
+            self._problems.append(ReferenceProblem("stopped", message=message))
+        return []
 
-    def _take_opened(self, bridge: Bridge) -> None:
-        # With bytecode at hand, Python never opens the source.
-        opened = {_BYTECODE.sub(r"\1.py", each) for each in bridge.files.opened}
-        self._opened |= {each for each in opened if "__pycache__" not in each}
+    def _take_accesses(self, bridge: Bridge) -> None:
+        """Take over the files and private attributes that the guards have seen used."""
+        for action in bridge.files.opened:
+            # With bytecode at hand, Python never opens the source.
+            on_source = _BYTECODE.sub(r"\1.py", action)
+            if "__pycache__" not in on_source:
+                self._opened.add(on_source)
         bridge.files.opened = set()
         self._private |= bridge.attribute_guard.private
 
@@ -86,54 +116,70 @@ class ReferenceRecorder:
         test: TestRecord,
         verdict: Verdict,
         bridge: Bridge,
-        took: tuple[float, float],
-        places: list[str],
+        took: Duration,
+        failed_at: Place | None,
     ) -> TestRecord | None:
-        """None for a test that the reference skips, or fails. `took` is CPU and wall time."""
-        read = self._read_at_collection | (bridge.files.opened & self._solution)
-        self._take_opened(bridge)
+        """Return the test's full record, or None if the reference skipped it or failed it."""
+        reads = self._read_at_collection | (bridge.files.opened & self._solution_reads)
+        self._take_accesses(bridge)
         if verdict.outcome == "not-run":
             return None
-        where = self._relative(places[-1]) if any(places) else f"{test.file}:{test.line}"
-        name = TestId.parse(test.key).name
-        if verdict.failure is not None:
-            words = _account(verdict.failure, bridge.attribute_guard.denied)
-            self._faults.append(f"{where}: the reference does not pass {name}. {words}")
-            self._any_failed = True
-            return None
-        if read and not bridge.requests:
-            self._faults.append(
-                f"{where}: {name} {min(read)} and never reaches the submission, so everyone would "
-                "pass it. Import the module by its plain name, and use `inspect.getsource` on it "
-                "to read its text."
+        place = Place(test.file, test.line)
+        if failed_at is not None:
+            place = Place(self._relative(failed_at.file), failed_at.line)
+        failure = verdict.failure
+        if failure is not None:
+            problem = ReferenceProblem(
+                "failure",
+                place.file,
+                place.line,
+                test.key,
+                verdict.outcome,
+                failure.message,
+                expected=failure.expected,
+                actual=failure.actual,
+                reference_place=_reference_place(failure),
+                denied=tuple(bridge.attribute_guard.denied),
             )
+            self._problems.append(problem)
+            return None
+        if reads and not bridge.requests:
+            problem = ReferenceProblem(
+                "reads-reference", place.file, place.line, test.key, message=min(reads)
+            )
+            self._problems.append(problem)
         supervisor = bridge.supervisor
         return replace(
             test,
             permits=tuple(sorted(bridge.comparison_guard.permits)),
             seconds=round(supervisor.cpu_used, 4),
             waited=round(supervisor.waited, 2),
-            own_seconds=round(took[0], 4),
-            wall=round(took[1], 2),
+            own_seconds=round(took.cpu, 4),
+            wall=round(took.wall, 2),
             traffic=round(supervisor.traffic),
             callbacks=bridge.callbacks,
             requests=bridge.requests,
         )
 
     def done(self) -> Done:
+        """Return the job's last message, with the profile and every problem."""
+        problems = list(self._problems)
         if self._profile is None:
-            return Done(0, None, tuple(self._faults or ["pytest could not collect the tests."]))
-        faults = [*self._faults, *[_WAY_ROUND] * self._any_failed]
-        opened, permits = sorted(self._opened), sorted({*self._profile.permits, *self._private})
-        profile = replace(self._profile, opened=tuple(opened), permits=tuple(permits))
-        return Done(0, profile, tuple(faults))
+            if not problems:
+                message = "pytest could not collect the tests."
+                problems.append(ReferenceProblem("stopped", message=message))
+            return Done(0, None, tuple(problems))
+        if any(problem.kind == "failure" for problem in problems):
+            problems.append(ReferenceProblem("advice"))
+        profile = replace(
+            self._profile,
+            opened=tuple(sorted(self._opened)),
+            permits=tuple(sorted({*self._profile.permits, *self._private})),
+        )
+        return Done(0, profile, tuple(problems))
 
 
-def _account(failure: Failure, denied: list[str]) -> str:
-    words = failure.message.replace("Your code", "It").replace("your code", "the reference")
-    parts = [words if words.endswith(".") else f"{words}."]
-    if failure.expected is not None:
-        parts.append(f"Expected {failure.expected:.200}, got {failure.actual or '':.200}.")
-    if failure.file:
-        parts.append(f"See the reference's {failure.file}:{failure.line or 1}.")
-    return " ".join(parts + [each for each in denied if each not in words])
+def _reference_place(failure: Failure) -> str:
+    if not failure.file:
+        return ""
+    return f"{failure.file}:{failure.line or 1}"

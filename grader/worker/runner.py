@@ -8,7 +8,8 @@ import sys
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from time import monotonic, process_time
 
@@ -20,29 +21,54 @@ from grader.boundary.faults import Fault
 from grader.boundary.importer import Importer
 from grader.boundary.supervisor import CpuAllowance
 from grader.errors import GraderError
+from grader.languages.interface import language_named
 from grader.results import Failure, Outcome
 from grader.running.messages import Done, Event, Job, Started, TestRecord, Verdict, WorkerSetup
-from grader.suites import pytest_markers as items
+from grader.suites.collected import key_of, missing_name, parameters
 from grader.unpatched import OWN_BUILTINS
 from grader.wire.frames import pack
-from grader.worker import time_limits as limits
-from grader.worker.explain import Explainer
+from grader.worker import time_limits
+from grader.worker.explain import Explainer, Place
 from grader.worker.pytest_session import PytestSession
-from grader.worker.reference_recorder import ReferenceRecorder
+from grader.worker.reference_recorder import Duration, ReferenceRecorder
 from grader.worker.snapshot import CollectedState
 
 __builtins__ = OWN_BUILTINS
 
-_SLOW = 0.02
+_SLOW_SECONDS = 0.02
+"""A test that used less of the child's CPU time than this is not checked again at its end."""
+_FULL_DISK_BYTES = 1 << 16
 _NOT_RUN = "The test did not run: it was skipped, or its cases depend on values from your code."
 _OWN_LOOP = (
     "The test ran past the time limit while it worked through what your code gave it. "
     "Look for a value that is endless or far too large."
 )
 _Cause = tuple[Outcome, Failure]
+"""Why a test did not pass."""
+
+
+@dataclass
+class _Ending:
+    """What has gone wrong so far in the test that is running."""
+
+    cause: _Cause | None = None
+    place: Place | None = None
+    """The line of the tests' own code at which it failed."""
+    crash: GraderError | None = None
 
 
 class Runner:
+    """The job loop of a worker: takes a job, collects the tests, runs them, and sends verdicts.
+
+    Collection is slow, so one collection serves as many tests and jobs as it can. Those run inside
+    pytest's own loop: `_collect` starts pytest, which calls `_collected`, which calls `_run_jobs`.
+    Returning from there ends the pytest session, and `serve` then collects again.
+
+    Every test starts from the state in which collection ended, in this process and in the child.
+    If that state cannot be restored, the runner collects again. Every pending test gets exactly
+    one verdict, unless the job asks to stop early.
+    """
+
     def __init__(
         self,
         setup: WorkerSetup,
@@ -51,54 +77,70 @@ class Runner:
         receive: Callable[[], Job | None],
         send: Callable[[Event], None],
     ) -> None:
-        self._setup, self._importer, self._origin = setup, importer, origin
-        self._receive, self._send = receive, send
+        self._setup = setup
+        self._importer = importer
+        self._origin = origin
+        self._receive = receive
+        self._send = send
         self._bridge: Bridge = importer.bridge
-        self._explainer = Explainer(self._bridge, origin)
+        call_writer = language_named(setup.language).execution().call_writer()
+        self._explainer = Explainer(self._bridge, origin, call_writer)
         self._job: Job
         self._recorder: ReferenceRecorder | None = None
+        """Set while the job is the reference run."""
         self._pending: deque[TestRecord] = deque()
         self._timeouts = 0
         self._fatal: dict[Path | None, _Cause] = {}
         """Test files whose collection ended the child, for this program. None stands for all."""
         self._errors: dict[Path | None, _Cause] = {}
+        """Why files or folders could not be collected, in this collection."""
         self._blamed = False
-        self._shaken = False
+        """The child's end in this collection has been put down to a test file."""
+        self._interrupted = False
         """An alarm has rung. It may have been inside pytest, whose state is then in doubt."""
         self._guards = ExitStack()
         self._more = True
         self._pytest_session: PytestSession
 
     def serve(self) -> None:
+        """Run jobs until the grader sends no more."""
         self._take_job()
         while self._more:
             self._collect()
 
     def _take_job(self) -> None:
+        """Wait for the next job, and set up the guards and the sandbox for its program."""
         job = self._receive()
         if job is None:
             self._more = False
             return
-        bridge, setup, workdir = self._bridge, self._setup, self._bridge.supervisor.workdir
-        self._job, self._timeouts, self._fatal = job, job.timeouts, {}
-        self._pending = deque(job.tests or ())
         recording = job.tests is None
-        self._recorder = ReferenceRecorder(setup) if recording else None
-        self._importer.recording = bridge.comparison_guard.recording = bridge.files.recording = (
-            recording
-        )
-        self._importer.exports, self._importer.fatal = job.profile.exports, {}
-        bridge.files.program, bridge.files.always = job.program, job.working_files
+        self._job = job
+        self._timeouts = job.timeouts
+        self._fatal = {}
+        self._pending = deque(job.tests or ())
+        self._recorder = ReferenceRecorder(self._setup) if recording else None
+
+        self._importer.recording = recording
+        self._importer.exports = job.profile.exports
+        self._importer.fatal = {}
+
+        bridge = self._bridge
+        bridge.comparison_guard.recording = recording
+        bridge.attribute_guard.recording = recording
+        bridge.attribute_guard.private = set(job.profile.permits)
+        bridge.files.recording = recording
+        bridge.files.program = job.program
+        bridge.files.working_files = job.working_files
         bridge.files.opened = set(job.profile.opened)
-        bridge.attribute_guard.recording, bridge.attribute_guard.private = (
-            recording,
-            set(job.profile.permits),
-        )
         bridge.cache_generation = object()
-        for file in [file for file in linecache.cache if file.startswith(str(workdir.folder))]:
-            del linecache.cache[file]
-        arguments = [str(workdir.code), str(workdir.scratch), *setup.modules]
-        watch = setup.watch if job.explain and not recording else None
+
+        workdir = bridge.supervisor.workdir
+        for file in list(linecache.cache):
+            if file.startswith(str(workdir.folder)):  # the last program's source
+                del linecache.cache[file]
+        arguments = [str(workdir.code), str(workdir.scratch), *self._setup.modules]
+        watch = self._setup.watch if job.explain and not recording else None
         bridge.supervisor.load(job.program, pack({"op": "open", "args": arguments, "watch": watch}))
 
     def _finish_job(self) -> None:
@@ -111,7 +153,8 @@ class Runner:
 
     def _collect(self) -> None:
         """Collect, and run tests for as long as this collection serves."""
-        bridge, setup = self._bridge, self._setup
+        bridge = self._bridge
+        setup = self._setup
         files = [file for file in setup.files if Path(file) not in self._fatal]
         self._errors = dict(self._fatal)
         if files and None not in self._fatal:
@@ -133,9 +176,11 @@ class Runner:
             )
             self._blamed = False
             with self._guards:
-                self._guards.enter_context(self._guarded(limits.own_seconds(None, setup.seconds)))
-                backstop = 30 + limits.backstop_seconds(None, setup.seconds)
-                self._guards.enter_context(limits.wall_alarm(backstop, self._overrun))
+                self._guards.enter_context(
+                    self._guarded(time_limits.own_seconds(None, setup.seconds))
+                )
+                wall_limit = 30 + time_limits.wall_seconds(None, setup.seconds)
+                self._guards.enter_context(time_limits.wall_alarm(wall_limit, self._overrun))
                 pytest_session.start(files, fresh=self._recorder is not None)
             if pytest_session.reached_tests or self._must_collect_again():
                 return
@@ -151,23 +196,24 @@ class Runner:
 
     @contextmanager
     def _guarded(self, seconds: float) -> Iterator[None]:
-        """While the tests' code runs."""
+        """Turn on the file guard and the CPU alarm, for as long as the tests' code runs."""
         bridge = self._bridge
         bridge.files.refuse = bridge.refuse
         try:
-            with limits.cpu_alarm(seconds, self._overrun):
+            with time_limits.cpu_alarm(seconds, self._overrun):
                 yield
         finally:
             bridge.files.refuse = None
 
     def _overrun(self) -> None:
-        self._shaken = True
+        """End the test or the collection, because an alarm has rung."""
+        self._interrupted = True
         own = "The test's own code ran past its time limit." if self._recorder else _OWN_LOOP
         self._bridge.abort(Fault("timeout", own))
 
-    def _explain(self, error: BaseException) -> _Cause:
+    def _explain(self, error: BaseException, *, blames_submission: bool = True) -> _Cause:
         with self._bridge.files.unguarded():
-            return self._explainer.explain(error)
+            return self._explainer.explain(error, blames_submission=blames_submission)
 
     def _collection_failed(self, path: Path | None, error: BaseException) -> None:
         bridge = self._bridge
@@ -175,36 +221,45 @@ class Runner:
             error = error.__cause__
         if path in self._errors or (bridge.dead and self._has_culprit()):
             return
-        self._errors[path] = cause = self._explain(error)
+        cause = self._explain(error, blames_submission=self._recorder is None)
+        self._errors[path] = cause
         if self._recorder:
-            self._recorder.collection_failed(path, self._explainer.place_of(error), error, cause[1])
+            _, failure = cause
+            self._recorder.collection_failed(path, self._explainer.place_of(error), error, failure)
         if bridge.dead:
-            self._fatal[path], self._blamed = cause, True
+            self._fatal[path] = cause
+            self._blamed = True
         bridge.fault = None
 
     def _has_culprit(self) -> bool:
         """Whether the child's end is already put down to an import or a test file."""
-        dead = self._bridge.dead
-        imports = () if self._recorder else self._importer.fatal.values()
-        return self._blamed or any(fault is dead for fault in imports)
+        if self._blamed:
+            return True
+        return not self._recorder and self._ended_an_import(self._bridge.dead)
+
+    def _ended_an_import(self, fault: Fault | None) -> bool:
+        return any(fault is fatal for fatal in self._importer.fatal.values())
 
     def _must_collect_again(self) -> bool:
+        """Whether the child ended during collection. If so, note the cause for the next try."""
         dead = self._bridge.dead
         if dead is None or self._recorder:
             return False
         if not self._has_culprit():
             self._fatal[None] = (dead.outcome, dead.failure)
-        self._timeouts += dead.outcome == "timeout"
+        if dead.outcome == "timeout":
+            self._timeouts += 1
         return True
 
     def _collected(self, session: pytest.Session) -> None:
-        bridge, root = self._bridge, self._setup.root
+        """Take the checkpoint that every test starts from, and run the tests. pytest calls this."""
+        bridge = self._bridge
         with self._guards, suppress(Fault):
             bridge.end_collection()
         if self._must_collect_again():
             return
         self._importer.end_collection()
-        found = {items.key_of(item, root): item for item in session.items}
+        found = {key_of(item, self._setup.root): item for item in session.items}
         digest = hashlib.sha256(b"".join(map(b"".join, bridge.transcript))).hexdigest()
         profile = self._job.profile
         if self._recorder:
@@ -220,12 +275,19 @@ class Runner:
     # Tests.
 
     def _run_jobs(self, found: dict[str, pytest.Item]) -> None:
-        bridge, job = self._bridge, self._job
-        cases = {key: values for key, item in found.items() if (values := items.parameters(item))}
+        """Run this job's tests, and later jobs', until the tests must be collected again."""
+        bridge = self._bridge
+        job = self._job
+        cases = {}
+        for key, item in found.items():
+            values = parameters(item)
+            if values:
+                cases[key] = values
         state = CollectedState(self._origin, cases)
         working_files = bridge.files.contents()
         reusable = not (self._fatal or self._importer.fatal or bridge.files.read_program)
-        fresh, self._shaken = True, False
+        fresh = True  # no test has run since the collection or the last reset
+        self._interrupted = False
         while True:
             while self._pending:
                 test = self._pending[0]
@@ -239,7 +301,7 @@ class Runner:
                 fresh = False
                 self._send(Started(test.key))
                 self._report(self._run(test, found[test.key]))
-                if self._shaken:
+                if self._interrupted:
                     return
             self._finish_job()
             # `from stats import LIMIT` binds a value: `_reset` checks that this one's is the same.
@@ -252,6 +314,7 @@ class Runner:
             fresh = True
 
     def _reset(self, working_files: dict[str, bytes | None]) -> bool:
+        """Put the working folder and the child back to the checkpoint. Return whether it worked."""
         bridge = self._bridge
         bridge.supervisor.workdir.clear_scratch()
         bridge.files.restore(working_files)
@@ -259,6 +322,7 @@ class Runner:
         return bridge.reset(self._collection_allowance())
 
     def _restore(self, state: CollectedState, test: TestRecord, *, fresh: bool) -> bool:
+        """Put the tests' own variables back to the checkpoint. Return whether it worked."""
         try:
             with self._bridge.quietly():
                 return state.restore(test.key)
@@ -270,13 +334,14 @@ class Runner:
     def _report(self, verdict: Verdict) -> None:
         self._pending.popleft()
         job = self._job
-        if (job.stop_at_failure and verdict.outcome != "passed") or (
-            job.stop_at_timeout and self._timeouts > job.timeouts
-        ):
+        if job.stop_at_failure and verdict.outcome != "passed":
+            self._pending.clear()
+        if job.stop_at_timeout and self._timeouts > job.timeouts:
             self._pending.clear()
         self._send(verdict)
 
     def _uncollected(self, test: TestRecord) -> Verdict:
+        """Return the verdict on a test that the reference had, and that this collection lacks."""
         file = Path(os.path.normpath(Path(self._setup.root, test.file)))
         for place in (file, *file.parents, None):
             if place in self._errors:
@@ -284,81 +349,101 @@ class Runner:
         return Verdict(test.key, *self._not_run())
 
     def _not_run(self) -> _Cause:
-        if absent := self._importer.absent:
+        absent = self._importer.absent
+        if absent:
             return absent[0].outcome, absent[0].failure
         return "not-run", Failure(message=_NOT_RUN)
 
     def _run(self, test: TestRecord, item: pytest.Item) -> Verdict:
-        bridge, supervisor, recorder = self._bridge, self._bridge.supervisor, self._recorder
-        timeouts = self._timeouts and self._timeouts + self._job.forgiven
-        allowance = limits.allowance_for(test, self._setup.seconds, timeouts)
-        known = None if recorder else test
-        causes: list[_Cause] = []
-        places: list[str] = []
-
-        def ended(error: BaseException | None, skipped: bool) -> None:
-            if isinstance(error, GraderError):
-                crashes.append(error)
-            elif causes and causes[0][0] != "not-run":
-                return
-            elif skipped and not bridge.fault:
-                causes[:] = [self._not_run()]
-            elif bridge.fault and not self._job.explain:
-                causes[:] = [(bridge.fault.outcome, bridge.fault.failure)]
-            elif error is None or not self._job.explain:
-                causes[:] = [("failed", Failure(message="The test did not pass."))]
-            else:
-                causes[:] = [self._explain(error)]
-                places.append(self._explainer.place_of(error))
-
-        crashes: list[GraderError] = []
-        bridge.begin_test()
-        bridge.comparison_guard.permits = set(test.permits)
-        supervisor.allow(replace(allowance, traffic=float("inf")) if recorder else allowance)
-        began = process_time(), monotonic()
-        with self._guarded(limits.own_seconds(known, allowance.seconds)):
-            try:
-                self._pytest_session.run(
-                    item, limits.backstop_seconds(known, allowance.seconds), ended
-                )
-                if not causes and not bridge.dead and supervisor.cpu_used > _SLOW:
-                    supervisor.check()
-            except BaseException as error:
-                bridge.fault = bridge.fault or (error if isinstance(error, Fault) else None)
-                ended(error, False)
-        bridge.end_test()
-        if crashes:
-            raise crashes[0]
-        fault = self._absence(item) or (None if causes else bridge.fault)
+        bridge = self._bridge
+        supervisor = bridge.supervisor
+        ending = _Ending()
+        took = self._run_within_limits(test, item, ending)
+        if ending.crash:
+            raise ending.crash
+        fault = self._absence(item)
+        if fault is None and ending.cause is None:
+            fault = bridge.fault  # the test caught it, but it still counts
         if fault:
-            causes[:] = [(fault.outcome, fault.failure)]
-        verdict = Verdict(test.key, *causes[0]) if causes else Verdict(test.key, "passed")
-        outcome, failure = verdict.outcome, verdict.failure
-        self._timeouts += outcome == "timeout" and not any(
-            bridge.fault is each or fault is each for each in self._importer.fatal.values()
-        )
-        if recorder:
-            took = process_time() - began[0], monotonic() - began[1]
-            verdict.record = recorder.ran(test, verdict, bridge, took, places)
-        if failure is not None:
+            ending.cause = (fault.outcome, fault.failure)
+        verdict = Verdict(test.key, "passed")
+        if ending.cause:
+            verdict = Verdict(test.key, *ending.cause)
+        # An import that timed out has been counted already.
+        if verdict.outcome == "timeout" and not (
+            self._ended_an_import(bridge.fault) or self._ended_an_import(fault)
+        ):
+            self._timeouts += 1
+        if self._recorder:
+            verdict.record = self._recorder.ran(test, verdict, bridge, took, ending.place)
+        if verdict.failure is not None:
             verdict.output = bridge.events.output
         verdict.observed = supervisor.finish()
-        if failure is not None:
+        if verdict.failure is not None:
             self._check_disk()
         return verdict
+
+    def _run_within_limits(self, test: TestRecord, item: pytest.Item, ending: _Ending) -> Duration:
+        """Have pytest run the test, and note in `ending` what goes wrong."""
+        bridge = self._bridge
+        supervisor = bridge.supervisor
+        timeouts = self._timeouts
+        if timeouts:
+            timeouts += self._job.forgiven
+        allowance = time_limits.allowance_for(test, self._setup.seconds, timeouts)
+        recorded: TestRecord | None = test
+        if self._recorder:
+            recorded = None
+            allowance = replace(allowance, traffic=float("inf"))
+        ended = partial(self._note_ending, ending)
+        bridge.begin_test()
+        bridge.comparison_guard.permits = set(test.permits)
+        supervisor.allow(allowance)
+        began = Duration(process_time(), monotonic())
+        with self._guarded(time_limits.own_seconds(recorded, allowance.seconds)):
+            try:
+                wall_limit = time_limits.wall_seconds(recorded, allowance.seconds)
+                self._pytest_session.run(item, wall_limit, ended)
+                if not ending.cause and not bridge.dead and supervisor.cpu_used > _SLOW_SECONDS:
+                    supervisor.check()
+            except BaseException as error:
+                if bridge.fault is None and isinstance(error, Fault):
+                    bridge.fault = error
+                ended(error, False)
+        bridge.end_test()
+        return Duration(process_time() - began.cpu, monotonic() - began.wall)
+
+    def _note_ending(self, ending: _Ending, error: BaseException | None, skipped: bool) -> None:
+        """Hear that a test's set-up, body or teardown did not pass. The first failure counts."""
+        fault = self._bridge.fault
+        if isinstance(error, GraderError):
+            ending.crash = ending.crash or error
+        elif ending.cause and ending.cause[0] != "not-run":
+            return
+        elif skipped and not fault:
+            ending.cause = self._not_run()
+        elif fault and not self._job.explain:
+            ending.cause = (fault.outcome, fault.failure)
+        elif error is None or not self._job.explain:
+            ending.cause = ("failed", Failure(message="The test did not pass."))
+        else:
+            ending.cause = self._explain(error)
+            ending.place = self._explainer.place_of(error)
 
     def _absence(self, item: pytest.Item) -> Fault | None:
         """A test cannot pass on placeholders, or when nothing at all could be imported."""
         absent = self._importer.absent
         if not absent:
             return None
-        untouched = not self._importer.loaded and not self._bridge.requests
-        return items.missing_name(item) or (absent[0] if untouched else None)
+        fault = missing_name(item)
+        if fault is None and not self._importer.loaded and not self._bridge.requests:
+            return absent[0]
+        return fault
 
     def _check_disk(self) -> None:
         workdir = self._bridge.supervisor.workdir
         workdir.clear_scratch()
-        if shutil.disk_usage(workdir.folder).free < 1 << 16:
+        if shutil.disk_usage(workdir.folder).free < _FULL_DISK_BYTES:
             raise GraderError(
                 "The disk is full, so a failed test may not be the submission's fault."
             )

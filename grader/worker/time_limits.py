@@ -1,29 +1,33 @@
-"""How long a test may take: the submission's share, and the test's own."""
+"""The limits on a test's time and memory, and the alarms that enforce them in the test process.
+
+Three clocks run. The submission has a CPU allowance, which the supervisor enforces. The test's own
+code has a CPU alarm. A wall-clock alarm, the last resort, stops a test that sleeps or blocks.
+"""
 
 import signal
 import sys
-import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from time import process_time
 from typing import Any
-from weakref import WeakSet
 
 from grader.boundary.supervisor import CpuAllowance
 from grader.running.messages import TestRecord
+from grader.sandbox.limits import MB, make_room_for_threads
 from grader.unpatched import OWN_BUILTINS
 
 __builtins__ = OWN_BUILTINS
 
 SHRINKING = ((10, 0.1), (3, 0.5))
-"""After this many timeouts of one submission, the limit in seconds."""
+"""Pairs of a number of timeouts, and the limit in seconds once a submission has had so many."""
 REFERENCE_FACTOR = 10
 """A shortened limit is never less than this many times what the reference took."""
 _BUSIEST = 20
-"""The wall-clock backstop spares a test that gets one part in this many of a core."""
+"""The wall-clock alarm spares a test that gets one part in this many of a core."""
 
 
 def allowance_for(test: TestRecord, seconds: float, timeouts: int) -> CpuAllowance:
+    """Return what the submission may use in a test, given the rubric's limit and its timeouts."""
     full = limit = test.limit or seconds
     for count, floor in SHRINKING:
         if timeouts >= count:
@@ -35,11 +39,16 @@ def allowance_for(test: TestRecord, seconds: float, timeouts: int) -> CpuAllowan
 
 
 def own_seconds(test: TestRecord | None, limit: float) -> float:
-    """CPU time for the test's own code, which a submission's value can send into a loop."""
-    return 2 * limit + (10 if test is None else 1 + 10 * test.own_seconds)
+    """CPU time for the test's own code, which a submission's value can send into a loop.
+
+    `test` is None where nothing has been recorded: in collection, and in the reference run.
+    """
+    if test is None:
+        return 2 * limit + 10
+    return 2 * limit + 1 + 10 * test.own_seconds
 
 
-def backstop_seconds(test: TestRecord | None, limit: float) -> float:
+def wall_seconds(test: TestRecord | None, limit: float) -> float:
     """Wall time for the test's own code. Waiting for the child does not count."""
     if test is None:
         return 5 * limit + 15
@@ -64,7 +73,7 @@ def cpu_alarm(seconds: float, ring: Callable[[], None]) -> Iterator[None]:
 
 @contextmanager
 def wall_alarm(seconds: float, ring: Callable[[], None]) -> Iterator[None]:
-    """The backstop for collection, which pytest-timeout does not cover."""
+    """Call `ring` past a wall-clock limit. This is for collection, which pytest-timeout omits."""
     if sys.platform == "win32":
         yield
         return
@@ -78,7 +87,7 @@ def wall_alarm(seconds: float, ring: Callable[[], None]) -> Iterator[None]:
 
 
 def spare_a_busy_test() -> None:
-    """Make the backstop that was just set wait for code that computes, which `cpu_alarm` bounds."""
+    """Make the wall-clock alarm just set wait for code that computes, which `cpu_alarm` bounds."""
     if sys.platform == "win32":
         return
     ring: Any = signal.getsignal(signal.SIGALRM)
@@ -86,8 +95,10 @@ def spare_a_busy_test() -> None:
 
     def ring_if_idle(*arguments: Any) -> None:
         nonlocal credited
-        before, credited = credited, process_time()
-        if (extra := _BUSIEST * (credited - before)) > 0.5:
+        now = process_time()
+        extra = _BUSIEST * (now - credited)
+        credited = now
+        if extra > 0.5:
             signal.setitimer(signal.ITIMER_REAL, extra, 1)
         else:
             ring(*arguments)
@@ -95,33 +106,30 @@ def spare_a_busy_test() -> None:
     signal.signal(signal.SIGALRM, ring_if_idle)
 
 
-def postpone_backstop(seconds: float) -> None:
-    if sys.platform != "win32" and (left := signal.getitimer(signal.ITIMER_REAL)[0]):
+def postpone_wall_alarm(seconds: float) -> None:
+    """Put off the wall-clock alarm, if one is set."""
+    if sys.platform == "win32":
+        return
+    left, _ = signal.getitimer(signal.ITIMER_REAL)
+    if left:
         signal.setitimer(signal.ITIMER_REAL, left + seconds)
 
 
 def limit_memory(megabytes: int) -> None:
-    """`sorted(result)` must not take the machine down when the result is `range(10**10)`."""
+    """Limit the test process's own memory.
+
+    `sorted(result)` must not take the machine down when the result is `range(10**10)`.
+    """
     if sys.platform == "linux":
         import resource
 
         _, hard = resource.getrlimit(resource.RLIMIT_DATA)
-        wanted = megabytes << 20
-        # A thread's stack counts in full although it is hardly touched, and a test starts hundreds.
-        stack = max(resource.getrlimit(resource.RLIMIT_STACK)[0], 8 << 20)
-        start = threading.Thread.start
-        # Since Python 3.13, a thread that has ended keeps its stack until it is joined or dropped.
-        started: WeakSet[threading.Thread] = WeakSet()
+        stack = max(resource.getrlimit(resource.RLIMIT_STACK)[0], 8 * MB)
 
         def make_room(threads: int) -> None:
-            soft = wanted + threads * stack
+            soft = megabytes * MB + threads * stack
             if hard == resource.RLIM_INFINITY or soft < hard:
                 resource.setrlimit(resource.RLIMIT_DATA, (soft, hard))
 
-        def start_with_room(thread: threading.Thread) -> None:
-            started.add(thread)
-            make_room(len(started))
-            start(thread)
-
         make_room(0)
-        threading.Thread.start = start_with_room  # type: ignore[method-assign, assignment]
+        make_room_for_threads(make_room)  # a test may start hundreds

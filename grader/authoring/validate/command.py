@@ -1,15 +1,13 @@
-"""`grader validate`: all that would go wrong on the day, at once."""
+"""`grader validate`: run every check on an assignment, and list all the problems at once."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from grader.authoring.scored_tests import stakes_of
-from grader.authoring.validate import expected_grades as samples
-from grader.authoring.validate import reference as soundness
-from grader.authoring.validate import suite_lint as reading
+from grader.authoring.validate import expected_grades, reference, suite_lint
 from grader.errors import AssignmentError
-from grader.grading import Grader
+from grader.grading import Grader, try_reference
 from grader.languages.authoring import names_to_author
 from grader.languages.interface import language_named
 from grader.packaging import leaks
@@ -17,7 +15,8 @@ from grader.rubric.load import load_rubric, open_assignment
 from grader.rubric.model import Assignment, Rubric
 from grader.rubric.problems import Problem
 from grader.running.messages import ReferenceRun
-from grader.running.reference_run import point_faults, suite_files
+from grader.running.reference_problems import point_problems
+from grader.running.reference_run import suite_files
 from grader.running.suite_files import test_sources
 from grader.test_id import TestId
 
@@ -48,7 +47,8 @@ def validate(
     Raises `AssignmentError` only for a rubric whose keys or paths are wrong.
     """
     loaded = load_rubric(rubric)
-    opened, faults = [], []
+    opened = []
+    faults = []
     for name in names_to_author(loaded, assignment):
         try:
             opened.append(open_assignment(loaded, name))
@@ -60,19 +60,21 @@ def validate(
 
 
 def _validate(rubric: Rubric, assignment: Assignment, repeat: int | None) -> Validation:
-    sources, language = test_sources(assignment), language_named(assignment.table.language)
+    sources = test_sources(assignment)
+    language = language_named(assignment.table.language)
     toolkit = language.toolkit() if language.toolkit else None
     baseline = ReferenceRun(groups={})
-    problems = [*reading.check_assertions(assignment, sources)]
-    problems += reading.check_strays(assignment, rubric)
+    problems = [*suite_lint.check_assertions(assignment, sources)]
+    problems += suite_lint.check_strays(assignment, rubric)
     try:
         with Grader(assignment) as grader:
-            baseline, faults = grader.run_reference()
-            problems += soundness.check_reference(grader, (baseline, faults), toolkit, repeat)
+            baseline, found = try_reference(grader)
+            problems += reference.check_reference(grader, (baseline, found), toolkit, repeat)
             grader.adopt(baseline)
-            problems += _check_grades(grader, baseline, is_whole=not faults)
+            problems += _check_grades(grader, baseline, is_whole=not found)
     except AssignmentError as error:
-        problems.append(soundness.as_problem(assignment, str(error)))
+        message = str(error).removeprefix(f"{assignment.rubric.name}: ")
+        problems.append(reference.cannot_run(assignment, message))
     problems += leaks.check_kit(assignment, baseline, sources, toolkit)
     problems.sort(key=lambda problem: (problem.severity, problem.file, problem.line))
     tests = sum(len(group.tests) for group in baseline.groups.values())
@@ -80,24 +82,36 @@ def _validate(rubric: Rubric, assignment: Assignment, repeat: int | None) -> Val
 
 
 def _check_grades(grader: Grader, baseline: ReferenceRun, *, is_whole: bool) -> Iterator[Problem]:
+    """Grade the reference, the template and the known submissions, and check their scores.
+
+    `is_whole` says that the reference run had no problem, so that `baseline` has every test.
+    """
     assignment = grader.assignment
-    stakes = stakes_of(assignment, baseline)
-    yield from samples.check_grade_of_reference(grader)
-    yield from samples.check_grade_of_template(grader, stakes)
+    scored_tests = stakes_of(assignment, baseline)
+    yield from expected_grades.check_grade_of_reference(grader)
+    yield from expected_grades.check_grade_of_template(grader, scored_tests)
     if is_whole:
-        faults = point_faults(assignment, baseline)
-        yield from (soundness.as_problem(assignment, fault) for fault in faults)
-        yield from samples.check_unscored(assignment, stakes)
+        for problem in point_problems(assignment, baseline):
+            yield reference.as_problem(assignment, problem)
+        yield from expected_grades.check_unscored(assignment, scored_tests)
     doubt = 0 if is_whole else _points_in_doubt(assignment, baseline)
     for known in assignment.table.known:
-        yield from samples.check_known(grader, known, doubt)
+        yield from expected_grades.check_known(grader, known, doubt)
 
 
 def _points_in_doubt(assignment: Assignment, baseline: ReferenceRun) -> float:
-    """Where the reference fails a test, the suite's points are shared among too few."""
-    groups = baseline.groups.values()
-    passed = {test.key for group in groups for test in group.tests}
-    failed = {key for group in groups for key in group.profile.collected} - passed
-    whole = {TestId.parse(key).file for key in passed} - {TestId.parse(key).file for key in failed}
-    suites = assignment.table.suites
-    return sum(s.points for s in suites if not whole.issuperset(suite_files(assignment, s)))
+    """Add up the suites in which the reference fails a test: too few tests share their points."""
+    files_with_passes = set()
+    files_with_failures = set()
+    for group in baseline.groups.values():
+        passed = {test.key for test in group.tests}
+        for key in passed:
+            files_with_passes.add(TestId.parse(key).file)
+        for key in set(group.profile.collected) - passed:
+            files_with_failures.add(TestId.parse(key).file)
+    sound_files = files_with_passes - files_with_failures
+    points: float = 0
+    for suite in assignment.table.suites:
+        if not sound_files.issuperset(suite_files(assignment, suite)):
+            points += suite.points
+    return points

@@ -1,4 +1,8 @@
-"""Run the reference again and again, and say why any test does not pass every time."""
+"""Run the reference several times, and say why any test does not pass every time.
+
+The tests also run under plain pytest, in several orders. Comparing the two tells a flaky test from
+one that depends on order, one that cannot work across processes, and a wrong reference.
+"""
 
 import functools
 import re
@@ -6,215 +10,241 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
-from grader.grading import Grader
+from grader.grading import Grader, try_reference
 from grader.languages.authoring import PlainRun, Toolkit
 from grader.rubric.model import Assignment
 from grader.rubric.problems import Problem, in_rubric
-from grader.running.messages import ReferenceRun, TestRecord
+from grader.running.messages import ReferenceProblem, ReferenceRun, TestRecord
+from grader.running.reference_problems import sentence, what_is_wrong, why_it_failed
+from grader.test_id import TestId
 
-FEWEST_RUNS, MOST_RUNS = 3, 20
+FEWEST_RUNS = 3
+MOST_RUNS = 20
 SLOW_SHARE = 0.25
 """A fair solution may well take four times as long as the reference."""
-_BUDGET = 2.0
-"""About this many seconds go into repeats, judged by the first run's size."""
+_BUDGET_SECONDS = 2.0
+"""About this much time goes into repeats, judged by the first run's size."""
+_SECONDS_PER_RUN = 0.1
+_SECONDS_PER_TEST = 0.002
 _HASH_SEEDS = (1, 2)
-_FAULT = re.compile(
-    r"(?P<file>[^\n:]+\.py):(?:(?P<line>\d+): |:(?P<name>.+?): | )(?P<words>.*)", re.S
-)
-_FAILS = "the reference does not pass "
+_QUOTED_NAME = re.compile(r"`([^`]+)`")
 
-
-@dataclass(frozen=True)
-class _Failure:
-    file: str
-    line: int
-    account: str
+_KeyedProblems = Iterator[tuple[str, Problem]]
+"""Problems, each with the key of the test that it is about."""
 
 
 @dataclass(frozen=True)
 class _Attempt:
+    """One run of the reference, with its tests by key."""
+
     passed: dict[str, TestRecord]
-    failed: dict[str, _Failure]
-    others: list[str]
-    """Faults that are not one test's failure."""
+    failed: dict[str, ReferenceProblem]
+    others: list[ReferenceProblem]
+    """Problems that are not one test's failure."""
 
     @property
-    def stuck(self) -> list[str]:
-        return [key for key, failure in self.failed.items() if "time limit" in failure.account]
+    def timed_out(self) -> list[str]:
+        return [key for key, problem in self.failed.items() if problem.outcome == "timeout"]
+
+    def fails(self, key: str) -> bool:
+        """Whether this run failed the test.
+
+        A case that was drawn at random is in one run only. In the others, its function counts.
+        """
+        if key in self.failed:
+            return True
+        if key in self.passed:
+            return False
+        function = TestId.parse(key).function
+        return any(TestId.parse(other).function == function for other in self.failed)
 
 
-def _attempt(baseline: ReferenceRun, faults: list[str]) -> _Attempt:
-    passed = {test.key: test for group in baseline.groups.values() for test in group.tests}
-    left = [
-        key
-        for group in baseline.groups.values()
-        for key in group.profile.collected
-        if key not in passed
-    ]
-    attempt = _Attempt(passed, {}, [])
-    for fault in faults:
-        if not (found := _FAULT.fullmatch(fault)):
-            # Beside a failure, this is general advice, and `validate` can be more exact.
-            attempt.others.extend([fault] * (_FAILS not in "".join(faults)))
-            continue
-        openings = {key: f"{_FAILS}{key.partition('::')[2]}. " for key in left}
-        named = [key for key in left if found["words"].startswith(openings[key])]
-        if key := min(named, key=lambda k: not k.startswith(f"{found['file']}::"), default=None):
-            account = found["words"].removeprefix(openings[key])
-            attempt.failed[key] = _Failure(found["file"], int(found["line"] or 1), account)
-            left.remove(key)
-        else:
-            attempt.others.append(fault)
+def _attempt(baseline: ReferenceRun, problems: list[ReferenceProblem]) -> _Attempt:
+    attempt = _Attempt(passed={}, failed={}, others=[])
+    for group in baseline.groups.values():
+        for test in group.tests:
+            attempt.passed[test.key] = test
+    for problem in problems:
+        if problem.kind == "failure":
+            attempt.failed[problem.test] = problem
+        elif problem.kind != "advice":  # `validate` can be more exact
+            attempt.others.append(problem)
     return attempt
-
-
-def as_problem(assignment: Assignment, fault: str) -> Problem:
-    """One of the sentences with which `grade` would refuse the assignment."""
-    found = _FAULT.fullmatch(fault)
-    if not found:
-        words = fault.removeprefix(f"{assignment.rubric.name}: ")
-        named = re.search(r"`([^`]+)`", words)
-        return in_rubric(assignment, "cannot-run", named[1] if named else "", _sentence(words))
-    path, line, words = assignment.root / found["file"], int(found["line"] or 1), found["words"]
-    if found["name"]:
-        function = found["name"].partition("[")[0].rpartition("::")[2]
-        before = path.read_text(encoding="utf-8", errors="replace").partition(f"def {function}(")
-        line, words = before[0].count("\n") + 1 if before[1] else 1, f"{found['name']}: {words}"
-    return Problem("cannot-run", path, line, _sentence(words))
-
-
-def _sentence(words: str) -> str:
-    return words.capitalize()[0] + words[1:] if words.startswith("the ") else words
-
-
-def _name(key: str) -> str:
-    return key.partition("::")[2]
-
-
-def _function(key: str) -> str:
-    return f"{key.partition('::')[0]}::{_name(key).partition('[')[0]}"
-
-
-def _runs_for(first: _Attempt) -> int:
-    tests = first.passed.values()
-    cost = 0.1 + sum(0.002 + test.seconds + test.waited + test.own_seconds for test in tests)
-    return 1 if first.stuck else max(FEWEST_RUNS, min(MOST_RUNS, int(_BUDGET / cost)))
 
 
 def check_reference(
     grader: Grader,
-    first: tuple[ReferenceRun, list[str]],
+    first: tuple[ReferenceRun, list[ReferenceProblem]],
     toolkit: Toolkit | None,
     repeat: int | None,
 ) -> Iterator[Problem]:
-    """`first` is the run with the seed that grading uses."""
+    """Repeat the reference run, and diagnose it. `first` is the run with grading's own seed."""
     assignment = grader.assignment
     attempts = [_attempt(*first)]
-    with ThreadPoolExecutor(1) as beside:
-        trials = beside.submit(_plain_trials, assignment, toolkit, attempts[0].stuck)
+    with ThreadPoolExecutor(1) as background:
+        plain_runs = background.submit(_run_plainly, assignment, toolkit, attempts[0].timed_out)
         for seed in range(1, repeat or _runs_for(attempts[0])):
-            attempts.append(_attempt(*grader.run_reference(seed=seed)))
-        plain, *rehashed = trials.result()
-    yield from (as_problem(assignment, fault) for fault in attempts[0].others)
-    # One word on a function is enough, however many of its cases share the fault.
-    said: set[str] = set()
+            attempts.append(_attempt(*try_reference(grader, seed)))
+        plain, *rehashed = plain_runs.result()
+    for other in attempts[0].others:
+        yield as_problem(assignment, other)
+    # One problem for a function is enough, however many of its cases share it.
+    reported: set[str] = set()
     for key, problem in (
         *_failures(assignment, attempts, plain),
-        *_disorders(assignment, attempts[0], plain, rehashed),
+        *_unstable_under_plain_pytest(assignment, attempts[0], plain, rehashed),
         *_slow_tests(assignment, attempts),
     ):
-        if _function(key) not in said:
-            said.add(_function(key))
+        function = TestId.parse(key).function
+        if function not in reported:
+            reported.add(function)
             yield problem
 
 
-def _plain_trials(
-    assignment: Assignment, toolkit: Toolkit | None, stuck: list[str]
+def as_problem(assignment: Assignment, problem: ReferenceProblem) -> Problem:
+    """Point at the line to fix for a problem over which `grade` would refuse the assignment."""
+    words = what_is_wrong(problem)
+    if problem.kind == "points":
+        return in_rubric(assignment, "cannot-run", problem.suite, _capitalized(words))
+    if problem.kind == "marker":
+        test = TestId.parse(problem.test)
+        line = _line_of_definition(assignment, test)
+        return Problem("cannot-run", assignment.root / test.file, line, f"{test.name}: {words}")
+    if not problem.file.endswith(".py"):
+        return cannot_run(assignment, sentence(problem))
+    path = assignment.root / problem.file
+    return Problem("cannot-run", path, problem.line or 1, _capitalized(words))
+
+
+def cannot_run(assignment: Assignment, message: str) -> Problem:
+    """Put a message that has no place in the rubric, at the first name that it quotes."""
+    quoted = _QUOTED_NAME.search(message)
+    name = quoted[1] if quoted else ""
+    return in_rubric(assignment, "cannot-run", name, message)
+
+
+def _line_of_definition(assignment: Assignment, test: TestId) -> int:
+    function = test.function_name.rpartition("::")[2]  # without its class
+    source = (assignment.root / test.file).read_text(encoding="utf-8", errors="replace")
+    before, found, _ = source.partition(f"def {function}(")
+    if not found:
+        return 1
+    return before.count("\n") + 1
+
+
+def _capitalized(words: str) -> str:
+    """Capitalize a leading "the". Any other first word may be a test's name."""
+    if words.startswith("the "):
+        return "T" + words[1:]
+    return words
+
+
+def _runs_for(first: _Attempt) -> int:
+    """Choose how often to run the reference."""
+    if first.timed_out:
+        return 1
+    seconds = _SECONDS_PER_RUN
+    for test in first.passed.values():
+        seconds += _SECONDS_PER_TEST + test.seconds + test.waited + test.own_seconds
+    return max(FEWEST_RUNS, min(MOST_RUNS, int(_BUDGET_SECONDS / seconds)))
+
+
+def _run_plainly(
+    assignment: Assignment, toolkit: Toolkit | None, timed_out: list[str]
 ) -> list[PlainRun]:
-    """In every order, and then with other orders of sets."""
+    """Run plain pytest in every order, and then with other hash seeds, which reorder sets."""
     if toolkit is None:
         return [PlainRun()]
-    run = functools.partial(toolkit.run_plainly, assignment, without=stuck)
-    rehashed = (run(["forwards"], hash_seed=seed) for seed in _HASH_SEEDS)
-    return [run(["alone", "forwards", "backwards"]), *rehashed]
+    run = functools.partial(toolkit.run_plainly, assignment, without=timed_out)
+    runs = [run(["alone", "forwards", "backwards"])]
+    for seed in _HASH_SEEDS:
+        runs.append(run(["forwards"], hash_seed=seed))
+    return runs
 
 
-def _failures(
-    assignment: Assignment, attempts: list[_Attempt], plain: PlainRun
-) -> Iterator[tuple[str, Problem]]:
-    failures = {key: each for attempt in attempts[::-1] for key, each in attempt.failed.items()}
+def _failures(assignment: Assignment, attempts: list[_Attempt], plain: PlainRun) -> _KeyedProblems:
+    """Diagnose each test that the reference failed in any run."""
+    failures: dict[str, ReferenceProblem] = {}
+    for attempt in reversed(attempts):  # so that each test's earliest failure is kept
+        failures.update(attempt.failed)
     for key, failure in failures.items():
-        # A case that was drawn at random is in one run only, so its function's runs count.
-        fails = sum(
-            key in each.failed or (key not in each.passed and _has_failed(each, key))
-            for each in attempts
+        rule, words = _diagnose(failure, attempts, plain)
+        yield key, Problem(rule, assignment.root / failure.file, failure.line or 1, words)
+
+
+def _diagnose(
+    failure: ReferenceProblem, attempts: list[_Attempt], plain: PlainRun
+) -> tuple[str, str]:
+    """Return the rule that a failed test breaks, and the message."""
+    key = failure.test
+    name = TestId.parse(key).name
+    why = why_it_failed(failure)
+    fails = sum(attempt.fails(key) for attempt in attempts)
+    if fails < len(attempts):
+        return "flaky", (
+            f"{name} is flaky: the reference failed it in {fails} of {len(attempts)} runs. "
+            f"{why} Make it hold for every seed, time and machine."
         )
-        name, verdicts = _name(key), plain.passed.get(key, {})
-        together = verdicts.get("forwards") or verdicts.get("backwards")
-        if fails < len(attempts):
-            rule = "flaky"
-            words = (
-                f"{name} is flaky: the reference failed it in {fails} of {len(attempts)} runs. "
-                f"{failure.account} Make it hold for every seed, time and machine."
-            )
-        elif verdicts.get("alone"):
-            rule = "cannot-cross"
-            words = (
-                f"{name} passes under plain pytest, but something in it cannot cross the boundary "
-                f"to the submission's process. {failure.account} Compare plain values, list the "
-                "files that it needs under `data`, or move that part to a `support` module."
-            )
-        elif together and "alone" in verdicts:
-            rule = "order"
-            words = (
-                f"{name} depends on order: it passes only after another test, and the grader runs "
-                f"each test as if alone. {failure.account} Let it set up what it needs."
-            )
-        else:
-            rule = "reference-fails"
-            words = f"The reference fails {name}. {failure.account}"
-            if "alone" not in verdicts and key not in attempts[0].stuck:
-                words += (
-                    " If the reference is right, the test may depend on order (each runs as if "
-                    "alone), or do something that cannot cross to the submission's process."
-                )
-        yield key, Problem(rule, assignment.root / failure.file, failure.line, words)
+    passed_plainly = plain.passed.get(key, {})
+    if passed_plainly.get("alone"):
+        return "cannot-cross", (
+            f"{name} passes under plain pytest, but something in it cannot cross the boundary "
+            f"to the submission's process. {why} Compare plain values, list the "
+            "files that it needs under `data`, or move that part to a `support` module."
+        )
+    ran_alone = "alone" in passed_plainly
+    if ran_alone and (passed_plainly.get("forwards") or passed_plainly.get("backwards")):
+        return "order", (
+            f"{name} depends on order: it passes only after another test, and the grader runs "
+            f"each test as if alone. {why} Let it set up what it needs."
+        )
+    words = f"The reference fails {name}. {why}"
+    if not ran_alone and key not in attempts[0].timed_out:
+        words += (
+            " If the reference is right, the test may depend on order (each runs as if "
+            "alone), or do something that cannot cross to the submission's process."
+        )
+    return "reference-fails", words
 
 
-def _has_failed(attempt: _Attempt, key: str) -> bool:
-    return any(_function(other) == _function(key) for other in attempt.failed)
-
-
-def _disorders(
+def _unstable_under_plain_pytest(
     assignment: Assignment, attempt: _Attempt, plain: PlainRun, rehashed: list[PlainRun]
-) -> Iterator[tuple[str, Problem]]:
-    """Tests that the grader passes, but students would see fail under plain pytest."""
+) -> _KeyedProblems:
+    """Find tests that the grader passes, but that students would see fail under plain pytest."""
     for key, test in attempt.passed.items():
-        verdicts = plain.passed.get(key, {})
-        again = [trial.passed[key]["forwards"] for trial in rehashed if key in trial.passed]
-        if any(each != verdicts.get("forwards", each) for each in again):
+        name = TestId.parse(key).name
+        by_order = plain.passed.get(key, {})
+        if _depends_on_hash_seed(key, plain, rehashed):
             words = (
-                f"{_name(key)} is flaky: under plain pytest it passes in some runs only. It may "
+                f"{name} is flaky: under plain pytest it passes in some runs only. It may "
                 "rely on the order of a set, which a right solution need not share."
             )
             yield key, Problem("flaky", assignment.root / test.file, test.line, words)
-        elif verdicts.get("alone", True) and any(verdicts.values()) and not all(verdicts.values()):
+        elif by_order.get("alone", True) and any(by_order.values()) and not all(by_order.values()):
             words = (
-                f"{_name(key)} depends on order: it passes alone, but under plain pytest it fails "
+                f"{name} depends on order: it passes alone, but under plain pytest it fails "
                 "after other tests. Reset what they leave behind, in a fixture."
             )
             yield key, Problem("order", assignment.root / test.file, test.line, words)
 
 
-def _slow_tests(assignment: Assignment, attempts: list[_Attempt]) -> Iterator[tuple[str, Problem]]:
+def _depends_on_hash_seed(key: str, plain: PlainRun, rehashed: list[PlainRun]) -> bool:
+    passed = plain.passed.get(key, {}).get("forwards")
+    if passed is None:
+        return False
+    return any(key in run.passed and run.passed[key]["forwards"] != passed for run in rehashed)
+
+
+def _slow_tests(assignment: Assignment, attempts: list[_Attempt]) -> _KeyedProblems:
+    """Find tests on which even the reference's fastest run uses much of the time limit."""
     for key, test in attempts[0].passed.items():
         runs = [attempt.passed[key] for attempt in attempts if key in attempt.passed]
-        seconds = min(each.seconds + each.waited for each in runs)
+        seconds = min(run.seconds + run.waited for run in runs)
         limit = test.limit or assignment.table.limits.seconds
         if seconds > SLOW_SHARE * limit:
             words = (
-                f"{_name(key)} is slow: the reference takes {seconds:.2f} s of the time limit of "
-                f"{limit:g} s, so a slower right solution would fail. Shrink the test, or raise "
-                "`limits.seconds` or its `timeout` marker."
+                f"{TestId.parse(key).name} is slow: the reference takes {seconds:.2f} s of the "
+                f"time limit of {limit:g} s, so a slower right solution would fail. Shrink the "
+                "test, or raise `limits.seconds` or its `timeout` marker."
             )
             yield key, Problem("slow", assignment.root / test.file, test.line, words)

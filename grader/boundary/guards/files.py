@@ -40,7 +40,7 @@ class FileGuard:
     ) -> None:
         """`test_data` gives the path of each data file, by each relative name that it may have."""
         self.program: Mapping[str, bytes] = {}
-        self.always: Mapping[str, bytes] = {}
+        self.working_files: Mapping[str, bytes] = {}
         """What each test finds in its working folder."""
         self.opened: set[str] = set()
         """What the reference run did to protected files."""
@@ -79,7 +79,7 @@ class FileGuard:
 
     def populate(self) -> None:
         self._workdir.clear_scratch()
-        for name, data in self.always.items():
+        for name, data in self.working_files.items():
             self._put(name, data)
 
     def show_program(self, names: Iterable[str]) -> None:

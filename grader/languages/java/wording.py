@@ -1,18 +1,22 @@
-"""The suites are written with Python's names. A student of Java reads Java's."""
+"""Respells a test's result for a student of Java, because the suites use Python's names.
+
+The names come from the template, which a stored run does not depend on. So this is done in the
+grader, each time that a run is assessed.
+"""
 
 from __future__ import annotations
 
 import functools
 import re
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from grader.languages.java.calls import as_java
 from grader.languages.java.names import snake_case
 
 if TYPE_CHECKING:
-    from grader.results import TestResult
+    from grader.results import Failure, TestResult
     from grader.rubric.model import Assignment
 
 _WORDS = {
@@ -31,44 +35,84 @@ _WORDS = {
 }
 _PROSE = {"dict": "map", "Raise": "Throw", "raise": "throw", "`__init__`": "the constructor"}
 _QUOTED_WORD = re.compile(r"(?<=`)\w+(?=`)")
+_PROSE_WORD = re.compile(r"`__init__`|\w+")
+_CALL_TOKEN = re.compile(
+    r"""(?P<text>'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*")|(?P<word>\w+)(?P<call>\()?|#"""
+)
+_SWAPPED_QUOTES = {"\\'": "'", '"': '\\"'}
+# The Java child reports a missing class, a missing method or a wrong argument as these errors.
 _PYTHONS_ERROR = re.compile(
     r"^(?:The module `\w+` could not be loaded\. ImportError|AttributeError|TypeError): "
 )
 
 
 def reword(assignment: Assignment, test: TestResult) -> TestResult:
-    names = _names(
-        tuple(data for name, data in assignment.template.items() if name[-5:] == ".java")
-    )
+    """Return the result with Java's names in its title, its hint and its failure."""
+    sources = [data for name, data in assignment.template.items() if name.endswith(".java")]
+    names = _java_names(tuple(sources))
+    test = replace(test, title=_respell_prose(test.title, names))
+    if test.hint:
+        test = replace(test, hint=_respell_prose(test.hint, names))
+    if test.failure is not None:
+        test = replace(test, failure=_respell_failure(test.failure, names))
+    return test
 
-    def word(found: re.Match[str]) -> str:
-        return names.get(found[0], found[0])
 
-    def prose(text: str) -> str:
-        return re.sub(r"`__init__`|\w+", lambda found: _PROSE.get(found[0]) or word(found), text)
+def _respell_prose(text: str, names: Mapping[str, str]) -> str:
+    def respell(word: re.Match[str]) -> str:
+        return _PROSE.get(word[0]) or names.get(word[0], word[0])
 
-    failure = test.failure
-    if failure is not None:
-        message = _PYTHONS_ERROR.sub("", failure.message)
-        failure = replace(
-            failure,
-            message=_QUOTED_WORD.sub(word, message).replace("` to be raised", "` to be thrown"),
-            calls=tuple(as_java(call, names) for call in failure.calls),
-            expected=failure.expected and names.get(failure.expected, failure.expected),
-            actual=failure.actual and names.get(failure.actual, failure.actual),
-        )
+    return _PROSE_WORD.sub(respell, text)
+
+
+def _respell_failure(failure: Failure, names: Mapping[str, str]) -> Failure:
+    def respell(word: re.Match[str]) -> str:
+        return names.get(word[0], word[0])
+
+    message = _QUOTED_WORD.sub(respell, _PYTHONS_ERROR.sub("", failure.message))
     return replace(
-        test, title=prose(test.title), hint=test.hint and prose(test.hint), failure=failure
+        failure,
+        message=message.replace("` to be raised", "` to be thrown"),
+        calls=tuple(respell_call(call, names) for call in failure.calls),
+        expected=failure.expected and names.get(failure.expected, failure.expected),
+        actual=failure.actual and names.get(failure.actual, failure.actual),
     )
+
+
+def respell_call(line: str, names: Mapping[str, str]) -> str:
+    """Give a line of `Failure.calls` Java's names, quotes, comment sign and `new`."""
+
+    def respell(token: re.Match[str]) -> str:
+        if token["text"]:
+            return _double_quoted(token["text"])
+        word = token["word"]
+        if not word:
+            return "//"
+        name = names.get(word, word)
+        if not token["call"]:
+            return name
+        is_method = line.endswith(".", 0, token.start())
+        if word[0].isupper() and not is_method:
+            return f"new {name}("
+        return f"{name}("
+
+    return _CALL_TOKEN.sub(respell, line)
+
+
+def _double_quoted(literal: str) -> str:
+    """Change only the quotes of a string literal, so that what `repr` escaped stays visible."""
+    if literal[0] == '"':
+        return literal
+    inside = re.sub(r'\\.|"', lambda each: _SWAPPED_QUOTES.get(each[0], each[0]), literal[1:-1])
+    return f'"{inside}"'
 
 
 @functools.lru_cache(maxsize=8)
-def _names(sources: tuple[bytes, ...]) -> dict[str, str]:
-    """Only what the template has is renamed."""
+def _java_names(sources: tuple[bytes, ...]) -> dict[str, str]:
+    """Map Python's spelling of each name in the template's sources to Java's."""
+    text = b" ".join(sources).decode(errors="replace")
     names = {}
-    for name in sorted(
-        set(re.findall(r"\b[A-Za-z]\w*", b" ".join(sources).decode(errors="replace")))
-    ):
+    for name in sorted(set(re.findall(r"\b[A-Za-z]\w*", text))):
         if name[0].islower() or name.isupper():
             python = name if name.isupper() else snake_case(name)
             names[python] = names[f"_{python}"] = name

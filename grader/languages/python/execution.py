@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from grader.boundary.call_writer import CallWriter
     from grader.results import TestResult
     from grader.rubric.model import Assignment
     from grader.sandbox.launcher import Child, Launcher, Workdir
@@ -35,6 +36,12 @@ def build(assignment: Assignment, program: Mapping[str, bytes]) -> dict[str, byt
 
 def runtime(launcher: Launcher) -> Interpreters:
     return Interpreters(launcher)
+
+
+def call_writer() -> type[CallWriter]:
+    from grader.boundary.call_writer import CallWriter  # only the test process needs it
+
+    return CallWriter
 
 
 def reword(assignment: Assignment, test: TestResult) -> TestResult:

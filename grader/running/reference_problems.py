@@ -1,0 +1,126 @@
+"""Words for the instructor's mistakes that the reference run shows, and the checks on points.
+
+A `ReferenceProblem` travels as data. It becomes a sentence only here, when it is to be shown.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from grader.errors import AssignmentError
+from grader.rubric.model import Assignment, Suite
+from grader.running.messages import ReferenceProblem, ReferenceRun, TestRecord
+from grader.running.reference_run import tests_of
+from grader.test_id import TestId
+
+_MOST_SHOWN = 12
+_ADVICE = (
+    "Each test runs alone, so it must not rest on an earlier one. If it passes alone under plain "
+    "pytest, something in it cannot cross to the submission's process: compare plain values, list "
+    "the files it needs under `data`, or move that part into a module listed under `support`."
+)
+
+
+def point_problems(assignment: Assignment, baseline: ReferenceRun) -> Iterator[ReferenceProblem]:
+    """Find points that nobody could earn, and weights that cannot be shared."""
+    for suite in assignment.table.suites:
+        tests = tests_of(assignment, suite, baseline)
+        reason = _why_points_are_lost(suite, tests)
+        if reason:
+            yield ReferenceProblem(
+                "points",
+                assignment.rubric.name,
+                message=f"the suite `{suite.name}` is worth {suite.points} points, but {reason}.",
+                suite=suite.name,
+            )
+        weights = defaultdict(set)
+        for test in tests:
+            weights[TestId.parse(test.key).function].add(test.weight)
+        for function, found in weights.items():
+            if len(found) > 1:
+                message = "its cases have different weights. Put `weight` on the function."
+                yield ReferenceProblem("marker", test=function, message=message)
+
+
+def _why_points_are_lost(suite: Suite, tests: list[TestRecord]) -> str | None:
+    if not suite.points:
+        return None
+    if not tests:
+        return "it has no test that runs with the reference"
+    unscored = tuple(f"/{name}" for name in suite.unscored)
+    for test in tests:
+        if test.weight and not f"/{TestId.parse(test.key).function}".endswith(unscored):
+            return None
+    if unscored:
+        return "every test has weight 0 or is unscored"
+    return "every test has weight 0"
+
+
+def refuse_if_any(assignment: Assignment, problems: Sequence[ReferenceProblem]) -> None:
+    """Raise an `AssignmentError` that lists the problems, if there are any."""
+    lines = sentences(problems)
+    if not lines:
+        return
+    if len(lines) > _MOST_SHOWN:
+        # The last line is kept, because it may be the advice.
+        more = f"... and {len(lines) - _MOST_SHOWN} more."
+        lines = [*lines[: _MOST_SHOWN - 1], more, lines[-1]]
+    head = f"The assignment `{assignment.name}` is faulty, so nobody was graded."
+    raise AssignmentError("\n".join([head, *lines]))
+
+
+def sentences(problems: Sequence[ReferenceProblem]) -> list[str]:
+    """Word the problems. What both workers report, such as the advice, comes once and last."""
+    backwards = dict.fromkeys(map(sentence, reversed(problems)))
+    return list(reversed(backwards))
+
+
+def sentence(problem: ReferenceProblem) -> str:
+    """Say where the problem is, and what it is."""
+    words = what_is_wrong(problem)
+    if problem.kind == "marker":
+        return f"{problem.test}: {words}"
+    if problem.file and problem.line is not None:
+        return f"{problem.file}:{problem.line}: {words}"
+    if problem.file:
+        return f"{problem.file}: {words}"
+    if problem.kind == "collection":
+        return f"pytest: {words}"
+    return words
+
+
+def what_is_wrong(problem: ReferenceProblem) -> str:
+    """Say what the problem is, without its place."""
+    name = TestId.parse(problem.test).name
+    match problem.kind:
+        case "collection":
+            words = f"the tests cannot be collected. {problem.message}"
+            if problem.reference_place:
+                words += f" (in the reference's {problem.reference_place})"
+            return words
+        case "failure":
+            return f"the reference does not pass {name}. {why_it_failed(problem)}"
+        case "reads-reference":
+            return (
+                f"{name} {problem.message} and never reaches the submission, so everyone would "
+                "pass it. Import the module by its plain name, and use `inspect.getsource` on it "
+                "to read its text."
+            )
+        case "advice":
+            return _ADVICE
+        case _:
+            return problem.message
+
+
+def why_it_failed(problem: ReferenceProblem) -> str:
+    """Tell the instructor how the reference failed a test."""
+    # Every failure message is written for a student, and the instructor must read the same one.
+    words = problem.message.replace("Your code", "It").replace("your code", "the reference")
+    parts = [words.removesuffix(".") + "."]
+    if problem.expected is not None:
+        parts.append(f"Expected {problem.expected:.200}, got {problem.actual or '':.200}.")
+    if problem.reference_place:
+        parts.append(f"See the reference's {problem.reference_place}.")
+    for denial in problem.denied:
+        if denial not in words:
+            parts.append(denial)
+    return " ".join(parts)

@@ -1,0 +1,78 @@
+"""What the grader reads from a test that pytest has collected, however the test is written."""
+
+import os
+import types
+from typing import Any
+
+import pytest
+
+from grader.boundary.faults import Fault
+from grader.boundary.importer import missing_in
+from grader.running.messages import TestRecord
+from grader.suites.description import Reader, default_description
+from grader.suites.pytest_markers import read_markers, time_limit
+from grader.test_id import TestId
+
+READERS: tuple[Reader, ...] = (read_markers,)
+"""One for each way of writing tests. A later reader overrides an earlier one."""
+
+
+def key_of(item: pytest.Item, root: str) -> str:
+    """Return the test's ID, with its file relative to the rubric's folder `root`."""
+    file = os.path.relpath(item.path, root).replace(os.sep, "/")
+    return str(TestId(file, TestId.parse(item.nodeid).name))
+
+
+def record_of(item: pytest.Item, key: str) -> TestRecord:
+    """Start the test's record. Raise `ValueError` if it declares something that makes no sense."""
+    description = default_description(item)
+    for read in READERS:
+        description = read(item, description)
+    return TestRecord(
+        key=key,
+        weight=description.weight,
+        title=description.title,
+        hint=description.hint,
+        line=(item.location[1] or 0) + 1,
+        limit=time_limit(item),
+    )
+
+
+def parameters(item: pytest.Item) -> list[Any]:
+    """Return the values of a parametrized case. Any other test has none."""
+    callspec = getattr(item, "callspec", None)
+    if not callspec:
+        return []
+    return list(callspec.params.values())
+
+
+def missing_name(item: pytest.Item) -> Fault | None:
+    """Return a fault if the test mentions a name that the submission lacks.
+
+    Such a name is bound to a placeholder, on which `assert Card is not None` would pass.
+    """
+    for value in [*parameters(item), *_globals_mentioned(item)]:
+        fault = missing_in(value)
+        if fault:
+            return fault
+    return None
+
+
+def _globals_mentioned(item: pytest.Item) -> list[Any]:
+    """Return the global values that the test function, or a function inside it, names."""
+    function: Any = getattr(item, "function", None)
+    while hasattr(function, "__wrapped__"):
+        function = function.__wrapped__
+    if not isinstance(function, types.FunctionType | types.MethodType):
+        return []
+    known = getattr(function, "__globals__", {})
+    values = []
+    codes = [function.__code__]
+    for code in codes:  # the list grows as inner functions are found
+        for constant in code.co_consts:
+            if isinstance(constant, types.CodeType):
+                codes.append(constant)
+        for name in code.co_names:
+            if name in known:
+                values.append(known[name])
+    return values
