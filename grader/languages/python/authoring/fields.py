@@ -1,4 +1,4 @@
-"""Work out declarations for the fields that a constructor sets.
+"""Work out declarations for the fields that a constructor sets, and add them to a class.
 
 A stub loses the constructor's body, so `self.size = 0` becomes `size: int` in the class. Students
 then still know which fields to have.

@@ -178,16 +178,17 @@ class Stubber:
         directive: str | None,
         owner: ast.ClassDef | None,
     ) -> Any:
+        """Keep constants and class attributes, and drop the variables that only the answer uses."""
         names = syntax.names_bound(node)
         is_private = all(map(_is_private, names))
         is_needed = bool(names & self._needs.names or (is_private and names & self._needs.members))
-        is_spare = owner is None and not is_needed
-        is_internal = is_spare and is_private
+        is_unused_global = owner is None and not is_needed
+        is_unused_private_global = is_unused_global and is_private
         if node.value is None:
-            if directive == STUDENT or is_internal:
+            if directive == STUDENT or is_unused_private_global:
                 return None
             return line
-        if is_spare and not all(map(_is_constant, names)):
+        if is_unused_global and not all(map(_is_constant, names)):
             if is_private:
                 return None
             if not _is_literal(node.value):
@@ -196,7 +197,7 @@ class Stubber:
         if not self._is_left_to_student(node.value, directive):
             return line
         self._unimplemented.constants |= names
-        if is_internal:
+        if is_unused_private_global:
             return None
         return _without_value(line, node, owner)
 
