@@ -4,7 +4,7 @@ import ast
 from types import FunctionType
 
 from grader.languages.python.inspection.annotations import admits, literal_type
-from grader.languages.python.inspection.findings import Case, Place, namesake, plain
+from grader.languages.python.inspection.comparison import Case, Place, namesake, plain
 from grader.languages.python.inspection.outline import Site
 from grader.languages.python.inspection.spec import Field, is_special
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from grader.languages.interface import Observation
 from grader.languages.python.inspection.fields import FieldCheck
-from grader.languages.python.inspection.findings import Breaches, Case, namesake
+from grader.languages.python.inspection.comparison import Breaches, Case, namesake
 from grader.languages.python.inspection.methods import Method
 from grader.languages.python.inspection.observations import read_sightings
 from grader.languages.python.inspection.outline import Outline
