@@ -1,4 +1,8 @@
-"""The tables that switch on and price the inspection of a submission's source."""
+"""The rubric's `structure`, `style` and `forbidden` tables, which switch inspection on.
+
+Each lists the names of its rules in `RULES`, and a rubric may set a deduction for any of them.
+`grader/inspection/` holds the rules themselves.
+"""
 
 from typing import Annotated, ClassVar, Literal
 
@@ -6,7 +10,7 @@ from msgspec import Meta
 
 from grader.rubric.table import Charges
 
-_Dotted = Annotated[str, Meta(pattern=r"^\w+(\.\w+)*$")]
+_DottedName = Annotated[str, Meta(pattern=r"^\w+(\.\w+)*$")]
 
 
 class Structure(Charges, frozen=True, kw_only=True):
@@ -21,7 +25,7 @@ class Structure(Charges, frozen=True, kw_only=True):
         "public-field",
         "field-type",
         "signature",
-        "static",  # a field or method is of the class where it should be of each object, or back
+        "static",  # a member belongs to the class and should to each object, or the reverse
         "unused-field",
         "not-linked",
         "package-line",  # Java only
@@ -41,6 +45,7 @@ class Style(Charges, frozen=True, kw_only=True):
     """Comments, names and layout. Each rule is charged at most once a file."""
 
     RULES: ClassVar[tuple[str, ...]] = (
+        # All but `unreadable` are keys of `STYLE_RULES` in `grader/inspection/style.py`.
         "missing-comment",
         "unclear-name",
         "naming-convention",
@@ -58,6 +63,6 @@ class Forbidden(Charges, frozen=True, kw_only=True):
 
     RULES: ClassVar[tuple[str, ...]] = ("forbidden-import", "forbidden-builtin", "unreadable")
 
-    imports: tuple[_Dotted, ...] = ()
+    imports: tuple[_DottedName, ...] = ()
     """Modules, or names in them: `itertools`, `math.comb`."""
-    builtins: tuple[_Dotted, ...] = ()
+    builtins: tuple[_DottedName, ...] = ()

@@ -3,7 +3,7 @@
 import pytest
 from inspection.bags import SOLUTION, STRICT, assignment, findings, rules
 
-from grader.languages.python.inspection.parser_process import TRIAL
+from grader.languages.python.inspection.parser_process import PARSER_PROCESS
 
 TASK = assignment(structure=STRICT, style={}, forbidden={"imports": ["itertools"], "deduction": 9})
 CHEAT = "import itertools\n" + SOLUTION
@@ -16,7 +16,7 @@ CHEAT = "import itertools\n" + SOLUTION
         pytest.param("#" * 4_000_001, id="many bytes"),
     ],
 )
-def test_a_file_too_large_to_inspect_is_charged_once_in_the_dearest_table(padding):
+def test_a_file_too_large_to_inspect_is_charged_once_in_the_costliest_table(padding):
     found = findings(TASK, CHEAT + padding)
     assert [(each.rule, each.category) for each in found] == [("unreadable", "forbidden")]
 
@@ -56,6 +56,6 @@ def test_classes_that_inherit_from_each_other_end_the_search():
 
 def test_a_kept_parser_that_was_killed_costs_the_next_submission_nothing():
     assert findings(TASK, SOLUTION) == []
-    TRIAL._process.kill()
-    TRIAL._process.wait()
+    PARSER_PROCESS._process.kill()
+    PARSER_PROCESS._process.wait()
     assert findings(TASK, SOLUTION) == []

@@ -105,7 +105,7 @@ STRICT, LENIENT, STYLE = 'structure.mode = "strict"', "structure = {}", "style =
         ("package-line", 2, [("import", "// Mine\npackage a.b;\nimport")]),
     ],
 )
-def test_one_breach_of_structure_is_one_finding(inspect, rule, line, edits):
+def test_one_violation_of_structure_is_one_finding(inspect, rule, line, edits):
     assert [(each.rule, each.line) for each in inspect(STRICT, *edits)] == [(rule, line)]
 
 

@@ -1,86 +1,77 @@
-"""Judge whether names say what they hold, and follow Java's conventions."""
+"""Find the names that a Java file declares, and those that break Java's naming conventions."""
 
-import re
-from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 
-from grader.languages.java.inspection.source import CLASSES, Node, Source
-from grader.text import clip
+from grader.inspection.facts import LetterCase, MiscasedName, NameFacts, NameKind
+from grader.languages.java.inspection.source import CLASSES, CONSTRUCTOR, Node, Source
 
-_CUSTOMARY = ("i", "j", "k", "n")
-_ONE_LETTER = re.compile(r"[A-Za-z]\d*")
-_MEANINGLESS = re.compile(
-    r"(foo|foobar|baz|asdf|qwerty|blah|stuff|thingy|([a-z])\2\2+|(var|thing|func|method|helper)\d)\d*",
-    re.IGNORECASE,
+_DECLARATIONS = ("VARIABLE", "METHOD", *CLASSES)
+_NOT_CHOSEN = ("", "_", CONSTRUCTOR, "serialVersionUID")
+_HAVE_SHORT_LIVED_VARIABLES = (
+    "FOR_LOOP",
+    "ENHANCED_FOR_LOOP",
+    "CATCH",
+    "TRY",
+    "LAMBDA_EXPRESSION",
+    "BINDING_PATTERN",
 )
-_FEW = 2  # one-letter variables that a reader can keep apart in one method
-_NEAR = 15  # lines over which a reader remembers what a letter stood for
-_SHORT_LIVED = ("FOR_LOOP", "ENHANCED_FOR_LOOP", "CATCH", "TRY", "LAMBDA_EXPRESSION")
-
-Advice = Iterator[tuple[int, str]]
-"""Lines, each with what to do there."""
 
 
-def declarations(source: Source) -> list[Node]:
-    return [
-        node
-        for node in source.nodes
-        if node.kind in ("VARIABLE", "METHOD", *CLASSES)
-        and node.name not in ("", "_", "<init>", "serialVersionUID")
-    ]
-
-
-def unconventional(source: Source, free: Collection[str]) -> Advice:
-    for node in declarations(source):
-        name = node.name
-        if name in free or "@Override" in node.modifiers:
-            continue
-        if node.kind in CLASSES:
-            if name[0].islower() or "_" in name:
-                yield source.line_of(node), f"Write `{clip(name, 60)}` as a `ClassName`."
-        elif name[0].isupper() or "_" in name:
-            lasting = node.kind == "VARIABLE" and (node.is_static or node.is_final)
-            if lasting and (name.isupper() or source.is_constant(node)):
-                continue
-            style = "a `CONSTANT_NAME` or a " * lasting + "`camelCaseName`"
-            yield (
-                source.line_of(node),
-                f"Write `{clip(name, 60)}` as {'a ' * (not lasting)}{style}.",
-            )
-
-
-def unclear(source: Source, free: Collection[str]) -> Advice:
-    chosen = [each for each in declarations(source) if each.name not in free]
-    for node in _unclear(source, [each for each in chosen if not each.is_in_main]):
-        yield source.line_of(node), f"Give `{clip(node.name, 60)}` a name that says what it is for."
-
-
-def _unclear(source: Source, chosen: list[Node]) -> Iterator[Node]:
-    """A letter is fine in a loop or a lambda, and as one of a few short-lived variables."""
-    last_use = {
-        (node.method, node.name): node.start
-        for node in source.nodes
-        if node.kind == "IDENTIFIER" and _ONE_LETTER.fullmatch(node.name)
-    }
-    variables = set()
-    letters: defaultdict[Node | None, list[Node]] = defaultdict(list)
-    for node in chosen:
-        name = node.name
-        if _MEANINGLESS.fullmatch(name):
+def declarations(source: Source) -> Iterator[Node]:
+    """Yield each variable, method and class whose name somebody chose."""
+    for node in source.nodes:
+        if node.kind in _DECLARATIONS and node.name not in _NOT_CHOSEN:
             yield node
-        elif node.kind != "VARIABLE" or node.is_under(*CLASSES):
-            customary = node.kind == "VARIABLE" and name.lower() in (*_CUSTOMARY, "x", "y", "z")
-            if _ONE_LETTER.fullmatch(name) and not customary and not source.is_constant(node):
-                yield node
-        elif name not in _CUSTOMARY and not node.is_under(*_SHORT_LIVED, "BINDING_PATTERN"):
-            variables.add(name)
-            if _ONE_LETTER.fullmatch(name):
-                letters[node.method].append(node)
-                last = source.line_at(last_use.get((node.method, name), 0))
-                if name in ("l", "O", "I") or last - source.line_of(node) > _NEAR:
-                    yield node
-    distinct = {node.name for nodes in letters.values() for node in nodes}
-    mostly = len(distinct) > _FEW + 1 and 2 * len(distinct) > len(variables)
-    for nodes in letters.values():
-        if mostly or len({node.name for node in nodes}) > _FEW:
-            yield from nodes
+
+
+def declared_names(source: Source) -> Iterator[NameFacts]:
+    """Yield the declared names, but for those inside `main`, where students try out their work."""
+    last_positions = {}
+    for node in source.nodes:
+        if node.kind == "IDENTIFIER":
+            last_positions[node.method, node.name] = node.start
+    for node in declarations(source):
+        if not node.is_in_main:
+            last_use = source.line_at(last_positions.get((node.method, node.name), 0))
+            kind = _name_kind(source, node)
+            yield NameFacts(node.name, kind, source.line_of(node), node.method, last_use)
+
+
+def _name_kind(source: Source, node: Node) -> NameKind:
+    if source.is_enum_constant(node):
+        return "other"
+    if node.kind in CLASSES:
+        return "class"
+    if node.kind == "METHOD":
+        return "function"
+    if node.is_under(*CLASSES):
+        return "field"
+    if node.is_under(*_HAVE_SHORT_LIVED_VARIABLES):
+        return "other"
+    return "variable"
+
+
+def miscased_names(source: Source) -> Iterator[MiscasedName]:
+    for node in declarations(source):
+        # The name of an override was chosen where the method was first declared.
+        if "@Override" in node.modifiers:
+            continue
+        expected = _broken_convention(source, node)
+        if expected is not None:
+            yield MiscasedName(node.name, source.line_of(node), expected)
+
+
+def _broken_convention(source: Source, node: Node) -> LetterCase | None:
+    name = node.name
+    if node.kind in CLASSES:
+        if name[0].islower() or "_" in name:
+            return "ClassName"
+        return None
+    if not name[0].isupper() and "_" not in name:
+        return None
+    may_be_constant = node.kind == "VARIABLE" and (node.is_static or node.is_final)
+    if not may_be_constant:
+        return "camelCase"
+    if name.isupper() or source.is_enum_constant(node):
+        return None
+    return "camelCase or CONSTANT"

@@ -1,4 +1,4 @@
-"""Compare types as they are written. A raw type is as good as a generic one."""
+"""Compare Java types as they are written. A raw type is as good as a generic one."""
 
 from __future__ import annotations
 
@@ -9,66 +9,95 @@ from dataclasses import dataclass
 from grader.languages.java.inspection.source import Node, Source
 
 _OBJECT = "java.lang.Object"
-_BOXES = {"int": "java.lang.Integer", "char": "java.lang.Character"} | {
-    name: f"java.lang.{name.title()}" for name in "long short byte float double boolean".split()
+_BOXES = {
+    "boolean": "java.lang.Boolean",
+    "byte": "java.lang.Byte",
+    "char": "java.lang.Character",
+    "double": "java.lang.Double",
+    "float": "java.lang.Float",
+    "int": "java.lang.Integer",
+    "long": "java.lang.Long",
+    "short": "java.lang.Short",
 }
+_ANNOTATION = re.compile(r"@[\w.]+(\([^()]*\))?\s*")
+_END_OF_NAME = re.compile(r"[<\[]|\.\.\.")
 
 
 @dataclass(frozen=True)
 class Type:
+    """The type of a field, a parameter or a result, such as `Map<String, int[]>`."""
+
     lineage: tuple[str, ...]
     """The class, then its supertypes as far as they are known. A type variable is an Object."""
     dimensions: int
+    """How many levels of array it has."""
     arguments: tuple[Type | None, ...]
     """What is between the angle brackets. None is a wildcard or a type variable."""
 
     @property
+    def name(self) -> str:
+        return self.lineage[0]
+
+    @property
     def erasure(self) -> tuple[str, int]:
-        return self.lineage[0], self.dimensions
+        """The type without its type arguments, which is what tells overloads apart."""
+        return self.name, self.dimensions
 
     def is_same(self, other: Type) -> bool:
-        return self.erasure == other.erasure and self._agrees(other, Type.is_same)
+        return self.erasure == other.erasure and self._arguments_fit(other, Type.is_same)
 
     def is_a(self, other: Type) -> bool:
-        """Whether it is `other` or a subtype, and so are its type arguments."""
-        name = _BOXES.get(other.lineage[0], other.lineage[0])
-        if name == _OBJECT and not other.dimensions:
-            return self.lineage[0] != "void"
-        lineage = {_BOXES.get(each, each) for each in self.lineage} | {_OBJECT}
-        fits = name in lineage and self.dimensions == other.dimensions
-        return fits and self._agrees(other, Type.is_a)
+        """Return whether this is `other` or a subtype, and likewise for its type arguments."""
+        wanted = _BOXES.get(other.name, other.name)
+        if wanted == _OBJECT and not other.dimensions:
+            return self.name != "void"
+        supertypes = {_BOXES.get(name, name) for name in self.lineage} | {_OBJECT}
+        fits = wanted in supertypes and self.dimensions == other.dimensions
+        return fits and self._arguments_fit(other, Type.is_a)
 
-    def _agrees(self, other: Type, fits: Callable[[Type, Type], bool]) -> bool:
-        pairs = zip(self.arguments, other.arguments, strict=False)
-        return all(one is None or two is None or fits(one, two) for one, two in pairs)
+    def _arguments_fit(self, other: Type, fits: Callable[[Type, Type], bool]) -> bool:
+        for mine, theirs in zip(self.arguments, other.arguments, strict=False):
+            if mine is not None and theirs is not None and not fits(mine, theirs):
+                return False
+        return True
 
 
 def type_of(source: Source, node: Node) -> Type:
-    variables = {name for each in (node, *node.around()) for name in each.variables}
-
-    def read(text: str) -> Type:
-        name = re.split(r"[<\[]|\.\.\.", text)[0].strip()
-        lineage = [_OBJECT] if name in variables else source.library.get(name)
-        outside = text.rpartition(">")[2]
-        return Type(
-            tuple(lineage or [name.rpartition(".")[2]]),
-            outside.count("[") + outside.count("..."),
-            tuple(
-                None if word[0] == "?" or word in variables else read(word)
-                for word in _arguments(text)
-            ),
-        )
-
-    return read(re.sub(r"@[\w.]+(\([^()]*\))?\s*", "", node.type or "void"))
+    """Return the declared type of a variable, or the result type of a method."""
+    type_variables = set(node.variables)
+    for ancestor in node.ancestors():
+        type_variables.update(ancestor.variables)
+    return _parse_type(_ANNOTATION.sub("", node.type or "void"), source, type_variables)
 
 
-def _arguments(text: str) -> list[str]:
-    """`Map<K, Set<V>>` has `K` and `Set<V>`."""
-    words, depth = [""], 0
-    for letter in text.partition("<")[2].rpartition(">")[0]:
-        depth += (letter == "<") - (letter == ">")
-        if letter == "," and not depth:
-            words.append("")
+def _parse_type(text: str, source: Source, type_variables: set[str]) -> Type:
+    name = _END_OF_NAME.split(text)[0].strip()
+    if name in type_variables:
+        lineage = [_OBJECT]
+    else:
+        lineage = source.library.get(name) or [name.rpartition(".")[2]]
+    after_arguments = text.rpartition(">")[2]
+    dimensions = after_arguments.count("[") + after_arguments.count("...")
+    arguments: list[Type | None] = []
+    for argument in _split_arguments(text):
+        if argument.startswith("?") or argument in type_variables:
+            arguments.append(None)
         else:
-            words[-1] += letter
-    return [word.strip() for word in words if word.strip()]
+            arguments.append(_parse_type(argument, source, type_variables))
+    return Type(tuple(lineage), dimensions, tuple(arguments))
+
+
+def _split_arguments(text: str) -> list[str]:
+    """Return the type arguments: `Map<K, Set<V>>` has `K` and `Set<V>`."""
+    arguments = [""]
+    depth = 0
+    for character in text.partition("<")[2].rpartition(">")[0]:
+        if character == "<":
+            depth += 1
+        elif character == ">":
+            depth -= 1
+        if character == "," and depth == 0:
+            arguments.append("")
+        else:
+            arguments[-1] += character
+    return [argument.strip() for argument in arguments if argument.strip()]

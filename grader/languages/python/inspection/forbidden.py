@@ -5,118 +5,167 @@ import re
 import sys
 from collections import Counter
 from collections.abc import Iterator
+from typing import NamedTuple
 
+from grader.inspection.forbidden import computed_import, forbidden_use
 from grader.languages.python.inspection.program import Program
 from grader.languages.python.inspection.source import Source, line_of, module_name
 from grader.results import Finding
 from grader.rubric.rules import Forbidden
 
-Use = tuple[str, str]
-"""A rule and the rubric's entry. The entry is empty for an import whose name is computed."""
+_CODE_RUNNERS = {"builtins.eval", "builtins.exec", "builtins.compile"}
+_COMPUTED_NAME_MESSAGE = (
+    "This imports a module whose name is computed, and some modules are forbidden. "
+    "Use a plain `import`."
+)
 
-_RUNNERS = {"builtins.eval", "builtins.exec", "builtins.compile"}
+
+class _Ban(NamedTuple):
+    """One thing that the rubric forbids."""
+
+    rule: str
+    entry: str
+    """As the rubric lists it."""
 
 
-def check_forbidden(
+_COMPUTED_IMPORT = _Ban("forbidden-import", "")
+
+
+class _Use(NamedTuple):
+    """One use of a forbidden thing."""
+
+    ban: _Ban
+    node: ast.AST
+
+
+def forbidden_findings(
     program: Program, files: list[str], template: Program, policy: Forbidden
 ) -> list[Finding]:
-    """One finding for each forbidden thing, at its first use."""
-    first: dict[Use, tuple[str, int]] = {}
-    for source in filter(None, map(program.read, files)):
-        given: Counter[tuple[Use, str]] = Counter()
-        given_lines = set()
-        if original := template.read(source.file):
-            for use, node in _uses(template, original, policy):
-                given[use, _owner(original, node)] += 1
-                given_lines.add(original.line(line_of(node)).strip())
-        uses = [
-            (source.line(line_of(node)).strip() not in given_lines, line_of(node), use, node)
-            for use, node in _uses(program, source, policy)
-        ]
-        # The template's uses are free, also when their lines were reformatted.
-        for is_new, line, use, node in sorted(uses, key=lambda each: each[:3]):
-            given[use, _owner(source, node)] -= 1
-            if is_new and given[use, _owner(source, node)] < 0:
-                first.setdefault(use, (source.file, line))
-    return [
-        Finding(
-            rule=rule, category="forbidden", file=file, line=line, message=_message(rule, entry)
-        )
-        for (rule, entry), (file, line) in first.items()
-    ]
+    """Report each forbidden thing once, at its first use."""
+    findings: dict[_Ban, Finding] = {}
+    for source in program.read_all(files):
+        for ban, node in _new_uses(program, source, template, policy):
+            if ban not in findings:
+                findings[ban] = _finding(ban, source.file, line_of(node))
+    return list(findings.values())
 
 
-def _message(rule: str, entry: str) -> str:
-    if not entry:
-        return (
-            "This imports a module whose name is computed, and some modules are forbidden. "
-            "Use a plain `import`."
-        )
-    what = f"the builtin `{entry}`" if rule == "forbidden-builtin" else f"`{entry}`"
-    return f"This assignment forbids {what}. Write that part of the code yourself."
+def _finding(ban: _Ban, file: str, line: int) -> Finding:
+    if ban == _COMPUTED_IMPORT:
+        return computed_import(_COMPUTED_NAME_MESSAGE, file, line)
+    if ban.rule == "forbidden-builtin":
+        return forbidden_use(ban.rule, f"the builtin `{ban.entry}`", file, line)
+    return forbidden_use(ban.rule, f"`{ban.entry}`", file, line)
 
 
-def _owner(source: Source, node: ast.AST) -> str:
+def _new_uses(
+    program: Program, source: Source, template: Program, policy: Forbidden
+) -> Iterator[_Use]:
+    """Yield the uses that the student added, in order.
+
+    The template's uses are free, even if their lines were reformatted. So each function may have
+    as many uses of a thing as it has in the template.
+    """
+    allowance: Counter[tuple[_Ban, str]] = Counter()
+    template_lines = set()
+    original = template.read(source.file)
+    if original is not None:
+        for ban, node in _uses(template, original, policy):
+            allowance[ban, _owner_name(original, node)] += 1
+            template_lines.add(original.line(line_of(node)).strip())
+
+    def is_on_new_line(use: _Use) -> bool:
+        return source.line(line_of(use.node)).strip() not in template_lines
+
+    def unchanged_lines_first(use: _Use) -> tuple[bool, int, _Ban]:
+        return is_on_new_line(use), line_of(use.node), use.ban
+
+    for use in sorted(_uses(program, source, policy), key=unchanged_lines_first):
+        key = use.ban, _owner_name(source, use.node)
+        allowance[key] -= 1
+        if is_on_new_line(use) and allowance[key] < 0:
+            yield use
+
+
+def _owner_name(source: Source, node: ast.AST) -> str:
     owner = source.owner[node]
     return owner.name if owner else ""
 
 
-def _uses(program: Program, source: Source, policy: Forbidden) -> Iterator[tuple[Use, ast.AST]]:
-    own = {module_name(file).partition(".")[0] for file in program.own}
-    imported = set()
+def _uses(program: Program, source: Source, policy: Forbidden) -> list[_Use]:
+    own_modules = {_top_level(module_name(file)) for file in program.own}
+    uses = list(_uses_by_import(program, source, policy, own_modules))
+    imported = {use.ban for use in uses}
+    for use in _uses_by_name(program, source, policy, own_modules):
+        # An import stands for all the later uses of what it imports.
+        if use.ban not in imported:
+            uses.append(use)
+    uses += _uses_in_strings(program, source, policy)
+    return uses
+
+
+def _uses_by_import(
+    program: Program, source: Source, policy: Forbidden, own_modules: set[str]
+) -> Iterator[_Use]:
     for node, dotted in program.imports(source):
         if not dotted and policy.imports:
-            yield ("forbidden-import", ""), node
-        elif dotted.partition(".")[0] not in own:
-            for entry in _entries(dotted, policy):
-                imported.add(entry)
-                yield ("forbidden-import", entry), node
+            yield _Use(_COMPUTED_IMPORT, node)
+        elif _top_level(dotted) not in own_modules:
+            for ban in _import_bans(dotted, policy):
+                yield _Use(ban, node)
+
+
+def _uses_by_name(
+    program: Program, source: Source, policy: Forbidden, own_modules: set[str]
+) -> Iterator[_Use]:
+    """Find the expressions that stand for something forbidden. Annotations are free."""
     for node in source.scope_of:
-        is_use = isinstance(node, ast.Call) or isinstance(getattr(node, "ctx", None), ast.Load)
-        if not is_use or node in source.in_annotation:
+        is_read = isinstance(node, ast.Call) or isinstance(getattr(node, "ctx", None), ast.Load)
+        if not is_read or node in source.in_annotation:
             continue
         for dotted in program.names(source, node):
-            name = dotted.removeprefix("builtins.")
-            if name != dotted and name in policy.builtins:
-                yield ("forbidden-builtin", name), node
-            elif name == dotted and dotted.partition(".")[0] not in own:
-                for entry in _entries(dotted, policy):
-                    if entry not in imported and not _leads_to_abc(source, node):
-                        yield ("forbidden-import", entry), node
+            if dotted.startswith("builtins."):
+                builtin = dotted.removeprefix("builtins.")
+                if builtin in policy.builtins:
+                    yield _Use(_Ban("forbidden-builtin", builtin), node)
+            elif _top_level(dotted) not in own_modules and not _leads_to_abc(source, node):
+                for ban in _import_bans(dotted, policy):
+                    yield _Use(ban, node)
+
+
+def _uses_in_strings(program: Program, source: Source, policy: Forbidden) -> Iterator[_Use]:
+    """Search the code given to `eval` and the like by word, since it is not safe to parse."""
     for call in source.calls:
-        if call.args and _RUNNERS.intersection(program.names(source, call.func)):
-            for use in _uses_in_text(
-                program.text(source, call.args[0]) or "", source.bound, policy
-            ):
-                yield use, call
+        if not call.args or _CODE_RUNNERS.isdisjoint(program.names(source, call.func)):
+            continue
+        code = program.text(source, call.args[0]) or ""
+        words = set(re.findall(r"\w+", code))
+        if words & {"import", "__import__", "import_module"}:
+            for entry in policy.imports:
+                if words.issuperset(entry.split(".")):
+                    yield _Use(_Ban("forbidden-import", entry), call)
+        for builtin in policy.builtins:
+            if builtin in words and builtin not in source.bound:
+                yield _Use(_Ban("forbidden-builtin", builtin), call)
 
 
-def _entries(dotted: str, policy: Forbidden) -> list[str]:
-    """The entries that a dotted name falls under."""
+def _import_bans(dotted: str, policy: Forbidden) -> Iterator[_Ban]:
+    """Yield the entries of the rubric's `imports` that a dotted name falls under."""
     names = [dotted]
-    if dotted.startswith("_") and dotted.partition(".")[0] in sys.stdlib_module_names:
+    if dotted.startswith("_") and _top_level(dotted) in sys.stdlib_module_names:
         names.append(dotted[1:])  # `_heapq` is `heapq` by another name
-    return [
-        entry
-        for entry in policy.imports
-        for name in names
-        if f"{name}.".startswith(f"{entry}.")
-        # It holds only the names that annotations need.
-        and not (entry == "collections" and name.startswith("collections.abc"))
-    ]
+    for entry in policy.imports:
+        for name in names:
+            if entry == "collections" and name.startswith("collections.abc"):
+                continue  # it holds only the names that annotations need
+            if f"{name}.".startswith(f"{entry}."):
+                yield _Ban("forbidden-import", entry)
 
 
 def _leads_to_abc(source: Source, node: ast.AST) -> bool:
+    """Return whether the node is the `collections` of `collections.abc`."""
     return getattr(source.parent[node], "attr", None) == "abc"
 
 
-def _uses_in_text(code: str, bound: set[str], policy: Forbidden) -> Iterator[Use]:
-    """Code in a string has not been through the parser's trial, so it is searched by word."""
-    words = set(re.findall(r"\w+", code))
-    if words & {"import", "__import__", "import_module"}:
-        for entry in policy.imports:
-            if words.issuperset(entry.split(".")):
-                yield "forbidden-import", entry
-    for name in policy.builtins:
-        if name in words and name not in bound:
-            yield "forbidden-builtin", name
+def _top_level(dotted: str) -> str:
+    return dotted.partition(".")[0]

@@ -1,28 +1,51 @@
-"""Run Ruff once on a submission, with settings that nothing in it can change."""
+"""Run Ruff once on a submission, and turn what it reports into facts for the style rules.
+
+Nothing in the submission or the environment can change Ruff's settings.
+"""
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
 from grader.errors import GraderError
+from grader.inspection.facts import LetterCase, MiscasedName, SpacingKind, SpacingProblem
 from grader.languages.python.inspection.source import Source
 
 # Whole codes, never a prefix: a rule that a later Ruff adds must not change a grade.
-RULES = {
-    **dict.fromkeys(("N801", "N802", "N803", "N806", "N815", "N816"), "naming-convention"),
-    **dict.fromkeys(("E201", "E202", "E225", "E231", "E702", "W291"), "white-space"),
-    "E501": "long-line",
+_NAMING_CODES: dict[str, LetterCase] = {
+    "N801": "CapWords",  # a class
+    "N802": "snake_case",  # a function
+    "N803": "snake_case",  # a parameter
+    "N806": "snake_case",  # a variable of a function
+    "N815": "snake_case",  # a variable of a class
+    "N816": "snake_case",  # a variable of a module
 }
+_SPACING_CODES: dict[str, SpacingKind] = {
+    "E201": "space-after-bracket",
+    "E202": "space-before-bracket",
+    "E225": "cramped-operator",
+    "E231": "cramped-comma",
+    "E702": "joined-statements",
+    "W291": "trailing-space",
+}
+_LONG_LINE_CODE = "E501"
+_CODES = (*_NAMING_CODES, *_SPACING_CODES, _LONG_LINE_CODE)
+
+_TIMEOUT_SECONDS = 120
+_WORD = re.compile(r"\w+")
 
 
 @dataclass(frozen=True, order=True)
 class Lint:
+    """One thing that Ruff reported. The line and the column count from 1."""
+
     file: str
     line: int
     column: int
@@ -30,39 +53,81 @@ class Lint:
 
 
 def lint(sources: Sequence[Source], line_length: int) -> list[Lint] | None:
-    """None if Ruff works, but not on these files."""
+    """Return what Ruff reports, in order. Return None if Ruff works, but not on these files."""
     if not sources:
         return []
     try:
         with tempfile.TemporaryDirectory(prefix="grader-style-") as folder:
+            files = {}
             for number, source in enumerate(sources):
-                Path(folder, f"m{number}.py").write_bytes("\n".join(source.lines).encode())
-            output = _run(folder, line_length, ".")
-            if output is None and _run(folder, line_length, "-") is None:
+                copy = Path(folder, f"m{number}.py")
+                copy.write_bytes("\n".join(source.lines).encode())
+                files[copy.name] = source.file
+            output = _run_ruff(folder, line_length, ".")
+            # If it fails on empty input too, the fault is not the student's.
+            if output is None and _run_ruff(folder, line_length, "-") is None:
                 raise GraderError("Ruff does not run, so style cannot be checked. Reinstall it.")
     except OSError as error:
         raise GraderError(f"Cannot run Ruff to check style: {error}") from error
     if output is None:
         return None
-    return sorted(
-        Lint(
-            sources[int(Path(each["filename"]).stem[1:])].file,
-            each["location"]["row"],
-            each["location"]["column"],
-            each["code"],
-        )
-        for each in map(json.loads, output.splitlines())
-        if each["code"] in RULES
-    )
+    lints = []
+    for report in map(json.loads, output.splitlines()):
+        if report["code"] in _CODES:
+            file = files[Path(report["filename"]).name]
+            location = report["location"]
+            lints.append(Lint(file, location["row"], location["column"], report["code"]))
+    return sorted(lints)
 
 
-def _run(folder: str, line_length: int, target: str) -> bytes | None:
+def miscased_names(source: Source, lints: list[Lint]) -> Iterator[MiscasedName]:
+    for lint in lints:
+        if lint.code in _NAMING_CODES:
+            word = _WORD.search(source.line(lint.line), lint.column - 1)
+            name = word[0] if word else ""
+            # A constant inside a function may well be written in capitals.
+            if not (lint.code == "N806" and name.isupper()):
+                yield MiscasedName(name, lint.line, _NAMING_CODES[lint.code])
+
+
+def spacing_problems(source: Source, lints: list[Lint]) -> Iterator[SpacingProblem]:
+    for lint in lints:
+        if lint.code in _SPACING_CODES and not _is_excused(source, lint):
+            yield SpacingProblem(lint.line, _SPACING_CODES[lint.code])
+
+
+def long_lines(lints: list[Lint]) -> list[int]:
+    return [lint.line for lint in lints if lint.code == _LONG_LINE_CODE]
+
+
+def _is_excused(source: Source, lint: Lint) -> bool:
+    """Ruff's rules are wider than the ones that students are told."""
+    text = source.line(lint.line)[lint.column - 1 :]
+    if lint.code == "E231":
+        return not text.startswith(",")
+    if lint.code == "E225":
+        return text.startswith("->")
+    # Editors end the `:param name: ` lines that they write with a space.
+    return lint.code == "W291" and lint.line in source.docstring_lines
+
+
+def _run_ruff(folder: str, line_length: int, target: str) -> bytes | None:
+    """Return Ruff's output, or None if it fails or takes too long."""
     command = [
-        *(_ruff(), "check", "--isolated", "--no-cache", "--ignore-noqa", "--no-respect-gitignore"),
+        *(
+            _ruff_program(),
+            "check",
+            "--isolated",
+            "--no-cache",
+            "--ignore-noqa",
+            "--no-respect-gitignore",
+        ),
         *("--preview", "--exit-zero", "--output-format=json-lines", "--target-version=py313"),
-        *(f"--select={','.join(RULES)}", f"--line-length={line_length}", target),
+        *(f"--select={','.join(_CODES)}", f"--line-length={line_length}", target),
     ]
-    environment = {name: v for name, v in os.environ.items() if not name.startswith("RUFF_")}
+    environment = {
+        name: value for name, value in os.environ.items() if not name.startswith("RUFF_")
+    }
     try:
         done = subprocess.run(
             command,
@@ -70,7 +135,7 @@ def _run(folder: str, line_length: int, target: str) -> bytes | None:
             env={**environment, "RAYON_NUM_THREADS": "1"},
             stdin=subprocess.DEVNULL,
             capture_output=True,
-            timeout=120,
+            timeout=_TIMEOUT_SECONDS,
         )
     except subprocess.TimeoutExpired:
         return None
@@ -78,7 +143,7 @@ def _run(folder: str, line_length: int, target: str) -> bytes | None:
 
 
 @cache
-def _ruff() -> str:
+def _ruff_program() -> str:
     try:
         from ruff.__main__ import find_ruff_bin  # type: ignore[import-untyped]
 

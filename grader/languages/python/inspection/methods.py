@@ -1,4 +1,4 @@
-"""A function or method as its callers see it."""
+"""The signature of a Python function or method: its kind, and the calls that it takes."""
 
 import ast
 from dataclasses import dataclass
@@ -7,42 +7,54 @@ from typing import Literal
 from grader.languages.python.inspection.program import Meaning, Program
 from grader.languages.python.inspection.source import Function, Source
 
-Kind = Literal["instance", "class", "static", "property", "unknown"]
+MethodKind = Literal["instance", "class", "static", "property", "unknown"]
 
-_KINDS: dict[str, Kind] = {
+_KINDS: dict[str, MethodKind] = {
     "builtins.staticmethod": "static",
     "builtins.classmethod": "class",
     "builtins.property": "property",
     "functools.cached_property": "property",
 }
-_TRANSPARENT = {
+_SIGNATURE_KEEPING_DECORATORS = {
     *("abc.abstractmethod", "functools.cache", "functools.lru_cache"),
     *("typing.final", "typing.overload", "typing.override", "typing_extensions.override"),
 }
-_MAKERS = {"functools.partialmethod", "functools.singledispatchmethod"}
+_METHOD_FACTORIES = {"functools.partialmethod", "functools.singledispatchmethod"}
 
 
 @dataclass(frozen=True)
 class Method:
+    """A function or method as its callers see it."""
+
     file: str
     line: int
-    kind: Kind
+    kind: MethodKind
     """Unknown if a decorator or an expression may have changed how it is called."""
     node: Function | ast.Lambda | None = None
+    """None if its parameters cannot be told."""
     cached: bool = False
     """It is a `cached_property`, which keeps its value in a field."""
 
     @property
+    def place(self) -> tuple[str, int]:
+        return self.file, self.line
+
+    @property
     def parameters(self) -> list[ast.arg]:
-        """Those that a caller can fill by position."""
+        """The parameters that a caller can fill by position, and so not `self` or `cls`."""
         if self.node is None:
             return []
-        skipped = self.kind in ("instance", "class", "property")
-        return [*self.node.args.posonlyargs, *self.node.args.args][skipped:]
+        positional = [*self.node.args.posonlyargs, *self.node.args.args]
+        if self.kind in ("instance", "class", "property"):
+            return positional[1:]
+        return positional
 
     @property
     def required(self) -> int:
-        return max(0, len(self.parameters) - len(self.node.args.defaults)) if self.node else 0
+        """How many of `parameters` have no default."""
+        if self.node is None:
+            return 0
+        return max(0, len(self.parameters) - len(self.node.args.defaults))
 
     @property
     def lacks_self(self) -> bool:
@@ -51,33 +63,40 @@ class Method:
         return not (self.node.args.posonlyargs or self.node.args.args or self.node.args.vararg)
 
     def takes_calls_of(self, wanted: "Method") -> bool:
-        """Whether every call that `wanted` takes by position, or must take by name, works."""
+        """Return whether every call works that `wanted` takes by position, or must take by name."""
         if not self.node or not wanted.node or "unknown" in (self.kind, wanted.kind):
             return True
-        mine, theirs = self.node.args, wanted.node.args
-        keywords = {each.arg for each in theirs.kwonlyargs}
-        always = _required_keywords(theirs)
-        needed = [each for each in self.parameters[: self.required] if each.arg not in always]
-        by_name = {each.arg for each in (*mine.args, *mine.kwonlyargs)}
-        room = len(self.parameters) >= len(wanted.parameters) and not theirs.vararg
-        return (
-            not self.lacks_self
-            and len(needed) <= wanted.required
-            and bool(room or mine.vararg)
-            and _required_keywords(mine) <= always
-            and bool(mine.kwarg or (keywords <= by_name and not theirs.kwarg))
-        )
+        if self.lacks_self:
+            return False
+        mine = self.node.args
+        theirs = wanted.node.args
+
+        # It must not require anything that a caller may leave out.
+        always_named = _required_keywords(theirs)
+        needed = [each for each in self.parameters[: self.required] if each.arg not in always_named]
+        if len(needed) > wanted.required or not _required_keywords(mine) <= always_named:
+            return False
+
+        # It must accept everything that a caller may pass.
+        if not mine.vararg and (theirs.vararg or len(self.parameters) < len(wanted.parameters)):
+            return False
+        if mine.kwarg:
+            return True
+        return not theirs.kwarg and _names(theirs.kwonlyargs) <= _names(mine.args + mine.kwonlyargs)
 
     def heading(self, name: str) -> str:
-        """Such as `draw(self, count=None)`. Only for the template: `unparse` recurses."""
+        """Return text such as `draw(self, count=None)`.
+
+        Use it only for the template: `ast.unparse` recurses, and a student's tree may be deep.
+        """
         if self.node is None:
             return name
         given = self.node.args
         bare = ast.arguments(
-            posonlyargs=[ast.arg(each.arg) for each in given.posonlyargs],
-            args=[ast.arg(each.arg) for each in given.args],
+            posonlyargs=_without_annotations(given.posonlyargs),
+            args=_without_annotations(given.args),
             vararg=given.vararg and ast.arg(given.vararg.arg),
-            kwonlyargs=[ast.arg(each.arg) for each in given.kwonlyargs],
+            kwonlyargs=_without_annotations(given.kwonlyargs),
             kw_defaults=given.kw_defaults,
             kwarg=given.kwarg and ast.arg(given.kwarg.arg),
             defaults=given.defaults,
@@ -86,7 +105,10 @@ class Method:
 
     @property
     def stub(self) -> str | None:
-        """Empty if the body does no work, the value if it only returns a blank one, else None."""
+        """None if the body does real work. Otherwise a text that is equal for stubs of one form.
+
+        The text is empty unless the body only returns a blank value, such as 0 or `[]`.
+        """
         if not isinstance(self.node, Function):
             return None
         body = [each for each in self.node.body if not _does_nothing(each)]
@@ -96,6 +118,14 @@ class Method:
             case [ast.Return(value=ast.expr() as value)] if len(body) == 1 and _is_blank(value):
                 return ast.dump(value)
         return None if body else ""
+
+
+def _names(parameters: list[ast.arg]) -> set[str]:
+    return {parameter.arg for parameter in parameters}
+
+
+def _without_annotations(parameters: list[ast.arg]) -> list[ast.arg]:
+    return [ast.arg(parameter.arg) for parameter in parameters]
 
 
 def _is_blank(value: ast.expr) -> bool:
@@ -122,7 +152,7 @@ def _does_nothing(statement: ast.stmt) -> bool:
 
 
 def decorators(program: Program, source: Source, node: Function | ast.ClassDef) -> list[str]:
-    """Each decorator's dotted name, or an empty string for one of the program's own."""
+    """Return each decorator's dotted name, or an empty string for one of the program's own."""
     found = []
     for decorator in node.decorator_list:
         named = decorator.func if isinstance(decorator, ast.Call) else decorator
@@ -134,13 +164,17 @@ def decorators(program: Program, source: Source, node: Function | ast.ClassDef) 
 
 
 def as_method(program: Program, meaning: Meaning, file: str, line: int) -> Method | None:
-    """The method that a class has if this is in its body. None for anything else."""
+    """Return the method that a class gains by having this in its body, if it is a method."""
     if isinstance(meaning, str):
         return None
     source, node = meaning
     if isinstance(node, Function):
-        names = [name for name in decorators(program, source, node) if name not in _TRANSPARENT]
-        kind: Kind = _KINDS.get(names[0], "unknown") if names else "instance"
+        names = [
+            name
+            for name in decorators(program, source, node)
+            if name not in _SIGNATURE_KEEPING_DECORATORS
+        ]
+        kind: MethodKind = _KINDS.get(names[0], "unknown") if names else "instance"
         # Under `staticmethod` the kind is known, but another decorator hides the parameters.
         shown = node if len(names) < 2 else None
         return Method(file, line, kind, shown, "functools.cached_property" in names)
@@ -148,6 +182,6 @@ def as_method(program: Program, meaning: Meaning, file: str, line: int) -> Metho
         return Method(file, line, "instance", node)
     if isinstance(node, ast.Call):
         for name in program.names(source, node.func):
-            if name in _KINDS or name in _MAKERS:
+            if name in _KINDS or name in _METHOD_FACTORIES:
                 return Method(file, line, _KINDS.get(name, "unknown"))
     return None

@@ -1,4 +1,7 @@
-"""Make sense of the observer's reports, which a student's code may have written."""
+"""Read the reports of the child's `Observer`. They are untrusted: a student may have forged them.
+
+`child/observer.py` lists the kinds of fact that a report holds.
+"""
 
 import re
 from collections import defaultdict
@@ -7,70 +10,92 @@ from dataclasses import dataclass, field
 
 from grader.languages.interface import Observation
 
-_FACTS = 5000  # read from one report
-_PLAIN_WORDS = {
+_MAX_FACTS = 5000  # read from one report
+_MAX_NAME_SHOWN = 60
+_MAX_TYPE_SHOWN = 100
+_TYPE_WORDS = {
     *("bool", "int", "float", "complex", "str", "bytes", "bytearray", "range"),
     *("list", "tuple", "set", "frozenset", "dict", "deque", "of", "keyed", "by"),
 }
 
 
 @dataclass
-class Sighting:
-    """What the tests' objects showed of one class."""
+class ObservedClass:
+    """What one class and its objects showed while the tests ran."""
 
     seen: bool = False
+    """At least one object of the class was looked at."""
     fields: set[str] = field(default_factory=set)
     methods: set[str] = field(default_factory=set)
     constants: set[str] = field(default_factory=set)
-    types: defaultdict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
-    """What a field wrongly held, in words that are safe to show. There may be none."""
+    safe_to_show: set[str] = field(default_factory=set)
+    """Those of the names above that cannot carry a hidden test's input."""
+    wrong_types: dict[str, set[str]] = field(default_factory=dict)
+    """For each field that held a wrong type, the descriptions of it that are safe to show."""
     unlinked: bool = False
+    """Elements that were added were kept outside the nodes."""
     listed: bool = False
-    """The elements lay in a builtin container, and so in no chain of any kind."""
+    """Those elements lay in a builtin container, and so in no chain of any kind."""
     holders: set[str] = field(default_factory=set)
-    showable: set[str] = field(default_factory=set)
-    """The names above that cannot carry a hidden test's input."""
+    """The fields that held those elements."""
 
 
-def read_sightings(
-    seen: Sequence[Observation], words: Collection[str]
-) -> defaultdict[str, Sighting]:
-    """By class key. `words` are those of the student's source."""
-    sightings: defaultdict[str, Sighting] = defaultdict(Sighting)
+def read_observations(
+    seen: Sequence[Observation], source_words: Collection[str]
+) -> defaultdict[str, ObservedClass]:
+    """Merge the reports by class key. `source_words` are all the words of the student's source."""
+    classes: defaultdict[str, ObservedClass] = defaultdict(ObservedClass)
     for observation in seen:
-        for fact in observation.data[:_FACTS] if isinstance(observation.data, list) else ():
-            if isinstance(fact, list) and len(fact) > 1 and all(type(p) is str for p in fact):
-                _add(sightings[fact[1]], fact[0], fact[2:], words, hidden=observation.hidden)
-    return sightings
+        if not isinstance(observation.data, list):
+            continue
+        for fact in observation.data[:_MAX_FACTS]:
+            if _is_well_formed(fact):
+                kind, key, *details = fact
+                _add_fact(classes[key], kind, details, source_words, hidden=observation.hidden)
+    return classes
 
 
-def _add(
-    sighting: Sighting, kind: str, rest: list[str], words: Collection[str], *, hidden: bool
+def _is_well_formed(fact: object) -> bool:
+    return isinstance(fact, list) and len(fact) >= 2 and all(type(part) is str for part in fact)
+
+
+def _add_fact(
+    observed: ObservedClass,
+    kind: str,
+    details: list[str],
+    source_words: Collection[str],
+    *,
+    hidden: bool,
 ) -> None:
-    def safe(word: str) -> bool:
-        known = not hidden or word in words or word in _PLAIN_WORDS
-        return known and word.isidentifier() and len(word) <= 60
+    def is_safe_to_show(word: str) -> bool:
+        reveals_nothing = not hidden or word in source_words or word in _TYPE_WORDS
+        return reveals_nothing and word.isidentifier() and len(word) <= _MAX_NAME_SHOWN
 
-    named = {"field": sighting.fields, "method": sighting.methods, "constant": sighting.constants}
-    match kind, rest:
+    members = {"field": observed.fields, "method": observed.methods, "constant": observed.constants}
+    match kind, details:
         case "seen", []:
-            sighting.seen = True
-        case _, [name] if kind in named:
-            name = _unmangled(name, words)
-            named[kind].add(name)
-            if safe(name):
-                sighting.showable.add(name)
-        case "type", [name, found]:
-            fit = len(found) <= 100 and all(map(safe, found.split(" ")))
-            sighting.types[name].update([found] if fit else [])
+            observed.seen = True
+        case _, [name] if kind in members:
+            name = _unmangled(name, source_words)
+            members[kind].add(name)
+            if is_safe_to_show(name):
+                observed.safe_to_show.add(name)
+        case "type", [name, description]:
+            descriptions = observed.wrong_types.setdefault(name, set())
+            is_short = len(description) <= _MAX_TYPE_SHOWN
+            if is_short and all(map(is_safe_to_show, description.split(" "))):
+                descriptions.add(description)
         case "listed", []:
-            sighting.listed = True
+            observed.listed = True
         case "unlinked", holders:
-            sighting.unlinked = True
-            sighting.holders.update(_unmangled(name, words) for name in holders)
+            observed.unlinked = True
+            for name in holders:
+                observed.holders.add(_unmangled(name, source_words))
 
 
-def _unmangled(name: str, words: Collection[str]) -> str:
-    """`_Stack__size` is written `__size`."""
+def _unmangled(name: str, source_words: Collection[str]) -> str:
+    """Return a name as the student wrote it: `__size` for `_Stack__size`."""
     mangled = re.fullmatch(r"_([^\W_]\w{0,80}?)(__\w+)", name)
-    return mangled[2] if mangled and mangled[2] in words and name not in words else name
+    if mangled and mangled[2] in source_words and name not in source_words:
+        return mangled[2]
+    return name

@@ -9,41 +9,45 @@ import warnings
 from collections.abc import Mapping
 from typing import Literal
 
-from grader.languages.python.inspection.parser_process import TRIAL
+from grader.languages.python.inspection.parser_process import PARSER_PROCESS
 
 MAX_BYTES = 4_000_000
 MAX_NODES = 200_000
 """For a whole submission. A thousand lines of ordinary code have about 5,000."""
-_RESTARTS = 3
+_MAX_ATTEMPTS = 3
 
-Verdict = Literal["sound", "broken", "excessive"]
-"""A broken file cannot run either. An excessive one might."""
+ParseResult = Literal["valid", "invalid", "too-complex"]
+"""An invalid file cannot run either. One that is too large or too deep to parse here might."""
 
 
-def try_parsing(files: Mapping[str, bytes]) -> dict[str, Verdict]:
-    """Judge each file. Earlier ones have first call on the limits."""
-    verdicts: dict[str, Verdict] = dict.fromkeys(files, "excessive")
-    waiting, room, budget = [], MAX_BYTES, MAX_NODES
+def try_parsing(files: Mapping[str, bytes]) -> dict[str, ParseResult]:
+    """Try each file in the helper process. Earlier files have first call on the limits."""
+    results: dict[str, ParseResult] = dict.fromkeys(files, "too-complex")
+    waiting = []
+    bytes_left = MAX_BYTES
     for name, data in files.items():
-        if len(data) <= room:
+        if len(data) <= bytes_left:
             waiting.append(name)
-            room -= len(data)
-    for _ in range(_RESTARTS):
+            bytes_left -= len(data)
+    nodes_left = MAX_NODES
+    for _ in range(_MAX_ATTEMPTS):
         if not waiting:
             break
-        lines = TRIAL.judge([files[name] for name in waiting], budget)
-        for name, line in zip(waiting, lines, strict=False):
-            word, left = line.split()
-            budget = int(left)
-            if word != "excessive":
-                verdicts[name] = "sound" if word == "sound" else "broken"
+        answers = PARSER_PROCESS.try_files([files[name] for name in waiting], nodes_left)
+        for name, answer in zip(waiting, answers, strict=False):
+            result, count = answer.split()
+            nodes_left = int(count)
+            if result == "valid":
+                results[name] = "valid"
+            elif result != "too-complex":
+                results[name] = "invalid"
         # The file after the last answer ended the process.
-        waiting = waiting[len(lines) + 1 :]
-    return verdicts
+        waiting = waiting[len(answers) + 1 :]
+    return results
 
 
 def parse(data: bytes) -> ast.Module:
-    """Parse the instructor's file, or one that `try_parsing` found sound."""
+    """Parse the instructor's file, or one that `try_parsing` found valid."""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         return ast.parse(data)

@@ -1,0 +1,121 @@
+"""What all languages share when they compare a submission's classes with the template's.
+
+The comparison itself is each language's own, and so is any message that quotes its syntax.
+"""
+
+from collections.abc import Sequence
+from difflib import get_close_matches
+
+from grader.results import Finding
+from grader.rubric.rules import Structure
+from grader.text import clip, legible
+
+Place = tuple[str, int]
+"""A file and a line in it."""
+
+SIMILAR_SPELLING = 0.7
+"""The least `difflib` ratio at which one name is taken for a misspelling of another."""
+SAME_SPELLING = 1.0
+"""The ratio of names that differ only in capitals and underscores."""
+_MAX_NAME_COMPARED = 100
+_MAX_MESSAGE = 400
+
+
+class StructureFindings:
+    """Collects the structure findings of one submission, so that one mistake is one finding.
+
+    A mistake is identified by its place and the name there. A member that several classes inherit
+    is therefore reported once, by the first check that finds it.
+    """
+
+    def __init__(self, *, replace_extras: bool) -> None:
+        """With `replace_extras`, a later finding of another kind replaces an `extra-` finding.
+
+        What is merely extra to a subclass may be a base's member under a wrong name.
+        """
+        self._replace_extras = replace_extras
+        self._by_mistake: dict[tuple[Place, str], Finding] = {}
+        self.names: set[str] = set()
+        """The student's names that have a finding, so that style does not charge them again."""
+
+    def add(self, rule: str, place: Place, name: str, message: str) -> None:
+        self.names.add(name)
+        earlier = self._by_mistake.get((place, name))
+        if earlier is None or self._replaces(rule, earlier):
+            file, line = place
+            message = legible(clip(message, _MAX_MESSAGE))
+            self._by_mistake[place, name] = Finding(
+                rule=rule, file=file, line=line, message=message
+            )
+
+    def _replaces(self, rule: str, earlier: Finding) -> bool:
+        was_extra = earlier.rule.startswith("extra")
+        return self._replace_extras and was_extra and not rule.startswith("extra")
+
+    def as_list(self) -> list[Finding]:
+        return list(self._by_mistake.values())
+
+
+def is_allowed_extra(policy: Structure, class_name: str, member: str) -> bool:
+    """Return whether a class may have this member although the template's does not."""
+    return member == "main" or member in policy.allow or f"{class_name}.{member}" in policy.allow
+
+
+def normalized(name: str) -> str:
+    """Drop underscores and capitals, so that `_set_start` and `setStart` become the same."""
+    return name.replace("_", "").lower()
+
+
+def namesake(name: str, others: Sequence[str], cutoff: float = SIMILAR_SPELLING) -> str | None:
+    """Return the one of `others` that looks most like another spelling of `name`, if any does.
+
+    Of several that differ only in capitals and underscores, the first is returned.
+    """
+    by_spelling: dict[str, str] = {}
+    for other in others:
+        by_spelling.setdefault(normalized(other)[:_MAX_NAME_COMPARED], other)
+    closest = get_close_matches(normalized(name), by_spelling, n=1, cutoff=cutoff)
+    if not closest:
+        return None
+    return by_spelling[closest[0]]
+
+
+def missing_message(noun: str, name: str) -> str:
+    return f"There is no {noun} `{name}`. Add it, as in the template."
+
+
+def misnamed_message(noun: str, name: str, found_name: str) -> str:
+    return f"The {noun} `{found_name}` must be named `{name}`. Rename it."
+
+
+def renamed_field_message(class_name: str, name: str, found_name: str, declaration: str) -> str:
+    return (
+        f"{class_name} has no field `{name}`, but it has `{found_name}`. "
+        f"Use the template's field: `{declaration}`."
+    )
+
+
+def unused_field_message(class_name: str, name: str) -> str:
+    return (
+        f"{class_name} never reads its field `{name}`. "
+        "Use it in the methods that the handout describes."
+    )
+
+
+def extra_field_message(class_name: str, name: str, advice: str) -> str:
+    return f"{class_name} has an extra field `{name}`. {advice}"
+
+
+def remove_field_advice(template_fields: Sequence[str]) -> str:
+    if not template_fields:
+        return "Remove it: the template has no fields."
+    listed = ", ".join(f"`{name}`" for name in template_fields)
+    return f"Remove it: the template has only {listed}."
+
+
+def not_linked_message(class_name: str, method: str, node_class: str, head: str) -> str:
+    """`head` names the field from which the nodes must be reachable, as the message shows it."""
+    return (
+        f"{class_name} is not really linked. `{method}` must put each element in a {node_class} "
+        f"of its own that can be reached from {head}, and keep it nowhere else."
+    )
