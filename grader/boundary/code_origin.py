@@ -13,12 +13,20 @@ __builtins__ = OWN_BUILTINS
 
 
 def _folders(paths: Iterable[str]) -> tuple[str, ...]:
-    forms = {form for path in paths for form in (os.path.abspath(path), os.path.realpath(path))}
-    return tuple(form.rstrip(os.sep) + os.sep for form in forms)
+    """Return prefixes for `startswith`: each folder with and without its links resolved."""
+    prefixes = set()
+    for path in paths:
+        for form in (os.path.abspath(path), os.path.realpath(path)):
+            prefixes.add(form.rstrip(os.sep) + os.sep)
+    return tuple(prefixes)
 
 
 class CodeOrigin:
-    """A virtual environment, or the grader itself, may lie in the course's folder."""
+    """Decides whether a file or a module is the tests' own code, or a library's.
+
+    The tests' code is what lies in the given folders, except for libraries: a virtual environment,
+    or the grader itself, may lie in the course's folder too.
+    """
 
     def __init__(self, folders: Iterable[str]) -> None:
         self._own = _folders(folders)
@@ -30,10 +38,14 @@ class CodeOrigin:
         return path.startswith(self._libraries)
 
     def has_file(self, path: Any) -> bool:
+        """Whether this is the path of a file of the tests' own."""
         return type(path) is str and path.startswith(self._own) and not self.is_library(path)
 
     def has_module(self, name: Any) -> bool:
-        module = sys.modules.get(name) if type(name) is str else None
+        """Whether this is the name of a loaded module of the tests' own."""
+        if type(name) is not str:
+            return False
+        module = sys.modules.get(name)
         try:
             state = object.__getattribute__(module, "__dict__")
         except AttributeError:
@@ -43,4 +55,5 @@ class CodeOrigin:
         return self.has_file(state["__file__"])
 
     def modules(self) -> list[str]:
+        """Return the names of the tests' own modules that are loaded now."""
         return [name for name in list(sys.modules) if self.has_module(name)]

@@ -1,20 +1,23 @@
-"""What ends a test without being an exception of the submission's."""
+"""`Fault`, with which the grader ends a test: on a timeout, a crash, or a guard's refusal."""
 
 from grader.results import Failure, Outcome
 
 
 class Fault(BaseException):
-    """Not an `Exception`, so that `pytest.raises(Exception)` cannot take a dead child for a pass.
+    """Ends a test with a given outcome and message. The submission's exceptions are never faults.
 
-    The bridge also remembers it, and so does a bare `except:` in a test no good.
+    It is not an `Exception`, so that `pytest.raises(Exception)` cannot take a dead child for a
+    pass. The bridge also remembers it, so the test fails even if a bare `except:` catches it.
     """
 
     def __init__(self, outcome: Outcome, failure: Failure | str) -> None:
         self.outcome = outcome
-        self.failure = Failure(message=failure) if isinstance(failure, str) else failure
+        if isinstance(failure, str):
+            failure = Failure(message=failure)
+        self.failure: Failure = failure
         super().__init__(self.failure.message)
 
 
 def unsupported(what: str, instead: str) -> Fault:
-    """A test does what cannot be done safely. The reference run shows this to the instructor."""
+    """Make the fault for a test that does something unsafe. The reference run reports it."""
     return Fault("error", f"The test {what}, which the grader cannot allow. {instead}")

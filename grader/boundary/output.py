@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from grader.unpatched import OWN_BUILTINS
+from grader.wire.checks import require_int, require_str
 
 __builtins__ = OWN_BUILTINS
 
@@ -14,31 +15,51 @@ DELIVERED = 5 << 20
 """Characters that reach one test. The child stops sooner, but it cannot be trusted to."""
 KEPT = 4000
 """Characters that reach the report."""
+_CHARACTERS_PER_WARNING = 100
+_LONGEST_LOGGER_NAME = 200
 
 
 class OutputRelay:
+    """Replays in the test process what the child printed, warned of and logged during one test.
+
+    So `capsys`, `pytest.warns` and `caplog` work as usual. The start of the printed text is also
+    kept for the report. Every event comes from the untrusted child, and may have any shape.
+    """
+
     def __init__(self) -> None:
         self._kept = ""
         self._count = 0
         self.stub: BaseException | None = None
-        """What ended a script of this test. The test itself sees only an exit code."""
+        """The `NotImplementedError` that ended a script. The test sees only an exit code."""
 
     def restart(self) -> None:
-        self._kept, self._count, self.stub = "", 0, None
+        """Forget the last test's output."""
+        self._kept = ""
+        self._count = 0
+        self.stub = None
 
     @property
     def output(self) -> str:
-        return self._kept + ("\n[the rest is left out]" if self._count > KEPT else "")
+        """The printed text, for the report."""
+        if self._count > KEPT:
+            return self._kept + "\n[the rest is left out]"
+        return self._kept
 
     def deliver(self, events: list[Any], decode: Callable[[Any], Any]) -> None:
+        """Replay the events of one message. `decode` turns an encoded value into an object."""
         for kind, *parts in events:
             if self._count > DELIVERED:
                 return
-            if kind == "out" or kind == "err":
-                self._write(sys.stdout if kind == "out" else sys.stderr, "".join(parts))
+            if kind == "out":
+                self._write(sys.stdout, "".join(parts))
+            elif kind == "err":
+                self._write(sys.stderr, "".join(parts))
             elif kind == "warning":
-                category, text = decode(parts[0]), parts[1] + ""
-                self._count += 100 * (self._count > KEPT)
+                category = decode(parts[0])
+                text = require_str(parts[1])
+                # Counting it any earlier would mark printed text as cut when it is whole.
+                if self._count > KEPT:
+                    self._count += _CHARACTERS_PER_WARNING
                 if issubclass(category, Warning):
                     _warn(category, text)
             elif kind == "log":
@@ -60,9 +81,22 @@ def _log(name: str, level: int, text: str, level_was_chosen: bool, *details: Any
     """`details` are the function's name, the line, and the exception that was being handled."""
     import logging
 
-    logger = logging.getLogger(name[:200] + "")
-    if level_was_chosen is True or logger.isEnabledFor(level + 0):
-        function, line, error = details or ("", 0, None)
-        info: Any = (type(error), error, None) if issubclass(type(error), BaseException) else None
-        place = logger.name, level + 0, "", line + 0
-        logger.handle(logger.makeRecord(*place, text + "", (), info, function + ""))
+    logger = logging.getLogger(require_str(name)[:_LONGEST_LOGGER_NAME])
+    level = require_int(level)
+    if level_was_chosen is not True and not logger.isEnabledFor(level):
+        return
+    function, line, error = details or ("", 0, None)
+    exc_info: Any = None
+    if issubclass(type(error), BaseException):
+        exc_info = (type(error), error, None)
+    record = logger.makeRecord(
+        logger.name,
+        level,
+        "",
+        require_int(line),
+        require_str(text),
+        (),
+        exc_info,
+        require_str(function),
+    )
+    logger.handle(record)

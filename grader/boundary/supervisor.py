@@ -24,7 +24,12 @@ WAITING_FACTOR = 3
 """A test may sleep or block for this many times its CPU limit."""
 _SECONDS_PER_MESSAGE = 100e-6
 _BYTES_PER_MESSAGE = 500
+_MESSAGES_BETWEEN_CHECKS = 200
 _FIRST_SLICE = 0.002
+_LONGEST_SLICE = 0.05
+"""A wait for the child is cut into slices of these many seconds, with a check after each."""
+_LONGEST_COUNTED_WAIT = 0.06
+_TRICKLE_BYTES = 512
 _PIPE_BYTES = 4000
 _OBSERVATION_BYTES = 200_000
 GARBLED = "Your code disturbed the grader's connection to it, so the test could not go on."
@@ -37,13 +42,23 @@ class CpuAllowance:
     seconds: float
     """CPU time, not wall time: a busy grading machine must not change a grade."""
     traffic: float = float("inf")
-    """Up to this many messages, the time that they take to cross is not the submission's."""
+    """For this many messages, the CPU time of passing them is not charged to the submission."""
     waiting: float = 0
     """Seconds of sleep, if that is more than `WAITING_FACTOR` gives."""
     shortened: bool = False
+    """The limit is lower than the rubric's, because earlier tests timed out."""
 
 
 class Supervisor:
+    """Starts the sandboxed child, exchanges frames with it, and ends it when it passes a limit.
+
+    `load` installs a program, and `start` gives it a child. Each test then has `allow`, any number
+    of `exchange`s, and `finish`. A child that finishes cleanly serves the next test too.
+
+    No wait is unbounded: the limits are checked after each short slice of waiting. When a `Fault`
+    is raised, the child has already been ended.
+    """
+
     def __init__(
         self, runtime: Runtime, workdir: Workdir, on_wait: Callable[[float], None]
     ) -> None:
@@ -63,7 +78,7 @@ class Supervisor:
         self._next_check = 0.0
 
     def load(self, files: Mapping[str, bytes], opening: bytes) -> None:
-        """Put another program in the cell. `opening` is the first frame for each child."""
+        """Put another program in the sandbox. `opening` is the first frame for each child."""
         self.stop()
         self.workdir.clear_scratch()
         try:
@@ -82,7 +97,7 @@ class Supervisor:
         return self._child is not None
 
     def start(self) -> None:
-        """Have a child. No student code has run when this fails, so the fault is the grader's."""
+        """Start a child if there is none. No student code runs, so a failure is the grader's."""
         if self._child is None:
             self._child = self._runtime.start(self.workdir)
             self.allow(CpuAllowance(60))
@@ -94,43 +109,47 @@ class Supervisor:
                 raise GraderError(f"The sandboxed process did not start: {reply}")
 
     def stop(self) -> None:
-        if self._child is not None:
-            child, self._child = self._child, None
+        """End the child, if there is one."""
+        child = self._child
+        if child is not None:
+            self._child = None
             self._cpu_last = child.cpu_seconds()
             child.kill()
             self._rewound = False
             self._buffer.clear()
 
     def allow(self, allowance: CpuAllowance) -> None:
+        """Start counting afresh, against this allowance."""
         self._allowance = allowance
         self.traffic = self.waited = 0.0
-        self._next_check = 200
+        self._next_check = _MESSAGES_BETWEEN_CHECKS
         self._cpu_before = self._cpu_last = self._child.cpu_seconds() if self._child else 0
 
     @property
     def cpu_used(self) -> float:
-        return (self._child.cpu_seconds() if self._child else self._cpu_last) - self._cpu_before
+        """The child's CPU seconds since the last allowance."""
+        if self._child is None:
+            return self._cpu_last - self._cpu_before
+        return self._child.cpu_seconds() - self._cpu_before
 
     def exchange(self, frame: bytes) -> bytes:
+        """Send one frame, and return the next frame that the child sends."""
         self._send(frame)
         reply = self._receive()
         self.traffic += traffic_of(frame, reply)
         if self.traffic > self._next_check:
-            self._next_check = self.traffic + 200
+            self._next_check = self.traffic + _MESSAGES_BETWEEN_CHECKS
             self.check()
         return reply
 
     def replay(self, transcript: Sequence[tuple[bytes, bytes]]) -> bool:
         """Send recorded frames again, and tell whether the same replies came."""
-        rewound, self._rewound = self._rewound, False
-        start = len(transcript) if rewound else 0
+        if self._rewound:
+            self._rewound = False
+            return True
+        start = 0
         while start < len(transcript):
-            # No more at once than any pipe holds, or both sides could wait to write.
-            stop, size = start + 1, len(transcript[start][0])
-            while (
-                stop < len(transcript) and (size := size + len(transcript[stop][0])) < _PIPE_BYTES
-            ):
-                stop += 1
+            stop = _end_of_batch(transcript, start)
             self._send(b"".join([sent for sent, _ in transcript[start:stop]]))
             for sent, expected in transcript[start:stop]:
                 self.traffic += traffic_of(sent, expected)
@@ -146,7 +165,7 @@ class Supervisor:
         """End a test, and return what the child observed. A child in any doubt is ended too."""
         if self._child is None:
             return None
-        token = token_hex(6)  # text, which always crosses as itself
+        token = token_hex(6)  # text, whose encoding is always itself
         self.allow(CpuAllowance(1))
         try:
             frame = self.exchange(pack({"op": "finish", "args": [token]}))
@@ -175,7 +194,8 @@ class Supervisor:
                 f"Your code waited past the time limit{why}. "
                 "Look for a `sleep`, or a wait for something that never comes.",
             )
-        if excess := self._running().excess():
+        excess = self._running().excess()
+        if excess:
             self._end("crashed", excess)
 
     def _running(self) -> Child:
@@ -212,7 +232,8 @@ class Supervisor:
                     return data
                 else:
                     buffer += data
-                    if len(data) < 512 < len(buffer):  # a trickle must not put off the limits
+                    # A trickle must not put off the limits.
+                    if len(data) < _TRICKLE_BYTES < len(buffer):
                         self._idle(began)
         except WireError:
             self._end("crashed", GARBLED)
@@ -221,11 +242,12 @@ class Supervisor:
         return frame
 
     def _idle(self, began: float) -> float:
+        """Account for a wait that started at `began`, check the limits, and return its length."""
         elapsed = monotonic() - began
         self._on_wait(elapsed)
         if self._running().is_waiting():
             # If this process was the one kept waiting, the excess is not the child's.
-            self.waited += min(elapsed, 0.06)
+            self.waited += min(elapsed, _LONGEST_COUNTED_WAIT)
         self.check()
         return elapsed
 
@@ -239,6 +261,19 @@ def traffic_of(sent: bytes, reply: bytes) -> float:
     return 1 + (len(sent) + len(reply)) / _BYTES_PER_MESSAGE
 
 
+def _end_of_batch(transcript: Sequence[tuple[bytes, bytes]], start: int) -> int:
+    """Return the index after the last frame to send together with the one at `start`.
+
+    No more is sent at once than any pipe holds, or both sides could wait to write.
+    """
+    size = len(transcript[start][0])
+    for index in range(start + 1, len(transcript)):
+        size += len(transcript[index][0])
+        if size >= _PIPE_BYTES:
+            return index
+    return len(transcript)
+
+
 def _slice(waited: float) -> float:
-    """Short at first, so that most of a short sleep is counted too."""
-    return min(max(_FIRST_SLICE, waited / 4), 0.05)
+    """Return how long to wait next: briefly at first, so that most of a short sleep counts too."""
+    return min(max(_FIRST_SLICE, waited / 4), _LONGEST_SLICE)

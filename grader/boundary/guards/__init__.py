@@ -1,1 +1,11 @@
-"""What a submission may not do: every check against cheating. Runs in the test process."""
+"""The checks that stop a submission from cheating through the tests. Runs in the test process.
+
+Each guard records what the reference needed, and allows a submission that and what is harmless:
+
+- `comparisons.py`: operators between the submission's objects and plain data.
+- `attributes.py`: what the submission may do with the objects that a test passes it.
+- `evaluation.py`: text from the submission that a test evaluates.
+- `files.py`: the files that a test opens, and the code and processes that it runs.
+
+Start reading at `comparisons.py`.
+"""

@@ -1,4 +1,4 @@
-"""Operators between a proxy and plain data, where an always-true `__eq__` could earn points.
+"""Guards operators between a proxy and plain data, where an always-true `__eq__` could earn points.
 
 The reference run notes, as *permits*, which of them a test really needs. Without one, the
 object's plain value is compared here, and the child is asked only to confirm a match.
@@ -13,28 +13,37 @@ from typing import Any
 
 from grader.boundary.faults import Fault
 from grader.unpatched import OWN_BUILTINS
-from grader.wire import known_types as names
+from grader.wire import known_types
 from grader.wire.operations import ARITHMETIC, METHODS, ORDER
 from grader.wire.proxies import Method, Proxy, ProxyClass, descriptor_of
 
 __builtins__ = OWN_BUILTINS
 
-_FAMILIES = {
-    "equals": "equals",
-    "differs": "equals",
-    "contains": "contains",
-    **dict.fromkeys(ORDER.values(), "order"),
-    **{
-        f"{prefix}{name}": "arithmetic"
-        for name in ARITHMETIC.values()
-        for prefix in ("", "reflected-", "in-place-")
-    },
-}
-_BUILTINS = (*names.VALUE_BASES, *names.CONTAINERS)
+
+def _families() -> dict[str, str]:
+    """Group the guarded operations. A permit covers a family, and reads like `order:number`."""
+    families = {"equals": "equals", "differs": "equals", "contains": "contains"}
+    for name in ORDER.values():
+        families[name] = "order"
+    for name in ARITHMETIC.values():
+        for prefix in ("", "reflected-", "in-place-"):
+            families[prefix + name] = "arithmetic"
+    return families
+
+
+_FAMILIES = _families()
+_KEYS_VIEW, _, _ITEMS_VIEW = known_types.VIEWS
+_BUILTINS = (*known_types.VALUE_BASES, *known_types.CONTAINERS)
 _NOTHING: Any = object()
 
 
 class ComparisonGuard:
+    """Decides, for each operator that a test applies to a proxy, whether the child may answer it.
+
+    `forward` asks the child, and `refuse` fails the test. The runner sets `permits` before each
+    test, from the reference run's record of that test.
+    """
+
     def __init__(self, forward: Callable[..., Any], refuse: Callable[[Fault], Any]) -> None:
         self._forward = forward
         self._refuse = refuse
@@ -43,16 +52,24 @@ class ComparisonGuard:
         self.permits: set[str] = set()
 
     def operate(self, operation: str, target: Any, arguments: tuple[Any, ...]) -> Any:
+        """Return the result of an operator whose first operand, `target`, is a proxy."""
+        # The bridge counts frames to find a test's `hash(...)`, so call `_forward` directly here.
         family = _FAMILIES.get(operation)
         if family is None or not arguments:
             return self._forward(operation, target, *arguments)
         other = arguments[0]
         if family != "contains" and _is_remote(other):
             return self._forward(operation, target, *arguments)
-        if family == "equals" and type(other).__module__.partition(".")[0] in names.FRAMEWORKS:
+        if (
+            family == "equals"
+            and type(other).__module__.partition(".")[0] in known_types.FRAMEWORKS
+        ):
             return NotImplemented  # `approx` and `mock.ANY` do the comparing
-        if type(other) in names.VIEWS[::2] and (view := _real_view(target)) is not None:
-            return getattr(view, METHODS[operation], lambda _: NotImplemented)(other)
+        if type(other) in (_KEYS_VIEW, _ITEMS_VIEW):
+            view = _real_view(target)
+            if view is not None:
+                method = getattr(view, METHODS[operation], None)
+                return method(other) if method else NotImplemented
         permit = f"{family}:{_kind(other)}"
         if permit in self.permits:
             return self._forward(operation, target, *arguments)
@@ -61,13 +78,17 @@ class ComparisonGuard:
         if family == "equals":
             return self._equality(operation, target, other)
         answer = _on_plain_value(operation, target, other)
-        return self._no_plain_value(target, other) if answer is _NOTHING else answer
+        if answer is _NOTHING:
+            return self._no_plain_value(target, other)
+        return answer
 
     def note_unequal(self, other: Any) -> None:
+        """Record that the reference was unequal to such a value, so a submission may say so too."""
         if self.recording and not _is_remote(other):
             self.permits.add(f"unequal:{_kind(other)}")
 
     def _learn(self, operation: str, permit: str, target: Any, arguments: tuple[Any, ...]) -> Any:
+        """Ask the reference, and record a permit unless its plain value gives the same answer."""
         other = arguments[0]
         try:
             answer = self._forward(operation, target, *arguments)
@@ -86,6 +107,7 @@ class ComparisonGuard:
         return answer
 
     def _equality(self, operation: str, target: Any, other: Any) -> Any:
+        """Answer `==` or `!=` without a permit. "Equal" needs the plain value to agree."""
         if other is None or f"unequal:{_kind(other)}" in self.permits:
             answer = self._forward(operation, target, other)
             if _says_unequal(operation, answer) or _on_plain_value("equals", target, other) is True:
@@ -96,7 +118,9 @@ class ComparisonGuard:
             return self._no_plain_value(target, other)
         if equal is True:
             return self._forward(operation, target, other)
-        return NotImplemented if equal is NotImplemented else operation == "differs"
+        if equal is NotImplemented:
+            return NotImplemented
+        return operation == "differs"
 
     def _no_plain_value(self, target: Any, other: Any) -> Any:
         wanted = "`None`" if other is None else f"a plain `{type(other).__name__}`"
@@ -115,12 +139,18 @@ def _is_remote(value: Any) -> bool:
 
 
 def _real_view(target: Any) -> Any:
-    """A dictionary's keys or items know only their own kind, and the test's stay here."""
-    keys, _, items = names.VIEWS
-    library = descriptor_of(target).library if issubclass(type(target), Proxy) else None
-    if library is keys:
+    """Copy a remote `keys()` or `items()` view into this process, or return None for other things.
+
+    A view compares only with real views and sets, and the test's own view stays in this process.
+    """
+    if not issubclass(type(target), Proxy):
+        return None
+    library = descriptor_of(target).library
+    if library is _KEYS_VIEW:
         return dict.fromkeys(target).keys()
-    return dict(iter(target)).items() if library is items else None
+    if library is _ITEMS_VIEW:
+        return dict(iter(target)).items()
+    return None
 
 
 def _says_unequal(operation: str, answer: Any) -> bool:
@@ -128,13 +158,16 @@ def _says_unequal(operation: str, answer: Any) -> bool:
 
 
 def _kind(other: Any) -> str:
+    """Classify the other operand, for the second half of a permit."""
     if other is None:
         return "none"
     if _is_remote(other):
         return "object"
     if isinstance(other, numbers.Number):
         return "number"
-    return "text" if isinstance(other, str | bytes) else "data"
+    if isinstance(other, str | bytes):
+        return "text"
+    return "data"
 
 
 def _on_plain_value(operation: str, target: Any, other: Any) -> Any:
@@ -142,7 +175,9 @@ def _on_plain_value(operation: str, target: Any, other: Any) -> Any:
     method = METHODS[operation]
     if issubclass(type(target), _BUILTINS):
         builtin = getattr(super(Proxy, target), method, None)
-        return _NOTHING if builtin is None else builtin(other)
+        if builtin is None:
+            return _NOTHING
+        return builtin(other)
     is_enumeration = issubclass(type(target), ProxyClass)
     offered = frozenset({"iterate"}) if is_enumeration else descriptor_of(target).operations
     if operation == "contains":
@@ -155,8 +190,9 @@ def _on_plain_value(operation: str, target: Any, other: Any) -> Any:
     if type(plain) is float and not isinstance(other, int | complex):
         other = float(other)
     if operation.startswith("reflected-"):
-        plain, other, method = other, plain, f"__{method[3:]}"
-    return getattr(operator, method, divmod)(plain, other)
+        plain, other = other, plain
+        method = "__" + method[len("__r") :]
+    return getattr(operator, method, divmod)(plain, other)  # `operator` has no `__divmod__`
 
 
 def _plain_value(target: Any, offered: frozenset[str], other: Any) -> Any:

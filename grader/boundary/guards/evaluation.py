@@ -1,7 +1,7 @@
-"""Text that a test evaluates, as in `eval(repr(card)) == card`, may be the submission's.
+"""Guards `eval` and `exec` in tests, as in `eval(repr(card)) == card`.
 
-It runs in the trusted process. So it may use what the reference's text used in that test, and
-otherwise only plain values and the submission's own classes.
+The text may come from the submission, and it runs in the trusted process. So it may use what the
+reference's text used in that test, and otherwise only plain values and the submission's classes.
 """
 
 import typing
@@ -17,14 +17,14 @@ from grader.boundary.faults import Fault
 from grader.boundary.guards.comparisons import ComparisonGuard
 from grader.boundary.importer import ModuleProxy
 from grader.unpatched import OWN_BUILTINS
-from grader.wire import known_types as names
+from grader.wire import known_types
 from grader.wire.proxies import ProxyClass
 
 __builtins__ = OWN_BUILTINS
 
 _ANNOTATION_READERS = ("typing", "annotationlib", "inspect")
 _HARMLESS = {
-    *names.TYPE_NAMES,
+    *known_types.TYPE_NAMES,
     *map(id, (Decimal, Fraction, range, abs, divmod, len, max, min, pow, round, sum)),
 }
 _VERBS = {
@@ -71,6 +71,7 @@ def vet(
 
 
 def _uses(code: CodeType) -> Iterator[tuple[str, str]]:
+    """Yield each name in the bytecode with how it is used, such as `("attribute", "rank")`."""
     for step in get_instructions(code):
         if step.opcode in hasname:
             yield _VERBS.get(step.opname, "change"), step.argval
@@ -81,9 +82,16 @@ def _uses(code: CodeType) -> Iterator[tuple[str, str]]:
 
 
 def _is_harmless(name: str, caller: FrameType) -> bool:
-    """In every scope that has the name, because the test may have given `eval` any of them."""
-    scopes = (caller.f_locals, caller.f_globals, caller.f_builtins)
-    return not name.startswith("__") and all(
-        id(value) in _HARMLESS or issubclass(type(value), ProxyClass | ModuleProxy)
-        for value in (scope[name] for scope in scopes if name in scope)
-    )
+    """Whether a name stands for a plain type or function, or for something of the submission's.
+
+    That must hold in every scope that has the name: the test may have given `eval` any of them.
+    """
+    if name.startswith("__"):
+        return False
+    for scope in (caller.f_locals, caller.f_globals, caller.f_builtins):
+        if name in scope:
+            value = scope[name]
+            is_submitted = issubclass(type(value), ProxyClass | ModuleProxy)
+            if id(value) not in _HARMLESS and not is_submitted:
+                return False
+    return True

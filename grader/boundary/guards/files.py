@@ -8,6 +8,8 @@ a course file that the reference run did not open: the path may have come from t
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from errno import EACCES
+from types import FrameType
 from typing import Any
 
 from grader.boundary.code_origin import CodeOrigin
@@ -24,12 +26,20 @@ _PROCESSES = (
     *("subprocess.Popen", "os.system", "os.exec", "os.spawn", "os.posix_spawn", "os.fork"),
     "os.forkpty",
 )
-_STIRRING = ("os.putenv", "os.unsetenv", "os.chdir")
-_EVENTS = frozenset({"open", "compile", "exec", *_CHANGES, *_PROCESSES, *_STIRRING})
+_STATE_CHANGES = ("os.putenv", "os.unsetenv", "os.chdir")
+_EVENTS = frozenset({"open", "compile", "exec", *_CHANGES, *_PROCESSES, *_STATE_CHANGES})
 _LENT = ".lent"
+"""The folder, in the working folder, for copies of data files that a test names by full path."""
+_IMPORT_MACHINERY = ("_bootstrap_external", ".rewrite")
 
 
 class FileGuard:
+    """Fills the working folder that tests share with the child, and audits what tests open and run.
+
+    A worker has one. Its audit hook cannot be removed, so it acts only while `refuse` is set,
+    which is while the tests' code runs. The runner sets the other public fields for each job.
+    """
+
     def __init__(
         self,
         workdir: Workdir,
@@ -43,9 +53,10 @@ class FileGuard:
         self.working_files: Mapping[str, bytes] = {}
         """What each test finds in its working folder."""
         self.opened: set[str] = set()
-        """What the reference run did to protected files."""
+        """What the reference run did to protected files, such as `reads tests/words.txt`."""
         self.recording = False
         self.read_program = False
+        """The tests have looked at the program's files, so this collection suits no other."""
         self.refuse: Callable[[Fault], Any] | None = None
         """Set while tests are collected or run."""
         self.on_dirty: Callable[[], None] = lambda: None
@@ -55,19 +66,16 @@ class FileGuard:
         self._workdir = workdir
         self._origin = origin
         self._scratch = str(workdir.scratch) + os.sep
-        self._cell_folder = str(workdir.folder) + os.sep
+        self._sandbox_folder = str(workdir.folder) + os.sep
         self._root = root.rstrip(os.sep) + os.sep
         self._data = test_data
         self._paths = set(test_data.values())
         # Tests may lie outside the rubric's folder.
         self._home = os.path.commonpath([root, *self._paths]).rstrip(os.sep) + os.sep
-        self._lendable = {*test_data}
-        for name in test_data:
-            while name := os.path.dirname(name):
-                self._lendable |= {name, name + "/"} if "/" in name else {name + "/"}
-        self._lendable |= {"./" + name for name in self._lendable}
+        self._lendable = _spellings(test_data)
         self._protected = tuple(os.path.realpath(path) + os.sep for path in (root, *protected))
         self._compiled = False
+        """The source that was last compiled is a file of the program."""
         audit = self._audit
 
         # Called for every `id()`, so it is kept as short as can be.
@@ -78,6 +86,7 @@ class FileGuard:
         sys.addaudithook(hook)
 
     def populate(self) -> None:
+        """Leave only `working_files` in the working folder."""
         self._workdir.clear_scratch()
         for name, data in self.working_files.items():
             self._put(name, data)
@@ -90,8 +99,9 @@ class FileGuard:
 
     @contextmanager
     def unguarded(self) -> Iterator[None]:
-        """For the grader's own reading and writing."""
-        refuse, self.refuse = self.refuse, None
+        """Suspend the audit, for the grader's own reading and writing."""
+        refuse = self.refuse
+        self.refuse = None
         try:
             yield
         finally:
@@ -103,14 +113,16 @@ class FileGuard:
         for parent, folders, files in os.walk(self._scratch):
             base = os.path.relpath(parent, self._scratch)
             # A submission can make a path that is too long, or a file that nobody may read.
-            reachable = (name for name in folders if os.path.isdir(os.path.join(parent, name)))
-            found |= {os.path.join(base, name): None for name in reachable}
+            for name in folders:
+                if os.path.isdir(os.path.join(parent, name)):
+                    found[os.path.join(base, name)] = None
             for name in files:
                 with suppress(OSError), open(os.path.join(parent, name), "rb") as file:
                     found[os.path.join(base, name)] = file.read()
         return found
 
     def restore(self, contents: Mapping[str, bytes | None]) -> None:
+        """Write what `contents` returned back into the working folder."""
         for name, data in contents.items():
             self._put(name, data)
 
@@ -150,15 +162,18 @@ class FileGuard:
                 self._put(name, file.read())
 
     def _audit(self, event: str, details: tuple[Any, ...]) -> None:
-        if event in _STIRRING:
+        """Handle an audit event. This and `_importing` count frames: keep the calls' depth."""
+        refuse = self.refuse
+        if event in _STATE_CHANGES:
             self.on_dirty()
-        elif (refuse := self.refuse) is None:
+        elif refuse is None:
             return
         elif event == "open":
             self._touch(details[0], "writes" if details[2] & _WRITING else "reads")
         elif event in _CHANGES:
-            for path in details[: 1 + (event == "os.rename")]:
-                self._touch(path, "writes")
+            self._touch(details[0], "writes")
+            if event == "os.rename":
+                self._touch(details[1], "writes")
         elif event in _PROCESSES:
             refuse(
                 unsupported(
@@ -170,7 +185,9 @@ class FileGuard:
         elif event == "compile":
             source = details[0].encode() if type(details[0]) is str else details[0]
             self._compiled = self.read_program and source in self.program.values()
-        elif self._compiled or getattr(details[0], "co_filename", "").startswith(self._cell_folder):
+        elif self._compiled or getattr(details[0], "co_filename", "").startswith(
+            self._sandbox_folder
+        ):
             self._compiled = False
             refuse(
                 unsupported(
@@ -179,14 +196,15 @@ class FileGuard:
                 )
             )
         else:
-            self.on_exec(details[0], sys._getframe(2))
+            self.on_exec(details[0], sys._getframe(2))  # past this method and the hook
 
     def _touch(self, path: Any, verb: str) -> None:
-        if type(path) is int:
+        """Provide, record or refuse a file that a test is about to read or write."""
+        if type(path) is int:  # a descriptor, which is open already
             return
         name = os.fsdecode(path)
         whole = os.path.realpath(name)
-        if whole.startswith(self._cell_folder):
+        if whole.startswith(self._sandbox_folder):
             relative = whole.removeprefix(self._scratch).replace(os.sep, "/")
             if relative in self.program or not (whole + os.sep).startswith(self._scratch):
                 self.read_program = True
@@ -199,13 +217,30 @@ class FileGuard:
             if self.recording:
                 self.opened.add(action)
             elif action not in self.opened and not _importing():
-                raise PermissionError(13, "Permission denied", name)
+                raise PermissionError(EACCES, "Permission denied", name)
+
+
+def _spellings(files: Iterable[str]) -> set[str]:
+    """Return each way in which a test may name these data files, or a folder that holds one."""
+    spellings = set()
+    for file in files:
+        spellings.add(file)
+        folder = os.path.dirname(file)
+        while folder:
+            spellings.add(folder + "/")
+            if "/" in folder:  # a bare word, such as "data", is more likely to be just text
+                spellings.add(folder)
+            folder = os.path.dirname(folder)
+    return spellings | {"./" + spelling for spelling in spellings}
 
 
 def _importing() -> bool:
-    caller = sys._getframe(4)
-    return any(
-        frame is not None
-        and frame.f_globals.get("__name__", "").endswith(("_bootstrap_external", ".rewrite"))
-        for frame in (caller, caller.f_back, caller.f_back and caller.f_back.f_back)
-    )
+    """Whether Python's or pytest's import machinery is opening the file."""
+    frame: FrameType | None = sys._getframe(4)  # past this, `_touch`, `_audit` and the hook
+    for _ in range(3):
+        if frame is None:
+            break
+        if frame.f_globals.get("__name__", "").endswith(_IMPORT_MACHINERY):
+            return True
+        frame = frame.f_back
+    return False

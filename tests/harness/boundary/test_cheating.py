@@ -219,7 +219,10 @@ def test_a_submission_cannot_reset_a_mock_or_lead_a_test_to_a_course_file(tmp_pa
     assert earned(results) == []
 
 
-def test_nothing_of_a_hidden_test_reaches_the_student(tmp_path):
+@pytest.fixture(scope="module")
+def leaky_run(tmp_path_factory):
+    """The terminal's text and the reports, for work that puts a hidden input everywhere."""
+    tmp_path = tmp_path_factory.mktemp("course")
     visible = "from stats import Box\ndef test_box(): assert Box('open').get() == 'open'"
     hidden = """
         import pytest
@@ -252,8 +255,21 @@ def test_nothing_of_a_hidden_test_reaches_the_student(tmp_path):
     out = tmp_path / "out"
     command = ["grade", write_tree(tmp_path / "work", {"stats.py": work}), "--rubric", rubric]
     done = run_grader(*command, "--out", out)
-    assert "CANARY" not in done.stdout + done.stderr + (out / "feedback.html").read_text()
+    return done.stdout + done.stderr, out
+
+
+def test_nothing_of_a_hidden_test_reaches_the_student(leaky_run):
+    terminal, out = leaky_run
+    assert "CANARY" not in terminal + (out / "feedback.html").read_text()
+
+
+def test_the_staff_report_shows_the_hidden_test(leaky_run):
+    _, out = leaky_run
     assert "CANARY_input" in (out / "report.html").read_text()
+
+
+def test_no_hidden_input_is_stored_with_the_visible_suite_or_the_findings(leaky_run):
+    _, out = leaky_run
     stored = json.loads((out / "results.json").read_text())
     assert "CANARY" not in json.dumps([stored["suites"][0], stored["findings"]])
 

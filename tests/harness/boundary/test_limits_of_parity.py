@@ -1,4 +1,4 @@
-"""What cannot cross is the instructor's error, with the way round."""
+"""A test that cannot work between two processes is the instructor's error, with advice."""
 
 import pytest
 from courses import STATS, grading, write_course

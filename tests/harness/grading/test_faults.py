@@ -45,7 +45,7 @@ FAULTY_TESTS = {
         "def test_a(): assert (Path(__file__).parents[1] / 'reference/stats.py').read_text()",
         r"test_a reads reference/stats.py and never reaches the submission",
     ),
-    "object that cannot cross": (
+    "unsupported object": (
         "import configparser\ndef test_a(): stats.total(configparser.ConfigParser())",
         r"(?s)test_a.*`ConfigParser`.*support",
     ),
@@ -146,7 +146,8 @@ def test_an_empty_submission_scores_nothing_and_is_named(grade):
     assert results.score == 0 and "empty" in results.problems[0]
 
 
-def test_a_failure_shows_the_call_the_values_and_the_students_frames(grade):
+@pytest.fixture(scope="module")
+def failed(grade):
     stats = """
         def total(numbers):
             print("adding", numbers)
@@ -156,14 +157,25 @@ def test_a_failure_shows_the_call_the_values_and_the_students_frames(grade):
         def pick(numbers):
             return numbers[9]
     """
-    tests = tests_by_name(grade(TWO_FILES | {"stats.py": stats}))
-    wrong, raised = tests["test_total"].failure, tests["test_largest"].failure
+    return tests_by_name(grade(TWO_FILES | {"stats.py": stats}))
+
+
+def test_a_wrong_result_shows_the_call_and_both_values(failed):
+    wrong = failed["test_total"].failure
     assert (wrong.calls, wrong.expected, wrong.actual) == (("total([1, 2])  # gave 4",), "3", "4")
-    assert (wrong.file, wrong.line, tests["test_total"].output) == (
-        "stats.py",
-        1,
-        "adding [1, 2]\n",
-    )
+
+
+def test_a_wrong_result_points_at_the_students_function(failed):
+    wrong = failed["test_total"].failure
+    assert (wrong.file, wrong.line) == ("stats.py", 1)
+
+
+def test_a_failure_shows_what_the_student_printed(failed):
+    assert failed["test_total"].output == "adding [1, 2]\n"
+
+
+def test_an_exception_shows_the_students_frames(failed):
+    raised = failed["test_largest"].failure
     assert [(frame.line, frame.code) for frame in raised.traceback] == [
         (5, "return pick(numbers)"),
         (7, "return numbers[9]"),
