@@ -106,6 +106,21 @@ def edited(*changes, source=SOLUTION):
     return source
 
 
+def patched(diff, source=SOLUTION):
+    """The source with a diff applied. A line of `...` parts its hunks, and each must fit once."""
+    source = "\n" + source
+    for hunk in diff.split("\n...\n"):
+        old = new = "\n"
+        for line in hunk.removesuffix("\n").split("\n"):
+            if not line.startswith("+"):
+                old += line[2:] + "\n"
+            if not line.startswith("-"):
+                new += line[2:] + "\n"
+        assert source.count(old) == 1, old
+        source = source.replace(old, new)
+    return source.removeprefix("\n")
+
+
 def assignment(template=TEMPLATE, **tables):
     suite = {"name": "All", "tests": ["tests"], "points": 1}
     table = {"template": "template", "submit": ["bag.py"], "suites": [suite], **tables}

@@ -1,4 +1,9 @@
+"""Structure findings in Python. Most of the sample solutions are in `cases/`, as diffs."""
+
+from pathlib import Path
+
 import pytest
+import tomli
 from inspection.bags import (
     SOLUTION,
     STRICT,
@@ -7,6 +12,7 @@ from inspection.bags import (
     edited,
     findings,
     graded,
+    patched,
     rules,
     use_a_bag,
 )
@@ -15,262 +21,45 @@ from grader.errors import AssignmentError
 from grader.languages.python.inspection.review import watch
 from grader.rubric.rules import Structure
 
-INIT = "    def __init__(self):\n        self._head = None\n        self._tags = {}\n"
-LIMIT = "    _LIMIT = 9\n"
-SIZE = "    def size(self):\n"
-STR = '    def __str__(self):\n        return "a bag"\n'
-PUSH = "        self._head = Node(item, self._head)\n"
-TAG = "        self._tags.setdefault(tag, set()).add(self.size())\n"
-COUNT = SOLUTION[SOLUTION.index("        count, node = 0") : SOLUTION.index("\n    @static")]
-CLASS = "class Bag(Generic[T]):"
+CASES = Path(__file__).parent / "cases"
+HONEST_CASES = tomli.loads((CASES / "honest.toml").read_text())
+MISTAKES = tomli.loads((CASES / "mistakes.toml").read_text())
 
-
-def with_members(text, *changes):
-    return edited(STR, STR + "\n" + text, *changes)
-
-
-def before_class(text, *changes):
-    return edited(CLASS, text + "\n" + CLASS, *changes)
-
-
+SIZE_METHOD = """\
+    def size(self):
+        count, node = 0, self._head
+        while node:
+            count, node = count + 1, node.rest
+        return count
+"""
+BAG_WITH_A_MIXIN = patched("""\
+- class Bag(Generic[T]):
++ from sized import Sized
++ class Bag(Sized):
+""").replace(SIZE_METHOD, "")
+STARTED_TEMPLATE = patched(
+    """\
+      def __init__(self) -> None:
+-         raise NotImplementedError
++         self._head = None
+""",
+    source=TEMPLATE,
+)
 HONEST = {
     "the model answer": SOLUTION,
-    "a dataclass": before_class(
-        "from dataclasses import dataclass, field\n@dataclass(slots=True)",
-        INIT,
-        "    _head: object = None\n    _tags: dict = field(default_factory=dict)\n",
-    ),
-    "slots": edited(LIMIT, LIMIT + '    __slots__ = ("_head", "_tags", "__weakref__")\n'),
-    "a default in the class": edited(
-        "        self._head = None\n", "", LIMIT, LIMIT + "    _head = None\n"
-    ),
-    "a mixin in another file": {
-        "bag.py": edited(SIZE + COUNT, "", CLASS, "from sized import Sized\nclass Bag(Sized):"),
-        "sized.py": "class Sized:\n" + SIZE + COUNT,
-    },
-    "the class written in another file": {"bag.py": "from real import *", "real.py": SOLUTION},
-    "the class under an alias": edited("Bag", "Sack") + "Bag = Sack\n",
-    "private helpers and main": with_members(
-        "    def __mangled(self): pass\n    def _helper(self): pass\n"
-        "    @staticmethod\n    def main(args): args.seen = True\n"
-    ),
-    "an alias of a special method": with_members(
-        "    size = __len__\n", SIZE, "    def __len__(self):\n"
-    ),
-    "a decorator that changes parameters": before_class(
-        "def given(function):\n    return lambda self: function(self, 0)",
-        SIZE,
-        "    @given\n    def size(self, start):\n",
-    ),
-    "a private property with a setter": with_members(
-        "    @property\n    def _first(self): return self._head\n"
-        "    @_first.setter\n    def _first(self, node): self._head = node\n",
-        PUSH,
-        "        self._first = Node(item, self._first)\n",
-    ),
-    "special methods": with_members("    def __iter__(self): return iter(())\n"),
-    "repr for str": edited("__str__", "__repr__"),
-    "a sentinel node": edited("self._head = None", "self._head = Node(None)"),
-    "a subclass of the node": before_class("class _Link(Node): pass", "Node(item,", "_Link(item,"),
-    "wrapped items": edited("Node(item,", "Node((item, 1),"),
-    "a subclass of dict": before_class(
-        "import collections", "= {}", "= collections.defaultdict(set)"
-    ),
-    "another type for a moment": edited("self._tags = {}", "self._tags = []; self._tags = {}"),
-    "a field read by getattr": edited("self._tags.setdefault", "getattr(self, '_tags').setdefault"),
-    "a field read by a function": before_class(
-        "def tags_of(bag): return bag._tags", "self._tags.setdefault", "tags_of(self).setdefault"
-    ),
-    "fields set by setattr": edited(
-        INIT,
-        "    def __init__(self):\n        for name, value in [('_head', None), ('_tags', {})]:\n"
-        "            setattr(self, name, value)\n",
-    ),
-    "constants": edited(LIMIT, LIMIT + "    POINTS = 2\n    _NAMES = ['a']\n    unused: int\n"),
-    "a constant set after the class": edited(LIMIT, "") + "Bag._LIMIT = 9\n",
-    "a nested class": with_members(
-        "    class Cursor:\n        def __init__(self): self.at = 0\n        def step(self): pass\n"
-    ),
-    "other parameters": edited('item, tag="plain"', 'item, tag="plain", /, *more, loud=False'),
-    "a class method for a static one": edited(
-        "@staticmethod", "@classmethod", "limit()", "limit(cls)"
-    ),
-    "more functions in the module": SOLUTION + "def extra(): pass\n",
-    "an add that loses what was there": edited("Node(item, self._head)", "Node(item)"),
-    "an add that loses the item": edited(PUSH, "        Node(item, self._head)\n"),
-    "no constructor": edited(
-        INIT, "    _head = _tags = None\n", TAG, "        self._tags = self._tags or {}\n"
-    ),
     "the untouched template": TEMPLATE,
-    "a start on the template": edited(
-        "(self) -> None:\n        raise NotImplementedError",
-        "(self) -> None:\n        self._head = None",
-        source=TEMPLATE,
-    ),
+    "a start on the template": STARTED_TEMPLATE,
+    "the class written in another file": {"bag.py": "from real import *", "real.py": SOLUTION},
+    "a mixin in another file": {
+        "bag.py": BAG_WITH_A_MIXIN,
+        "sized.py": "class Sized:\n" + SIZE_METHOD,
+    },
+    **{name: patched(case["diff"]) for name, case in HONEST_CASES.items()},
 }
 
-IN_A_LIST = (PUSH, "        self._items.append(item)\n", COUNT, "        return len(self._items)\n")
-MISTAKES = {
-    "a counter": ("extra-field", "self._n", edited(INIT, INIT + "        self._n = 0\n")),
-    "a mangled field": ("extra-field", "self.__n", edited(INIT, INIT + "        self.__n = 0\n")),
-    "a field in an untested method": (
-        "extra-field",
-        "self._a",
-        edited(STR, STR + "        self._a = 0\n"),
-    ),
-    "setattr": ("extra-field", "setattr", edited(TAG, TAG + "        setattr(self, '_n', 1)\n")),
-    "computed names": (
-        "extra-field",
-        "setattr",
-        edited(TAG, TAG + "        setattr(self, item, 1)\n"),
-    ),
-    "an update of the dict": (
-        "extra-field",
-        "vars",
-        edited(TAG, TAG + "        vars(self).update(n=1)\n"),
-    ),
-    "a field set from outside": (
-        "extra-field",
-        "bag.n",
-        before_class("def mark(bag): bag.n = 1", TAG, TAG + "        mark(self)\n"),
-    ),
-    "a slot": (
-        "extra-field",
-        "__slots__",
-        edited(LIMIT, LIMIT + "    __slots__ = '_head', '_tags', '_n'\n"),
-    ),
-    "state in the class": (
-        "extra-field",
-        "_all = []",
-        edited(LIMIT, LIMIT + "    _all = []\n", TAG, TAG + "        Bag._all.append(1)\n"),
-    ),
-    "a public field": ("public-field", "self.head = None", edited("_head", "head")),
-    "a public constant": ("public-field", "LIMIT = 9", edited("_LIMIT", "LIMIT")),
-    "a renamed field": ("missing-field", "self._first = None", edited("_head", "_first")),
-    "no field": ("missing-field", CLASS, edited("        self._tags = {}\n", "", TAG, "")),
-    "lists for sets": ("field-type", "_tags = {}", edited("set()).add", "[]).append")),
-    "a list for the nodes": (
-        "not-linked",
-        "def add",
-        edited(*IN_A_LIST, "_items", "_head", "_head = None", "_head = []"),
-    ),
-    "a list and no head": (
-        "not-linked",
-        "def add",
-        edited(*IN_A_LIST, "_head = None", "_items = []"),
-    ),
-    "a list of loose nodes": (
-        "not-linked",
-        "def add",
-        edited(*IN_A_LIST, "append(item)", "append(Node(item))", "_head = None", "_items = []"),
-    ),
-    "a head and a tail in one field": (
-        "field-type",
-        "_head = [None",
-        edited(
-            *("_head = None", "_head = [None, None]", "0, self._head", "0, self._head[0]"),
-            *("self._head = Node(item, self._head)", "self._head[0] = Node(item, self._head[0])"),
-        ),
-    ),
-    "a field named as Python's are": (
-        "extra-field",
-        "self.__n__",
-        edited(INIT, INIT + "        self.__n__ = 0\n"),
-    ),
-    "a count kept by a class method": (
-        "extra-field",
-        "_made = 0",
-        with_members("    _made = 0\n    @classmethod\n    def _note(cls): cls._made += 1\n"),
-    ),
-    "a field read only by helpers that call each other": (
-        "unused-field",
-        "_tags = {}",
-        with_members(
-            "    def _old(self): return self._older()\n"
-            "    def _older(self): return self._tags or self._old()\n",
-            *(TAG, ""),
-        ),
-    ),
-    "a constant of the module read in the class's place": (
-        "unused-field",
-        "    _LIMIT = 9",
-        before_class("_LIMIT = 9", "Bag._LIMIT", "_LIMIT"),
-    ),
-    "a shared field that is changed in place": (
-        "static",
-        "_tags = {}",
-        edited(
-            *("        self._tags = {}\n", "", LIMIT, LIMIT + "    _tags = {}\n"),
-            *(TAG, "        self._tags |= {tag: {1}}\n"),
-        ),
-    ),
-    "a property with a setter": (
-        "extra-method",
-        "def n(self):",
-        with_members(
-            "    @property\n    def n(self): pass\n    @n.setter\n    def n(self, value): pass\n"
-        ),
-    ),
-    **{
-        f"{name} for __init__": ("missing-method", f"def {name}", edited("__init__", name))
-        for name in ("_init_", "__int__", "init")
-    },
-    "nodes of one's own": (
-        "field-type",
-        "_head = None",
-        before_class(
-            "import types", "Node(item, self._head)", "types.SimpleNamespace(rest=self._head)"
-        ),
-    ),
-    "a list beside the head": (
-        "not-linked",
-        "def add",
-        edited(*IN_A_LIST, INIT, INIT + "        self._items = []\n"),
-    ),
-    "a list in one node": (
-        "not-linked",
-        "def add",
-        edited(*IN_A_LIST, "_items", "_head.item", "_head = None", "_head = Node([])"),
-    ),
-    "a list in the module": (
-        "not-linked",
-        "def add",
-        before_class("KEPT = {}", *IN_A_LIST, "self._items", "KEPT.setdefault(id(self), [])"),
-    ),
-    "an unread field": ("unused-field", "_tags = {}", edited(TAG, "")),
-    "a field read only in dead code": (
-        "unused-field",
-        "_tags = {}",
-        with_members("    def _old(self): return len(self._tags)\n", TAG, ""),
-    ),
-    "a shared field": (
-        "static",
-        "_tags = {}",
-        edited("        self._tags = {}\n", "", LIMIT, LIMIT + "    _tags = {}\n"),
-    ),
-    "a constant in each object": (
-        "static",
-        "self._LIMIT",
-        edited(LIMIT, "", INIT, INIT + "        self._LIMIT = 9\n"),
-    ),
-    "no static": (
-        "static",
-        "def limit",
-        edited("    @staticmethod\n", "", "limit()", "limit(self)"),
-    ),
-    "a public helper": ("extra-method", "def peek", with_members("    def peek(self): pass\n")),
-    "a property": ("extra-method", "def n", with_members("    @property\n    def n(self): pass\n")),
-    "a public alias": ("extra-method", "length =", with_members("    length = size\n")),
-    "a method added later": ("extra-method", "Bag.peek", SOLUTION + "Bag.peek = describe\n"),
-    "a renamed method": ("missing-method", "def getSize", edited("size", "getSize")),
-    "a method under another word": ("missing-method", "def length", edited("size", "length")),
-    "no method": ("missing-method", CLASS, edited(STR, "")),
-    "a renamed function": ("missing-method", "def describes", edited("describe", "describes")),
-    "a lost default": ("signature", "def add", edited('tag="plain"', "tag")),
-    "a lost keyword": ("signature", "def describe", edited("brief", "short")),
-    "a property for a method": ("signature", "def size", edited(SIZE, "    @property\n" + SIZE)),
-    "no self": ("signature", "def __str__", edited("__str__(self)", "__str__()")),
-}
+
+def work_with(mistake):
+    return patched(MISTAKES[mistake]["diff"])
 
 
 @pytest.mark.parametrize("way", HONEST)
@@ -285,15 +74,16 @@ def test_honest_work_has_no_finding_when_no_test_made_an_object(way):
 
 @pytest.mark.parametrize("mistake", MISTAKES)
 def test_one_mistake_is_one_finding_at_its_line(mistake):
-    rule, text, work = MISTAKES[mistake]
+    rule = MISTAKES[mistake]["rule"]
+    work = work_with(mistake)
     found = graded(work)
     assert rules(found) == [rule]
     assert rule in Structure.RULES
-    assert text in work.splitlines()[found[0].line - 1]
+    assert MISTAKES[mistake]["at"] in work.splitlines()[found[0].line - 1]
 
 
 def test_a_finding_says_what_to_do():
-    (finding,) = graded(MISTAKES["lists for sets"][2])
+    (finding,) = graded(work_with("lists for sets"))
     assert (finding.file, finding.category, finding.deduction) == ("bag.py", "structure", 0)
     assert finding.message == (
         "Bag's field `_tags` holds a value of type `dict of list`. "
@@ -331,15 +121,15 @@ def test_a_file_that_is_absent_or_broken_has_no_findings(work):
 
 def test_lenient_mode_allows_more_members_but_not_fewer():
     task = assignment(structure={})
-    assert graded(MISTAKES["a counter"][2], task=task) == []
-    assert graded(MISTAKES["a public helper"][2], task=task) == []
-    assert rules(graded(MISTAKES["a public field"][2], task=task)) == ["public-field"]
+    assert graded(work_with("a counter"), task=task) == []
+    assert graded(work_with("a public helper"), task=task) == []
+    assert rules(graded(work_with("a public field"), task=task)) == ["public-field"]
 
 
 def test_the_rubric_can_allow_a_member():
     task = assignment(structure={**STRICT, "allow": ["Bag._n", "peek"]})
-    assert graded(MISTAKES["a counter"][2], task=task) == []
-    assert graded(MISTAKES["a public helper"][2], task=task) == []
+    assert graded(work_with("a counter"), task=task) == []
+    assert graded(work_with("a public helper"), task=task) == []
 
 
 def test_a_plainly_wrong_type_is_found_without_a_live_object():
