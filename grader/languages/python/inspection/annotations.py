@@ -15,7 +15,7 @@ import collections.abc
 from typing import Any
 
 from grader.languages.python.child.observer import DeclaredType
-from grader.languages.python.inspection.program import Meaning, Program
+from grader.languages.python.inspection.program import Meaning, ParsedProgram
 from grader.languages.python.inspection.source import Source
 
 _BUILTIN_TYPES = (
@@ -61,7 +61,7 @@ _TYPING_NAMES = {
 
 
 def declared_type(
-    program: Program, source: Source, annotation: ast.AST | None, *, constant: bool = False
+    program: ParsedProgram, source: Source, annotation: ast.AST | None, *, constant: bool = False
 ) -> DeclaredType:
     """Return the alternatives of an annotation. A constant may be its type's read-only form."""
     if annotation is None:
@@ -76,7 +76,7 @@ def declared_type(
 
 
 def _alternatives(
-    program: Program, source: Source, node: ast.AST, depth: int
+    program: ParsedProgram, source: Source, node: ast.AST, depth: int
 ) -> DeclaredType | None:
     """Return None if anything fits. The annotation `None` adds no alternative: it always fits."""
     if depth > _MAX_DEPTH:
@@ -107,7 +107,7 @@ def _alternatives(
 
 
 def _union(
-    program: Program, source: Source, parts: list[ast.expr], depth: int
+    program: ParsedProgram, source: Source, parts: list[ast.expr], depth: int
 ) -> DeclaredType | None:
     union = []
     for part in parts:
@@ -125,7 +125,7 @@ def _is_structural(cls: ast.ClassDef) -> bool:
 
 
 def _library_type(
-    program: Program, source: Source, dotted: str, arguments: list[ast.expr], depth: int
+    program: ParsedProgram, source: Source, dotted: str, arguments: list[ast.expr], depth: int
 ) -> DeclaredType | None:
     """Return the alternatives of a type from outside the program, such as `list[int]`."""
     module, _, name = dotted.rpartition(".")
@@ -156,7 +156,7 @@ def _builtins_that_are_not(abstract_class: type) -> list[str]:
     return [cls.__name__ for cls in _BUILTIN_TYPES if not issubclass(cls, abstract_class)]
 
 
-def _meaning(program: Program, source: Source, node: ast.AST) -> Meaning:
+def _meaning(program: ParsedProgram, source: Source, node: ast.AST) -> Meaning:
     """Annotations may name what is defined later, or come from a string, so position is ignored."""
     if isinstance(node, ast.Name):
         found = program.exported(source, node.id)
@@ -169,7 +169,7 @@ def _meaning(program: Program, source: Source, node: ast.AST) -> Meaning:
     return found[0] if len(found) == 1 else (source, None)
 
 
-def literal_type(program: Program, source: Source, value: ast.AST | None) -> str | None:
+def literal_type(program: ParsedProgram, source: Source, value: ast.AST | None) -> str | None:
     """Return the name of the builtin type that an expression plainly has, if it has one."""
     match value:
         case ast.List() | ast.ListComp():

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from grader.inspection.forbidden import computed_import, forbidden_use
-from grader.languages.python.inspection.program import Program
+from grader.languages.python.inspection.program import ParsedProgram
 from grader.languages.python.inspection.source import Source, line_of, module_name
 from grader.results import Finding
 from grader.rubric.rules import Forbidden
@@ -39,7 +39,7 @@ class _Use(NamedTuple):
 
 
 def forbidden_findings(
-    program: Program, files: list[str], template: Program, policy: Forbidden
+    program: ParsedProgram, files: list[str], template: ParsedProgram, policy: Forbidden
 ) -> list[Finding]:
     """Report each forbidden thing once, at its first use."""
     findings: dict[_Ban, Finding] = {}
@@ -59,7 +59,7 @@ def _finding(ban: _Ban, file: str, line: int) -> Finding:
 
 
 def _new_uses(
-    program: Program, source: Source, template: Program, policy: Forbidden
+    program: ParsedProgram, source: Source, template: ParsedProgram, policy: Forbidden
 ) -> Iterator[_Use]:
     """Yield the uses that the student added, in order.
 
@@ -92,7 +92,7 @@ def _owner_name(source: Source, node: ast.AST) -> str:
     return owner.name if owner else ""
 
 
-def _uses(program: Program, source: Source, policy: Forbidden) -> list[_Use]:
+def _uses(program: ParsedProgram, source: Source, policy: Forbidden) -> list[_Use]:
     own_modules = {_top_level(module_name(file)) for file in program.own}
     uses = list(_uses_by_import(program, source, policy, own_modules))
     imported = {use.ban for use in uses}
@@ -105,7 +105,7 @@ def _uses(program: Program, source: Source, policy: Forbidden) -> list[_Use]:
 
 
 def _uses_by_import(
-    program: Program, source: Source, policy: Forbidden, own_modules: set[str]
+    program: ParsedProgram, source: Source, policy: Forbidden, own_modules: set[str]
 ) -> Iterator[_Use]:
     for node, dotted in program.imports(source):
         if not dotted and policy.imports:
@@ -116,7 +116,7 @@ def _uses_by_import(
 
 
 def _uses_by_name(
-    program: Program, source: Source, policy: Forbidden, own_modules: set[str]
+    program: ParsedProgram, source: Source, policy: Forbidden, own_modules: set[str]
 ) -> Iterator[_Use]:
     """Find the expressions that stand for something forbidden. Annotations are free."""
     for node in source.scope_of:
@@ -133,7 +133,7 @@ def _uses_by_name(
                     yield _Use(ban, node)
 
 
-def _uses_in_strings(program: Program, source: Source, policy: Forbidden) -> Iterator[_Use]:
+def _uses_in_strings(program: ParsedProgram, source: Source, policy: Forbidden) -> Iterator[_Use]:
     """Search the code given to `eval` and the like by word, since it is not safe to parse."""
     for call in source.calls:
         if not call.args or _CODE_RUNNERS.isdisjoint(program.names(source, call.func)):

@@ -2,7 +2,7 @@
 
 from grader.inspection.structure import StructureFindings, namesake
 from grader.languages.python.inspection.comparison import ClassComparison
-from grader.languages.python.inspection.methods import Method
+from grader.languages.python.inspection.methods import DeclaredMethod
 from grader.languages.python.inspection.spec import is_special
 
 # If a class lacks the key, Python falls back on these, so the operation still works.
@@ -35,7 +35,7 @@ class MethodCheck:
         self._spec = comparison.spec
         self._outline = comparison.outline
         self._findings = comparison.findings
-        self._extras: dict[str, Method] = {}
+        self._extras: dict[str, DeclaredMethod] = {}
         for name, method in self._outline.methods.items():
             is_new = name not in self._spec.outline.members
             if is_new and comparison.is_student_file(method.file) and not comparison.allows(name):
@@ -60,7 +60,7 @@ class MethodCheck:
             self._report_extras_added_later()
         return stubs | absent
 
-    def _is_supplied(self, name: str, wanted: Method) -> bool:
+    def _is_supplied(self, name: str, wanted: DeclaredMethod) -> bool:
         """Return whether calls work although the source shows no such method."""
         outline = self._outline
         observed = self._comparison.observed
@@ -129,7 +129,7 @@ class MethodCheck:
                     return other
         return None
 
-    def _compare(self, name: str, wanted: Method, found: Method) -> None:
+    def _compare(self, name: str, wanted: DeclaredMethod, found: DeclaredMethod) -> None:
         """Report the first difference, if there is one."""
         if "unknown" in (wanted.kind, found.kind) or name == "__new__":
             return
@@ -193,7 +193,11 @@ class MethodCheck:
 
 
 def check_signature(
-    label: str, name: str, wanted: Method, found: Method, findings: StructureFindings
+    label: str,
+    name: str,
+    wanted: DeclaredMethod,
+    found: DeclaredMethod,
+    findings: StructureFindings,
 ) -> None:
     """Report a function or method that refuses a call which the template's takes."""
     if not found.takes_calls_of(wanted):

@@ -4,7 +4,7 @@ import ast
 from dataclasses import dataclass
 from typing import Literal
 
-from grader.languages.python.inspection.program import Meaning, Program
+from grader.languages.python.inspection.program import Meaning, ParsedProgram
 from grader.languages.python.inspection.source import Function, Source
 
 MethodKind = Literal["instance", "class", "static", "property", "unknown"]
@@ -23,7 +23,7 @@ _METHOD_FACTORIES = {"functools.partialmethod", "functools.singledispatchmethod"
 
 
 @dataclass(frozen=True)
-class Method:
+class DeclaredMethod:
     """A function or method as its callers see it."""
 
     file: str
@@ -62,7 +62,7 @@ class Method:
             return False
         return not (self.node.args.posonlyargs or self.node.args.args or self.node.args.vararg)
 
-    def takes_calls_of(self, wanted: "Method") -> bool:
+    def takes_calls_of(self, wanted: "DeclaredMethod") -> bool:
         """Return whether every call works that `wanted` takes by position, or must take by name."""
         if not self.node or not wanted.node or "unknown" in (self.kind, wanted.kind):
             return True
@@ -151,7 +151,7 @@ def _does_nothing(statement: ast.stmt) -> bool:
     return False
 
 
-def decorators(program: Program, source: Source, node: Function | ast.ClassDef) -> list[str]:
+def decorators(program: ParsedProgram, source: Source, node: Function | ast.ClassDef) -> list[str]:
     """Return each decorator's dotted name, or an empty string for one of the program's own."""
     found = []
     for decorator in node.decorator_list:
@@ -163,7 +163,9 @@ def decorators(program: Program, source: Source, node: Function | ast.ClassDef) 
     return found
 
 
-def as_method(program: Program, meaning: Meaning, file: str, line: int) -> Method | None:
+def as_method(
+    program: ParsedProgram, meaning: Meaning, file: str, line: int
+) -> DeclaredMethod | None:
     """Return the method that a class gains by having this in its body, if it is a method."""
     if isinstance(meaning, str):
         return None
@@ -177,11 +179,11 @@ def as_method(program: Program, meaning: Meaning, file: str, line: int) -> Metho
         kind: MethodKind = _KINDS.get(names[0], "unknown") if names else "instance"
         # Under `staticmethod` the kind is known, but another decorator hides the parameters.
         shown = node if len(names) < 2 else None
-        return Method(file, line, kind, shown, "functools.cached_property" in names)
+        return DeclaredMethod(file, line, kind, shown, "functools.cached_property" in names)
     if isinstance(node, ast.Lambda):
-        return Method(file, line, "instance", node)
+        return DeclaredMethod(file, line, "instance", node)
     if isinstance(node, ast.Call):
         for name in program.names(source, node.func):
             if name in _KINDS or name in _METHOD_FACTORIES:
-                return Method(file, line, _KINDS.get(name, "unknown"))
+                return DeclaredMethod(file, line, _KINDS.get(name, "unknown"))
     return None

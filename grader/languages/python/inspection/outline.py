@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from grader.languages.python.inspection.methods import Method, as_method, decorators
-from grader.languages.python.inspection.program import Program
+from grader.languages.python.inspection.methods import DeclaredMethod, as_method, decorators
+from grader.languages.python.inspection.program import ParsedProgram
 from grader.languages.python.inspection.source import Function, Source, line_of
 
 _MAX_LINEAGE = 32
@@ -43,7 +43,7 @@ class Outline:
     class and a student's alike.
     """
 
-    def __init__(self, program: Program, source: Source, node: ast.ClassDef) -> None:
+    def __init__(self, program: ParsedProgram, source: Source, node: ast.ClassDef) -> None:
         self.program = program
         self.source = source
         self.node = node
@@ -53,7 +53,7 @@ class Outline:
         """The bases from the standard library whose members are known."""
         self.has_unknown_members = False
         """A base, a decorator or a hook may supply members that the source does not show."""
-        self.methods: dict[str, Method] = {}
+        self.methods: dict[str, DeclaredMethod] = {}
         self.generated: set[str] = set()
         """Methods that a decorator of the standard library writes."""
         self.declared: dict[str, Site] = {}
@@ -294,7 +294,7 @@ def annotation_words(annotation: ast.expr | None) -> set[str]:
     return words
 
 
-def stores(program: Program, source: Source) -> Iterator[tuple[ast.AST, str, Site]]:
+def stores(program: ParsedProgram, source: Source) -> Iterator[tuple[ast.AST, str, Site]]:
     """Yield each place where a file sets an attribute: on what, under which name, and where."""
 
     def site(node: ast.AST, value: ast.AST | None) -> Site:

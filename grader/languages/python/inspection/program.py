@@ -20,7 +20,7 @@ _MAX_MEANINGS = 16  # meanings kept for one name
 _MAX_TEXT = 2000  # characters of a computed string
 
 
-class Program:
+class ParsedProgram:
     """The student's files, or the template's, beside the provided ones.
 
     It follows imports and aliases without running any code, to tell what an expression may stand
@@ -254,7 +254,7 @@ def template_source(file: str, data: bytes) -> Source:
         raise AssignmentError(f"The template's {file} is not valid Python: {error}") from error
 
 
-def read_template(template: Mapping[str, bytes]) -> Program:
+def read_template(template: Mapping[str, bytes]) -> ParsedProgram:
     """Return the instructor's files as a program. They are trusted, and parsed only once."""
     files = {file: data for file, data in template.items() if file.endswith(".py")}
 
@@ -263,12 +263,12 @@ def read_template(template: Mapping[str, bytes]) -> Program:
             return None
         return template_source(file, files[file])
 
-    return Program(files, (), read)
+    return ParsedProgram(files, (), read)
 
 
 def read_submission(
     files: Mapping[str, bytes], submit: Iterable[str], provided: Mapping[str, bytes]
-) -> tuple[Program, set[str]]:
+) -> tuple[ParsedProgram, set[str]]:
     """Return the student's program, and the set of its files that are too complex to parse.
 
     Files are parsed when they are first read, so the set fills as the program is inspected.
@@ -297,4 +297,4 @@ def read_submission(
         too_complex.add(file)
         return None
 
-    return Program(own, sorted(provided_program.own), read), too_complex
+    return ParsedProgram(own, sorted(provided_program.own), read), too_complex

@@ -9,9 +9,9 @@ from typing import Any, Literal
 from grader.errors import AssignmentError
 from grader.languages.python.child.observer import DeclaredType
 from grader.languages.python.inspection.annotations import declared_type
-from grader.languages.python.inspection.methods import Method, as_method
+from grader.languages.python.inspection.methods import DeclaredMethod, as_method
 from grader.languages.python.inspection.outline import Outline, annotation_words
-from grader.languages.python.inspection.program import Program, read_template
+from grader.languages.python.inspection.program import ParsedProgram, read_template
 from grader.languages.python.inspection.source import Function, Source, line_of
 from grader.rubric.model import Assignment
 
@@ -45,7 +45,7 @@ class ClassSpec:
     name: str
     outline: Outline
     fields: dict[str, FieldSpec]
-    methods: dict[str, Method]
+    methods: dict[str, DeclaredMethod]
     """Public and special ones. The template's private helpers may be dropped."""
     linked_methods: tuple[str, ...]
     """The methods that the rubric lists as `linked`."""
@@ -67,7 +67,7 @@ class FileSpec:
 
     source: Source
     classes: list[ClassSpec]
-    functions: dict[str, Method]
+    functions: dict[str, DeclaredMethod]
 
 
 def is_special(name: str) -> bool:
@@ -129,13 +129,13 @@ def _read(
     return files
 
 
-def as_function(program: Program, source: Source, node: ast.AST | None) -> Method:
+def as_function(program: ParsedProgram, source: Source, node: ast.AST | None) -> DeclaredMethod:
     """Describe a module's function as a static method, which is called in the same way."""
     line = line_of(node or source.tree)
     method = as_method(program, (source, node), source.file, line)
     if method and method.kind == "instance":
-        return Method(source.file, line, "static", method.node)
-    return Method(source.file, line, "unknown")
+        return DeclaredMethod(source.file, line, "static", method.node)
+    return DeclaredMethod(source.file, line, "unknown")
 
 
 def _class_spec(outline: Outline, linked: tuple[str, ...]) -> ClassSpec:

@@ -15,7 +15,7 @@ from grader.languages.python.inspection.fields import FieldCheck
 from grader.languages.python.inspection.method_check import MethodCheck, check_signature
 from grader.languages.python.inspection.observations import read_observations
 from grader.languages.python.inspection.outline import Outline
-from grader.languages.python.inspection.program import Meaning, Program
+from grader.languages.python.inspection.program import Meaning, ParsedProgram
 from grader.languages.python.inspection.source import Function, Source, line_of
 from grader.languages.python.inspection.spec import FileSpec, as_function
 from grader.languages.python.inspection.usage import AttributeUsage
@@ -51,7 +51,7 @@ def check_structure(
 
 
 def _find_required(
-    program: Program, file: FileSpec, source: Source, name: str, findings: StructureFindings
+    program: ParsedProgram, file: FileSpec, source: Source, name: str, findings: StructureFindings
 ) -> list[Meaning]:
     """Return what a required name stands for in the student's module, or report its absence."""
     found = program.exported(source, name)

@@ -7,7 +7,7 @@ from grader.inspection.findings import unreadable
 from grader.inspection.style import check_style
 from grader.languages.python.inspection import definitions, layout, linting, naming
 from grader.languages.python.inspection.linting import Lint
-from grader.languages.python.inspection.program import Program
+from grader.languages.python.inspection.program import ParsedProgram
 from grader.languages.python.inspection.source import Source
 from grader.results import Finding
 from grader.rubric.rules import Style
@@ -19,7 +19,7 @@ CONVENTIONS = Conventions(comment_words="a docstring or a comment", private_pref
 
 def style_findings(
     sources: list[Source],
-    template: Program,
+    template: ParsedProgram,
     submit: Collection[str],
     policy: Style,
     charged_names: Collection[str],

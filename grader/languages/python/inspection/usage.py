@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from functools import cached_property
 
 from grader.languages.python.inspection.outline import Outline, Site, stores
-from grader.languages.python.inspection.program import Program
+from grader.languages.python.inspection.program import ParsedProgram
 from grader.languages.python.inspection.source import Definition, Function, Source, is_self
 from grader.languages.python.inspection.spec import is_special
 
@@ -20,7 +20,7 @@ class AttributeUsage:
     One is made for each inspection. Where the source leaves doubt, the answer favours the student.
     """
 
-    def __init__(self, program: Program, files: Iterable[str]) -> None:
+    def __init__(self, program: ParsedProgram, files: Iterable[str]) -> None:
         self.program = program
         self.sources = program.read_all(files)
         self.words: set[str] = set()
