@@ -110,11 +110,11 @@ class Outputs:
         regular_files = {}
         for name, path in paths.items():
             contents = _FORMATS[name].render(results, reveal=reveal)
-            if contents is None:
+            if _is_stream(path):
+                _append(path, contents or b"")
+            elif contents is None:
                 # An older result would be taken for this one.
                 path.unlink(missing_ok=True)
-            elif _is_stream(path):
-                _append(path, contents)
             else:
                 regular_files[path] = contents
         write_files(regular_files)

@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -66,6 +67,16 @@ def test_a_fault_of_the_grader_replaces_older_outputs_with_ungraded(capsys):
     assert "Ungraded: No sandbox." in files["junit"].read_text()
     assert "ungraded" in files["markdown"].read_text()
     assert not files["classroom50"].exists()
+
+
+def test_a_stream_is_not_removed_in_place_of_an_older_result():
+    os.mkfifo("pipe")
+    reader = os.open("pipe", os.O_RDONLY | os.O_NONBLOCK)
+    outputs = Outputs(files={"classroom50": Path("pipe")})
+    with pytest.raises(GraderError), outputs.reporting_faults(Path(), "shop"):
+        raise GraderError("No sandbox.")
+    os.close(reader)
+    assert Path("pipe").is_fifo()
 
 
 @pytest.mark.parametrize(("minimum", "short"), [(0, False), (6.67, False), (6.68, True)])
