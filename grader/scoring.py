@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from grader.results import Finding, Results, SuiteResult
 from grader.rubric.model import Assignment, AssignmentTable, Suite
-from grader.rubric.table import Charges, Price
+from grader.rubric.table import DeductionTable, Price
 
 
 @lru_cache(maxsize=1024, typed=True)
@@ -105,7 +105,7 @@ def _deduct(
     deducted_by_category: defaultdict[str, Fraction] = defaultdict(Fraction)
     scored = []
     for finding in findings:
-        category: Charges = getattr(table, finding.category) or Charges(deduction=0)
+        category: DeductionTable = getattr(table, finding.category) or DeductionTable(deduction=0)
         rule = category.rules.get(finding.rule, Price())
         full = exact(category.deduction if rule.deduction is None else rule.deduction)
         deduction = full

@@ -31,7 +31,7 @@ class ScoredTest:
         return TestId.parse(self.id).function
 
 
-def stakes_of(assignment: Assignment, baseline: ReferenceRun) -> list[ScoredTest]:
+def scored_tests_of(assignment: Assignment, baseline: ReferenceRun) -> list[ScoredTest]:
     """Every test in suite order. Its points are found by scoring a submission that passes all."""
     suites = assignment.table.suites
     records = {suite.name: tests_by_id(assignment, suite, baseline) for suite in suites}

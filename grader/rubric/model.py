@@ -11,7 +11,7 @@ from grader.results import Visibility
 from grader.rubric.expectations import Known, Reason
 from grader.rubric.late import Late
 from grader.rubric.rules import Forbidden, Structure, Style
-from grader.rubric.table import Charges, Points, Table
+from grader.rubric.table import DeductionTable, Points, Table
 
 FORMAT = 1
 
@@ -23,7 +23,7 @@ class Limits(Table, frozen=True, kw_only=True):
     memory_mb: Annotated[int, Meta(ge=64)] = 512
 
 
-class Files(Charges, frozen=True, kw_only=True):
+class Files(DeductionTable, frozen=True, kw_only=True):
     """Submission errors."""
 
     RULES: ClassVar[tuple[str, ...]] = ("missing-file", "extra-file", "wrong-name")

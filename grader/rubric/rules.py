@@ -8,12 +8,12 @@ from typing import Annotated, ClassVar, Literal
 
 from msgspec import Meta
 
-from grader.rubric.table import Charges
+from grader.rubric.table import DeductionTable
 
 _DottedName = Annotated[str, Meta(pattern=r"^\w+(\.\w+)*$")]
 
 
-class Structure(Charges, frozen=True, kw_only=True):
+class Structure(DeductionTable, frozen=True, kw_only=True):
     """How closely classes and functions must follow the template."""
 
     RULES: ClassVar[tuple[str, ...]] = (
@@ -41,7 +41,7 @@ class Structure(Charges, frozen=True, kw_only=True):
     reachable from the field that the template declares to hold a node."""
 
 
-class Style(Charges, frozen=True, kw_only=True):
+class Style(DeductionTable, frozen=True, kw_only=True):
     """Comments, names and layout. Each rule is charged at most once a file."""
 
     RULES: ClassVar[tuple[str, ...]] = (
@@ -58,7 +58,7 @@ class Style(Charges, frozen=True, kw_only=True):
     line_length: Annotated[int, Meta(ge=40, le=320)] = 120
 
 
-class Forbidden(Charges, frozen=True, kw_only=True):
+class Forbidden(DeductionTable, frozen=True, kw_only=True):
     """Modules and builtins that a submission may not use."""
 
     RULES: ClassVar[tuple[str, ...]] = ("forbidden-import", "forbidden-builtin", "unreadable")

@@ -18,7 +18,7 @@ class Price(Table, frozen=True, kw_only=True):
     cap: Points | None = None
 
 
-class Charges(Table, frozen=True, kw_only=True):
+class DeductionTable(Table, frozen=True, kw_only=True):
     """A table that sets deductions for findings. A subclass names its rules in `RULES`."""
 
     deduction: Points = 1

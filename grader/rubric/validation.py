@@ -16,7 +16,7 @@ import msgspec
 from msgspec import inspect
 
 from grader.rubric.model import RubricTable
-from grader.rubric.table import Charges
+from grader.rubric.table import DeductionTable
 from grader.suggestions import nearest, suggestion
 
 _LARGEST_NUMBER = 10**15
@@ -102,7 +102,7 @@ def _faults_in_table(values: dict[str, Any], table: Any, where: str) -> Iterator
     for key, field in fields.items():
         if field.required and key not in values and key not in misspelt:
             yield f"{subject} needs the key `{key}`: {_describe(inspect.type_info(field.type))}."
-    if issubclass(table, Charges) and isinstance(values.get("rules"), dict):
+    if issubclass(table, DeductionTable) and isinstance(values.get("rules"), dict):
         known = getattr(table, "RULES", ())
         for rule in values["rules"]:
             if rule not in known:

@@ -61,7 +61,7 @@ class Launcher:
             home = os.path.realpath(workspace or tempfile.mkdtemp(prefix="grader-"))
             os.makedirs(home, exist_ok=True)
             # Failure messages are stripped of a workdir's path, which is known by this prefix.
-            folder = tempfile.mkdtemp(prefix="cells-", dir=home)
+            folder = tempfile.mkdtemp(prefix="workdirs-", dir=home)
             if sys.platform == "linux" and os.geteuid() == 0:
                 for path in (home, folder):  # Another uid may pass through, but not look around.
                     os.chmod(path, os.stat(path).st_mode | 0o011)

@@ -15,7 +15,7 @@ __builtins__ = OWN_BUILTINS
 _LONGEST = 4000
 _MOST_ITEMS = 120
 _MOST_VALUES = 400
-_SANDBOX_FOLDER = re.compile(r"[^\s'\"(]*cells-\w+[/\\]\w+[/\\](?:code|scratch)[/\\]?")
+_SANDBOX_FOLDER = re.compile(r"[^\s'\"(]*workdirs-\w+[/\\]\w+[/\\](?:code|scratch)[/\\]?")
 
 
 def tidy(text: str) -> str:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from grader.authoring.scored_tests import stakes_of
+from grader.authoring.scored_tests import scored_tests_of
 from grader.authoring.validate.expected_grades import template_verdicts
 from grader.grading import Grader
 from grader.rubric.load import load_rubric, open_assignment
@@ -66,7 +66,7 @@ def with_points(
     with Grader(assignment) as grader:
         baseline, faults = grader.run_reference()
         grader.adopt(baseline)
-        verdicts = template_verdicts(grader, stakes_of(assignment, baseline))
+        verdicts = template_verdicts(grader, scored_tests_of(assignment, baseline))
 
     # Both hold pairs of a suite's name and a test function.
     passed_by_stubs = set()

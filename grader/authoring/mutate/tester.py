@@ -9,7 +9,7 @@ from typing import Literal
 from msgspec.structs import replace
 
 from grader.authoring.diffs import unified
-from grader.authoring.scored_tests import ScoredTest, stakes_of
+from grader.authoring.scored_tests import ScoredTest, scored_tests_of
 from grader.grading import Grader
 from grader.languages.authoring import Mutant, PlainRun
 from grader.rubric.model import Assignment
@@ -54,7 +54,7 @@ class MutantTester:
         self._assignment = assignment
         self._reference = assignment.reference or {}
         self._baseline = _with_short_limits(baseline, assignment.table.limits.seconds)
-        self._tests = stakes_of(assignment, self._baseline)
+        self._tests = scored_tests_of(assignment, self._baseline)
         self._covered_lines = coverage.lines
         self._catchers: defaultdict[str, set[ScoredTest]] = defaultdict(set)
         """For each function of the reference, the tests that have caught a mutant in it."""

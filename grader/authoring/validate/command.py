@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from grader.authoring.scored_tests import stakes_of
+from grader.authoring.scored_tests import scored_tests_of
 from grader.authoring.validate import expected_grades, reference, suite_lint
 from grader.errors import AssignmentError
 from grader.grading import Grader, try_reference
@@ -87,7 +87,7 @@ def _check_grades(grader: Grader, baseline: ReferenceRun, *, is_whole: bool) -> 
     `is_whole` says that the reference run had no problem, so that `baseline` has every test.
     """
     assignment = grader.assignment
-    scored_tests = stakes_of(assignment, baseline)
+    scored_tests = scored_tests_of(assignment, baseline)
     yield from expected_grades.check_grade_of_reference(grader)
     yield from expected_grades.check_grade_of_template(grader, scored_tests)
     if is_whole:

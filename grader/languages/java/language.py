@@ -52,9 +52,9 @@ def _inspector() -> Inspector:
 
 
 def _tokenizer() -> Tokenizer:
-    from grader.languages.java.tokens import passages
+    from grader.languages.java.tokens import tokenize
 
-    return passages
+    return tokenize
 
 
 LANGUAGE = Language(

@@ -41,7 +41,7 @@ class _Declared:
     variables: set[str] = field(default_factory=set)
 
 
-def passages(sources: Sequence[str]) -> list[list[TokenSequence]]:
+def tokenize(sources: Sequence[str]) -> list[list[TokenSequence]]:
     """Tokenize the files of one program.
 
     Imports, modifiers, annotations, braces and stubs (methods not written yet) are left out.

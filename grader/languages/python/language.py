@@ -34,9 +34,9 @@ def _inspector() -> Inspector:
 
 
 def _tokenizer() -> Tokenizer:
-    from grader.languages.python.tokens import passages
+    from grader.languages.python.tokens import tokenize
 
-    return passages
+    return tokenize
 
 
 def _toolkit() -> Toolkit:

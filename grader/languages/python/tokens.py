@@ -57,7 +57,7 @@ _STUB_BODY = re.compile(
 )
 
 
-def passages(sources: Sequence[str]) -> list[list[TokenSequence]]:
+def tokenize(sources: Sequence[str]) -> list[list[TokenSequence]]:
     """Tokenize the files of one program.
 
     Imports, docstrings, annotations and stubs (functions not written yet) are left out.
