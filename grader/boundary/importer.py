@@ -79,7 +79,7 @@ class Importer:
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
         if not self.serves(name):
             if name == "sqlite3":
-                import_module("grader.wire.libraries.sqlite_values").install(self.bridge)
+                import_module("grader.wire.libraries.sqlite_connections").install(self.bridge)
             return None
         return ModuleSpec(name, self, loader_state=target)  # type: ignore[arg-type]
 
