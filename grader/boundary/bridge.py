@@ -1,8 +1,4 @@
-"""The trusted end of the conversation, through a collection and the tests that follow it.
-
-Requests made while tests are collected are recorded. Before each test they are replayed to freshly
-imported modules, which brings the objects made at collection back under the same numbers.
-"""
+"""The test process's end of the conversation with the child that runs the submission."""
 
 from __future__ import annotations
 
@@ -21,7 +17,7 @@ from traceback import walk_stack
 from typing import Any, NoReturn
 
 from grader.boundary.call_log import CallLog, Step
-from grader.boundary.callbacks import Callbacks, decorated_class, flatten_class
+from grader.boundary.callbacks import CallbackEncoder, decorated_class, flatten_class
 from grader.boundary.code_origin import CodeOrigin
 from grader.boundary.faults import Fault, unsupported
 from grader.boundary.guards.attributes import AttributeGuard
@@ -31,40 +27,61 @@ from grader.boundary.guards.files import FileGuard
 from grader.boundary.importer import ModuleProxy, Placeholder
 from grader.boundary.interpreter_state import InterpreterState, State
 from grader.boundary.output import OutputRelay
+from grader.boundary.remote_errors import break_off_message, submission_frames
 from grader.boundary.suite_scan import SuiteScan, blind_measure
 from grader.boundary.supervisor import GARBLED, CpuAllowance, Supervisor
 from grader.boundary.threads import ConcurrentCalls
 from grader.results import Frame
 from grader.unpatched import OWN_BUILTINS
-from grader.wire import containers as links
-from grader.wire import known_types as names
+from grader.wire import containers, known_types
+from grader.wire.checks import require_int
 from grader.wire.encoding import Encoder, IdentityEncoder
-from grader.wire.frames import Message, WireError, pack, unpack
-from grader.wire.libraries import numpy_values as arrays
-from grader.wire.object_table import ObjectTable
+from grader.wire.frames import Message, pack, unpack
+from grader.wire.object_table import TRUSTED_FIRST_NUMBER, ObjectTable
 from grader.wire.peer import Peer
 from grader.wire.proxies import IterableProxyClass, Method, Proxy, ProxyClass, is_subclass
 from grader.wire.scalars import LocalPath
 
 __builtins__ = OWN_BUILTINS
 
-_FRAMES = 12
+_TRACEBACKS_KEPT = 20
+_MAX_TEXT_LENGTH = 1000
+_MAX_TEXTS = 10_000
+_FRAMES_TO_THE_TEST = 5
+"""From `_asked_by_name`: `_operate`, the guard's `operate`, ours, the proxy's method, the test."""
 
 
 class Escaped(BaseException):
-    """Stands for an exception of the submission's that would steer pytest itself."""
+    """Replaces a submission's exception that pytest would obey, such as `KeyboardInterrupt`."""
 
 
 @dataclass
 class _Checkpoint:
+    """This side's state at the end of the collection, from which every test starts."""
+
     table: ObjectTable
     interpreter_state: State
     makers: dict[int, Step]
 
 
 class Bridge(Peer):
+    """Sends the child what the tests do with proxies, and lets the guards judge what comes back.
+
+    A test process has one bridge, which goes through these steps for each submission:
+
+    1. `begin_collection` resets the child. While pytest imports the test files, every request and
+       its reply are recorded in `transcript`.
+    2. `end_collection` saves a checkpoint.
+    3. Before each test, `reset` replays the transcript to freshly imported modules. That brings
+       back the objects made at collection, under the same numbers. `end_test` follows the test.
+
+    Nothing that the child sends is trusted. The first fault of a test is kept in `fault`, so
+    catching its exception does not save the test. Once the child is `dead`, every request raises
+    that fault until the next test begins.
+    """
+
     def __init__(self, supervisor: Supervisor, origin: CodeOrigin, files: FileGuard) -> None:
-        super().__init__(1)
+        super().__init__(TRUSTED_FIRST_NUMBER)
         self.supervisor = supervisor
         self.files = files
         self.attribute_guard = AttributeGuard(origin)
@@ -76,38 +93,45 @@ class Bridge(Peer):
         files.on_exec = partial(vet, origin, self.comparison_guard, self.refuse)
         self.calls = CallLog(self)
         self.events = OutputRelay()
-        self._overlap = ConcurrentCalls(self)
+        self._concurrent_calls = ConcurrentCalls(self)
         self.fault: Fault | None = None
-        """The first of this test. It fails the test, whatever became of the exception."""
+        """This test's first fault. It fails the test, whatever became of the exception."""
         self.requests = 0
         self.callbacks = 0
-        self.collecting = self._offers_identity = False
+        self.collecting = False
+        self._offers_identity = False
         self._origin = origin
         self._dead: Fault | None = None
         self.transcript: list[tuple[bytes, bytes]] = []
         self._checkpoint: _Checkpoint | None = None
         self._tracebacks: dict[int, tuple[BaseException, tuple[Frame, ...]]] = {}
-        self._definitions = Callbacks(self)
-        self._stragglers: set[Thread] = set()
+        self._callback_encoder = CallbackEncoder(self)
+        self._leftover_threads: set[Thread] = set()
 
     # Collections and tests.
 
     def begin_collection(self, seed: int, allowance: CpuAllowance) -> None:
+        """Reset both sides for a new collection, and learn which features the child has."""
         self.begin_test()
         self.supervisor.stop()
-        self.table, self.transcript, self._checkpoint = ObjectTable(1), [], None
-        self.collecting, self.releasing = True, False
+        self.table = ObjectTable(TRUSTED_FIRST_NUMBER)
+        self.transcript = []
+        self._checkpoint = None
+        self.collecting = True
+        self.releasing = False
         self.calls.restart({})
         self.interpreter_state.begin(seed)
         self.supervisor.start()
         self.supervisor.allow(allowance)
         reply = unpack(self.exchange(pack({"op": "reset", "args": [seed]})))
-        self.interpreter_state.shares_random = reply["args"] == [True]
-        self._overlap.offered = "lanes" in reply
-        self._offers_identity, self.eager = "identity" in reply, "eager" in reply
+        self.interpreter_state.program_needs.random_numbers = reply["args"] == [True]
+        self._concurrent_calls.offered = "lanes" in reply
+        self._offers_identity = "identity" in reply
+        self.eager = "eager" in reply
         self.encoder = Encoder
 
     def end_collection(self) -> None:
+        """Turn on the features that the collected tests need, and save the checkpoint."""
         with self.files.unguarded():
             scan = SuiteScan(self._origin)
         self.files.show_program(scan.files_looked_for(self.files.program))
@@ -115,7 +139,7 @@ class Bridge(Peer):
             vars(sys.modules[name]).setdefault("issubclass", is_subclass)
         try:
             for cls in list(self.table.objects.values()):
-                self._learn_members(cls)
+                self._cache_members(cls)
             if self._offers_identity and scan.compares_identity():
                 self.encoder = IdentityEncoder
                 self.request("identity")
@@ -127,19 +151,21 @@ class Bridge(Peer):
             if self.traceback_of(error) is None:
                 raise
             self.abort(Fault("crashed", GARBLED))
-        self.collecting, self.releasing = False, True
+        self.collecting = False
+        self.releasing = True
         self._checkpoint = _Checkpoint(
             self.table.copy(), self.interpreter_state.told(), self.calls.makers
         )
         self.calls.restart(self._checkpoint.makers)
 
-    def _learn_members(self, cls: Any) -> None:
-        if type(cls) is IterableProxyClass and cls._shape_.metaclass is EnumMeta:
+    def _cache_members(self, cls: Any) -> None:
+        """If `cls` is an enumeration, fetch its members once for all tests."""
+        if type(cls) is IterableProxyClass and cls._descriptor_.metaclass is EnumMeta:
             with suppress(Exception):
                 members = dict(self.request("members", cls))
                 for name, member in members.items():
                     self.calls.end(self.calls.begin("get", cls, name, ()), member)
-                cls._shape_.members = members
+                cls._descriptor_.members = members
 
     def reset(self, allowance: CpuAllowance) -> bool:
         """Bring both sides to where the collection ended. False if the child answers otherwise."""
@@ -150,13 +176,14 @@ class Bridge(Peer):
         self.interpreter_state.restore(checkpoint.interpreter_state)
         self.calls.restart(checkpoint.makers)
         # What an earlier test did to a used child is not held against this one.
-        for _ in range(1 + self.supervisor.alive):
+        attempts = 2 if self.supervisor.alive else 1
+        for _ in range(attempts):
             self.table = checkpoint.table.copy()
             self.supervisor.start()
             self.supervisor.allow(allowance)
             try:
                 if self.supervisor.replay(self.transcript):
-                    self._refill()
+                    self._restore_shared_objects()
                     return True
             except BaseException as error:  # a key's `__hash__` may raise anything
                 if not isinstance(error, Fault) and self.traceback_of(error) is None:
@@ -164,16 +191,18 @@ class Bridge(Peer):
                 self.begin_test()
         return False
 
-    def _refill(self) -> None:
-        arrays.restore(self.table)
+    def _restore_shared_objects(self) -> None:
+        """Give each synchronised object the contents that the table has for it."""
+        for number, state in self.table.states.items():
+            state.adapter.restore(self.table.objects[number], state)
         with self.quietly():
-            for number, (base, seen) in list(self.table.links.items()):
-                links.refill(self.table.objects[number], base, seen)
-                seen[:] = links.contents(self.table.objects[number], base)
+            for number, (base, known) in list(self.table.synced.items()):
+                containers.refill(self.table.objects[number], base, known)
+                known[:] = containers.contents(self.table.objects[number], base)
 
     @contextmanager
     def quietly(self) -> Iterator[None]:
-        """For putting containers back, which asks the child for hashes but must tell it nothing."""
+        """Send no changes for a while. Refilling a container asks the child for hashes."""
         self.quiet += 1
         try:
             yield
@@ -186,17 +215,17 @@ class Bridge(Peer):
         self.requests = self.callbacks = self.borrowed_frames = self.quiet = 0
         self._tracebacks.clear()
         self.texts.clear()
-        self._definitions.keep_only(self._checkpoint.table.numbers if self._checkpoint else {})
+        self._callback_encoder.keep_only(self._checkpoint.table.numbers if self._checkpoint else {})
         self.events.restart()
         self.attribute_guard.tasks.forget()
         self.attribute_guard.denied.clear()
         self.attribute_guard.set_by_child.clear()
 
     def end_test(self) -> None:
-        """Threads that the test left running must not talk to the next test's child."""
-        self._stragglers = {*live_threads()} - {current_thread()}
+        """Note the threads that the test left running, which must not talk to the next child."""
+        self._leftover_threads = {*live_threads()} - {current_thread()}
         # One of them may be in the middle of a request.
-        if self._stragglers and self.lock.acquire(timeout=10):
+        if self._leftover_threads and self.lock.acquire(timeout=10):
             self.lock.release()
 
     @property
@@ -216,7 +245,7 @@ class Bridge(Peer):
         self.refuse(self._dead)
 
     def traceback_of(self, error: BaseException) -> tuple[Frame, ...] | None:
-        """The submission's own frames, if the exception came from there."""
+        """Return the submission's own frames, or None if the exception did not come from there."""
         return self._tracebacks[id(error)][1] if id(error) in self._tracebacks else None
 
     # The conversation.
@@ -239,9 +268,9 @@ class Bridge(Peer):
 
     def write(self, op: str, arguments: Sequence[Any], extras: Message | None = None) -> bytes:
         if (
-            self._stragglers
+            self._leftover_threads
             and op not in ("return", "raise")
-            and current_thread() in self._stragglers
+            and current_thread() in self._leftover_threads
         ):
             raise SystemExit  # which ends a thread in silence
         if self._dead:
@@ -249,55 +278,37 @@ class Bridge(Peer):
         return Peer.write(self, op, arguments, extras)
 
     def break_off(self, error: BaseException) -> NoReturn:
-        if isinstance(error, MemoryError) or (
-            type(error) is WireError and error.args[0] == "memory"
-        ):
-            message = (
-                f"Your code used more than {self.supervisor.workdir.memory_mb} MB of memory. "
-                "Look for a loop that keeps adding to something."
-            )
-        elif type(error) is WireError:
-            message = f"The test could not go on, because {error}."
-        elif type(error) is RecursionError:
-            message = "The test could not go on, because its recursion went too deep."
-        elif id(error) in self._tracebacks:
-            message = (
-                "A set or dictionary could not pass to the test, because `__hash__` or `__eq__` "
-                f"of something in it raised {type(error).__name__}."
-            )
-        else:
+        memory_mb = self.supervisor.workdir.memory_mb
+        message = break_off_message(error, memory_mb, from_submission=id(error) in self._tracebacks)
+        if message is None:
             message = GARBLED
             self.attribute_guard.denied.append(f"A value could not cross: {error!r:.200}")
         self.abort(Fault("crashed", message))
 
     def perform(self, op: str, arguments: list[Any]) -> Any:
+        """Read input for the child, or let it use an object that the test has passed."""
         self.callbacks += 1
         if op == "read":
-            by_line, size, *as_bytes = arguments
-            stream = sys.stdin.buffer if as_bytes else sys.stdin
-            return stream.readline(*[size + 0] * (size >= 0)) if by_line else stream.read(size)
-        if op == "await":
-            arguments[0] = self.table.objects[arguments[0]]
-        elif op == "operate":
-            arguments[:2] = arguments[1::-1]
-        target, *rest = arguments
-        if self.table.numbers.get(id(target), 0) % 2 == 0:
+            return _read_input(*arguments)
+        if op == "operate":
+            operation, target, *operands = arguments
+            rest = [operation, *operands]
+        else:
+            target, *rest = arguments
+        if op == "await":  # it names the awaitable by its number
+            target = self.table.objects[target]
+        number = self.table.numbers.get(id(target))
+        if number is None or not self.table.is_own(number):
             raise TypeError("the test did not pass this object")
         return self.attribute_guard.perform(op, target, rest)
 
     def raised(self, error: BaseException, message: Message) -> BaseException:
-        frames = message.get("frames")
-        own = tuple(
-            Frame(each[0], each[1], each[2][:100])
-            for each in (frames[-_FRAMES:] if type(frames) is list else ())
-            if type(each) is list
-            and list(map(type, each)) == [str, int, str]
-            and each[0] in self.files.program
-            and 0 < each[1] < 1 << 31
-        )
-        if len(self._tracebacks) > 20:
-            del self._tracebacks[next(iter(self._tracebacks))]
-        self._tracebacks[id(error)] = (error, own)
+        frames = submission_frames(message.get("frames"), self.files.program)
+        if len(self._tracebacks) > _TRACEBACKS_KEPT:
+            oldest = next(iter(self._tracebacks))
+            del self._tracebacks[oldest]
+        # Keeping the exception alive keeps its `id` from being reused.
+        self._tracebacks[id(error)] = (error, frames)
         return error
 
     def add_extras(self, message: Message, encoder: Encoder) -> None:
@@ -307,10 +318,7 @@ class Bridge(Peer):
             message["surroundings"] = changes
 
     def receive_extras(self, message: Message) -> None:
-        if "random" in message:
-            self.interpreter_state.chance.follow(message["random"])
-        if "numpy-random" in message:
-            self.interpreter_state.numpy_random.follow(message["numpy-random"])
+        self.interpreter_state.follow_child(message)
         if "events" in message:
             self.events.deliver(message["events"], self.decoder.value)
 
@@ -334,12 +342,13 @@ class Bridge(Peer):
         if len(arguments) == 1 and type(arguments[0]) is type:
             with self.files.unguarded():
                 parts = decorated_class(self._origin, arguments[0])
-            arguments = [self.subclass(*parts, {})] if parts else arguments
+            if parts:
+                arguments = [self.subclass(*parts, {})]
         keywords = tuple(keys)
         if keywords:
             arguments = (*arguments, *keys.values())
         step = self.calls.begin("call", target, name, arguments, keywords)
-        result = self._overlap.request("call", target, name, keywords or None, *arguments)
+        result = self._concurrent_calls.request("call", target, name, keywords or None, *arguments)
         self.calls.end(step, result)
         return result
 
@@ -347,16 +356,17 @@ class Bridge(Peer):
         return self.comparison_guard.operate(operation, target, arguments)
 
     def _operate(self, operation: str, target: Any, *arguments: Any) -> Any:
+        """Send an operation that the comparison guard has allowed, and log it."""
         if self.quiet or (operation == "hash" and not self._asked_by_name()):
             return self.request("operate", operation, target, *arguments)
         step = self.calls.begin("operate", target, operation, arguments)
-        result = self._overlap.request("operate", operation, target, *arguments)
+        result = self._concurrent_calls.request("operate", operation, target, *arguments)
         self.calls.end(step, result)
         return result
 
     def _asked_by_name(self) -> bool:
         """Whether the test wrote `hash(...)`, rather than put the object in a set."""
-        return "hash" in sys._getframe(5).f_code.co_names
+        return "hash" in sys._getframe(_FRAMES_TO_THE_TEST).f_code.co_names
 
     def _refuse_comparison(self, fault: Fault) -> Any:
         # Keys that collide while a dictionary is being filled are not the test's comparison.
@@ -371,15 +381,15 @@ class Bridge(Peer):
         return size
 
     def reduce(self, target: Any) -> Any:
-        """Only the child ever unpickles what the child has pickled."""
+        """Pickle a proxy. Only the child ever unpickles what the child has pickled."""
         global _unpickler
-        _unpickler = lambda data: self.request("call", pickle.loads, None, None, data)  # noqa: E731
+        _unpickler = partial(self.request, "call", pickle.loads, None, None)
         return _unpickle, (self.request("call", pickle.dumps, None, None, target),)
 
     def subclass(
         self, name: str, bases: tuple[type, ...], body: dict[str, Any], keys: dict[str, Any]
     ) -> Any:
-        """A test's own subclass lives in the child, and its methods call back."""
+        """Make a test's own subclass in the child. Its methods call back to this side."""
         remote, pairs = flatten_class(self._origin, bases, body)
         if any(base.__module__ == "unittest.case" for base in remote):
             self.refuse(
@@ -388,10 +398,10 @@ class Bridge(Peer):
                     "Make an instance in `setUp` instead.",
                 )
             )
-        heir = self.request("subclass", name, remote, pairs, tuple(keys.items()))
+        subclass = self.request("subclass", name, remote, pairs, tuple(keys.items()))
         if "__classcell__" in body:
-            body["__classcell__"].cell_contents = heir
-        return heir
+            body["__classcell__"].cell_contents = subclass
+        return subclass
 
     # Values.
 
@@ -399,7 +409,7 @@ class Bridge(Peer):
         self.calls.note_change()
 
     def outgoing_text(self, text: str) -> str:
-        if len(text) < 1000 and len(self.texts) < 10_000:
+        if len(text) < _MAX_TEXT_LENGTH and len(self.texts) < _MAX_TEXTS:
             self.texts[text] = text
         return self.files.lend(text)
 
@@ -410,7 +420,7 @@ class Bridge(Peer):
         if kind is Placeholder or kind is ModuleProxy:
             value.__grader_use__()
             self.stale(value)
-        return self._definitions.encode(encoder, value)
+        return self._callback_encoder.encode(encoder, value)
 
     def decode_own(self, tag: str, parts: list[Any]) -> Any:
         target, name = self.decoder.values(parts)
@@ -430,13 +440,23 @@ class Bridge(Peer):
         return super().library_class(module, name)
 
     def may_hold(self, kind: type) -> bool:
-        return names.is_inert(kind) or id(kind) in self.table.described
+        return known_types.is_harmless(kind) or id(kind) in self.table.described
 
     def admit(self, kind: type) -> type:
-        steers = issubclass(kind, BaseException) and not issubclass(kind, Exception)
-        if steers and kind not in (SystemExit, BaseException):
+        stops_pytest = issubclass(kind, BaseException) and not issubclass(kind, Exception)
+        if stops_pytest and kind not in (SystemExit, BaseException):
             return type(kind.__name__, (Escaped,), {})
         return kind
+
+
+def _read_input(by_line: Any, size: Any, *as_bytes: Any) -> Any:
+    """Read from whatever the test has put in `sys.stdin`."""
+    stream = sys.stdin.buffer if as_bytes else sys.stdin
+    if not by_line:
+        return stream.read(size)
+    if size >= 0:
+        return stream.readline(require_int(size))
+    return stream.readline()  # a test's fake may take no size
 
 
 def _seeking_fixtures() -> bool:

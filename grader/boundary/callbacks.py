@@ -1,4 +1,8 @@
-"""A test's own functions and classes, taken apart so that the child can rebuild them."""
+"""Describe a test's own functions and classes, so that the child can build stand-ins for them.
+
+Their code never leaves the test process: a stand-in calls back. The other end is
+`languages/python/child/callbacks.py`.
+"""
 
 from __future__ import annotations
 
@@ -15,7 +19,7 @@ from typing import TYPE_CHECKING, Any
 from grader.boundary.code_origin import CodeOrigin
 from grader.boundary.guards.attributes import ROUTINES
 from grader.unpatched import OWN_BUILTINS
-from grader.wire import known_types as names
+from grader.wire import known_types
 from grader.wire.proxies import ProxyClass
 from grader.wire.type_hints import split_hint
 
@@ -29,16 +33,22 @@ _parse = lru_cache(maxsize=8)(ast.parse)
 _MACHINERY = ("__classcell__", "__classdictcell__", "__dict__", "__weakref__", "__orig_bases__")
 
 
-class Callbacks:
+class CallbackEncoder:
+    """Encodes the test's functions, descriptors and loggers, and the functions of libraries.
+
+    It remembers the bound methods that it has sent, so that the child gets the same one each time.
+    """
+
     def __init__(self, bridge: Bridge) -> None:
         self._bridge = bridge
         self._methods: dict[Any, Any] = {}
 
     def keep_only(self, ids: Container[int]) -> None:
+        """Forget every bound method whose `id` is not among these."""
         self._methods = {key: each for key, each in self._methods.items() if id(each) in ids}
 
     def encode(self, encoder: Encoder, value: Any) -> Any:
-        """The form of a value of which the child makes its own, or None."""
+        """Return the form of a value of which the child makes its own version, or None."""
         kind = type(value)
         if place := self._bridge.attribute_guard.library_name(value):
             return encoder.define("name", value, *place)
@@ -48,8 +58,6 @@ class Callbacks:
             return ["property", *encoder.values([value.fget, value.fset, value.fdel])]
         if kind is staticmethod or kind is classmethod:
             return [kind.__name__, encoder.value(value.__func__)]
-        if kind.__module__ == "sqlite3" and hasattr(kind, "__grader_move__"):
-            return value.__grader_move__(encoder)
         if kind.__module__ == "logging" and kind.__name__ in ("Logger", "RootLogger"):
             return encoder.define("logger", value, value.name if value.parent else None)
         return None
@@ -62,14 +70,14 @@ class Callbacks:
             value = self._methods.setdefault(key, value)
             if number := self._bridge.table.numbers.get(id(value)):
                 return [number]
-        about = _describe_function(value)
+        description = _describe_function(value)
         if type(value) is types.FunctionType and (hints := _plain_hints(value)):
-            about["hints"] = {name: encoder.value(hint) for name, hint in hints.items()}
-        return encoder.define("function", value, about)
+            description["hints"] = {name: encoder.value(hint) for name, hint in hints.items()}
+        return encoder.define("function", value, description)
 
 
 def _plain_hints(function: Any) -> dict[str, Any]:
-    """The annotations that pass the child nothing of the test's."""
+    """Return those annotations of a function that give the child none of the test's objects."""
     try:
         return {name: hint for name, hint in function.__annotations__.items() if _is_plain(hint)}
     except NameError:  # since Python 3.14 they are evaluated only now
@@ -80,16 +88,16 @@ def _is_plain(hint: Any) -> bool:
     if parts := split_hint(hint):
         return all(map(_is_plain, parts))
     return (
-        id(hint) in names.TYPE_NAMES
-        or id(hint) in names.CONSTANT_NAMES
+        id(hint) in known_types.TYPE_NAMES
+        or id(hint) in known_types.CONSTANT_NAMES
         or type(hint) in (type(None), str)
         or issubclass(type(hint), ProxyClass)
     )
 
 
 def _describe_function(function: Any) -> dict[str, Any]:
-    """Its names and parameters. Default values stay here: they may be expected answers."""
-    about: dict[str, Any] = {
+    """Return a function's names and parameters. Defaults stay here: they may be the answers."""
+    description: dict[str, Any] = {
         "__name__": function.__name__,
         "__qualname__": function.__qualname__,
         "__module__": str(getattr(function, "__module__", "")),
@@ -98,47 +106,67 @@ def _describe_function(function: Any) -> dict[str, Any]:
     }
     if type(getattr(function, "__func__", function)) is types.FunctionType:
         listed = inspect.signature(function, follow_wrapped=False).parameters.values()
-        about["parameters"] = [[p.name, p.kind + 0, p.default is not p.empty] for p in listed]
-    return about
+        description["parameters"] = [
+            [p.name, int(p.kind), p.default is not p.empty] for p in listed
+        ]
+    return description
 
 
 def decorated_class(origin: CodeOrigin, cls: type) -> tuple[str, tuple[()], dict[str, Any]] | None:
-    """The name, bases and body of a class that is being passed to its one decorator.
+    """If a test's new class is being passed to its only decorator, return its name, bases and body.
 
     Nothing else holds it yet. So it can be made in the child, where a decorator may change it.
     """
-    frames = (frame for frame, _ in walk_stack(sys._getframe()))
-    frame = next((each for each in frames if origin.has_file(each.f_code.co_filename)), None)
+    frame = _nearest_test_frame(origin)
     if frame is None or cls.__bases__ != (object,) or not origin.has_module(cls.__module__):
         return None
-    if not any(
-        isinstance(node, ast.ClassDef)
-        and (node.name, len(node.decorator_list)) == (cls.__name__, 1)
-        and node.decorator_list[0].lineno <= frame.f_lineno <= node.lineno
-        for node in ast.walk(_parse("".join(linecache.getlines(frame.f_code.co_filename))))
-    ):
+    if not _is_decorating(frame, cls.__name__):
         return None
     slot = types.MemberDescriptorType
-    body = {name: each for name, each in vars(cls).items() if type(each) is not slot}
+    body = {name: member for name, member in vars(cls).items() if type(member) is not slot}
     body["__qualname__"] = cls.__qualname__
-    for function in [each for each in body.values() if type(each) is types.FunctionType]:
-        cells = dict(zip(function.__code__.co_freevars, function.__closure__ or (), strict=True))
-        if "__class__" in cells and cells["__class__"].cell_contents is cls:
-            body["__classcell__"] = cells["__class__"]
+    for member in list(body.values()):
+        if type(member) is types.FunctionType:
+            cells = dict(zip(member.__code__.co_freevars, member.__closure__ or (), strict=True))
+            if "__class__" in cells and cells["__class__"].cell_contents is cls:
+                body["__classcell__"] = cells["__class__"]  # what `super()` reads
     return cls.__name__, (), body
+
+
+def _nearest_test_frame(origin: CodeOrigin) -> types.FrameType | None:
+    for frame, _ in walk_stack(sys._getframe()):
+        if origin.has_file(frame.f_code.co_filename):
+            return frame
+    return None
+
+
+def _is_decorating(frame: types.FrameType, class_name: str) -> bool:
+    """Whether a frame is at the head of a `class` statement of this name with one decorator."""
+    tree = _parse("".join(linecache.getlines(frame.f_code.co_filename)))
+    for node in ast.walk(tree):
+        if (
+            isinstance(node, ast.ClassDef)
+            and node.name == class_name
+            and len(node.decorator_list) == 1
+            and node.decorator_list[0].lineno <= frame.f_lineno <= node.lineno
+        ):
+            return True
+    return False
 
 
 def flatten_class(
     origin: CodeOrigin, bases: tuple[type, ...], body: dict[str, Any]
 ) -> tuple[tuple[type, ...], tuple[tuple[str, Any], ...]]:
-    """The bases that the child has too, and the members, with those of the test's own mixins."""
+    """Return the bases that the child has too, and the members, including those of test mixins."""
     members: dict[str, Any] = {}
     shared = []
     for base in reversed(bases):
         if issubclass(type(base), ProxyClass) or not origin.has_module(base.__module__):
             shared.append(base)
             continue
-        for mixin in base.__mro__[-2::-1]:
+        for mixin in reversed(base.__mro__[:-1]):
             members |= vars(mixin)
     members |= body
-    return tuple(shared[::-1]), tuple(pair for pair in members.items() if pair[0] not in _MACHINERY)
+    for name in _MACHINERY:
+        members.pop(name, None)
+    return tuple(reversed(shared)), tuple(members.items())

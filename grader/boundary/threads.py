@@ -1,7 +1,7 @@
-"""Calls from a test's threads overlap in the child, so that a missing lock shows as it would.
+"""Let the calls of a test's threads overlap in the child, so that a missing lock shows as it would.
 
-There is one conversation. So such a call is only begun, in one of the child's *lanes*, and its
-result is asked for until it has come.
+There is only one conversation, and an ordinary call holds it until it returns. So a call from a
+test's extra thread is only begun, in one of the child's worker threads, and then polled for.
 """
 
 from _thread import allocate_lock, get_ident
@@ -15,19 +15,25 @@ from grader.wire.peer import Peer
 
 __builtins__ = OWN_BUILTINS
 
-_LANES = 24
-_MOMENT = 0.001
+_WORKER_THREADS = 24
+_SHORTEST_WAIT = 0.001
+_LONGEST_WAIT = 0.1
 
 
 class ConcurrentCalls:
+    """Sends the main thread's requests directly, and those of other threads to a worker thread.
+
+    A thread keeps the worker that it was first given. A worker's lock allows one call at a time.
+    """
+
     def __init__(self, peer: Peer) -> None:
         self.offered = False
-        """Whether the child has lanes."""
+        """Whether the child has worker threads."""
         self._peer = peer
         self._main = get_ident()
-        self._locks = [allocate_lock() for _ in range(_LANES)]
-        self._lanes = cycle(enumerate(self._locks))
-        self._own = local()
+        self._locks = [allocate_lock() for _ in range(_WORKER_THREADS)]
+        self._workers = cycle(enumerate(self._locks))
+        self._this_thread = local()
 
     def request(self, *request: Any) -> Any:
         peer = self._peer
@@ -38,15 +44,17 @@ class ConcurrentCalls:
             or peer.lock._is_owned()  # type: ignore[attr-defined]  # inside a callback
         ):
             return peer.request(*request)
-        if not hasattr(self._own, "lane"):
-            self._own.lane = next(self._lanes)
-        number, lock = self._own.lane
+        if not hasattr(self._this_thread, "worker"):
+            self._this_thread.worker = next(self._workers)
+        number, lock = self._this_thread.worker
         with lock:
             peer.request("begin", number, *request)
-            patience = _MOMENT
-            while not (done := peer.request("collect", number, patience)):
-                sleep(_MOMENT / 10)  # another thread's turn
+            wait = _SHORTEST_WAIT
+            while True:
+                done = peer.request("collect", number, wait)
+                if done:
+                    return done[0]
+                sleep(_SHORTEST_WAIT / 10)  # another thread's turn
                 # The supervisor counts only a longer wait against the limit on sleeping.
                 alone = sum(each.locked() for each in self._locks) == 1
-                patience = min(2 * patience, 0.1) if alone else _MOMENT
-        return done[0]
+                wait = min(2 * wait, _LONGEST_WAIT) if alone else _SHORTEST_WAIT

@@ -1,6 +1,8 @@
-"""Mutable containers exist on both sides. Here their changes are found and applied.
+"""Find and apply the changes to a mutable container, of which each side has a copy.
 
-Only the builtin base's own methods are used, so a subclass's overrides never run.
+A container's *base* is the builtin type that holds its contents. Only the base's own methods are
+used here, so a subclass's overrides never run. Items are compared by identity, because `==` could
+run the submission's code.
 """
 
 import ctypes
@@ -18,20 +20,28 @@ __builtins__ = OWN_BUILTINS
 _BASES = (list, OrderedDict, dict, set, deque, bytearray)
 _WORD = ctypes.sizeof(ctypes.c_void_p)
 _SHORT = 48
+"""Up to this many items, a loop is quicker than a call of `memcmp`."""
 
 
 def base_of(kind: type) -> Any:
-    """The container type that holds the contents of a `kind`, or None."""
-    return next((base for base in _BASES if issubclass(kind, base)), None)
+    """Return the builtin container that `kind` is or extends, or None."""
+    for base in _BASES:
+        if issubclass(kind, base):
+            return base
+    return None
 
 
 def contents(container: Any, base: Any) -> list[Any]:
-    """The items, with keys and values alternating. An exact list is its own contents."""
+    """Return the items as a list, in which a dictionary's keys and values alternate.
+
+    A plain list is returned itself, and not copied.
+    """
     if type(container) is list:
         return container
     if base is dict or base is OrderedDict:
         flat: list[Any] = [None, None] * dict.__len__(container)
-        flat[::2], flat[1::2] = dict.keys(container), dict.values(container)
+        flat[::2] = dict.keys(container)
+        flat[1::2] = dict.values(container)
         if base is OrderedDict:
             values = dict(zip(map(id, flat[::2]), flat[1::2], strict=True))
             flat[::2] = keys = _ordered_keys(container, values)
@@ -41,9 +51,11 @@ def contents(container: Any, base: Any) -> list[Any]:
 
 
 def _ordered_keys(container: Any, by_id: dict[int, Any]) -> list[Any]:
-    """Iterating would hash each key, and so ask the other side in the middle of a message.
+    """Return the keys of an `OrderedDict` in their order, without hashing them.
 
-    The collector lists the keys in their order, and then each entry's value and key.
+    Iterating would hash each key, and a proxy would then ask the other side in the middle of a
+    message. The garbage collector lists the keys in their order, and then each entry's value and
+    key.
     """
     if not all(type(key) is str for key in dict.keys(container)):
         keys = get_referents(container)[-3 * len(by_id) : -2 * len(by_id)]
@@ -69,10 +81,12 @@ _pointer_at = ctypes.c_void_p.from_address
 _ITEMS_OFFSET = list.__basicsize__ - 2 * _WORD
 
 
-def _same_run(one: list[Any], start: int, other: list[Any], other_start: int, count: int) -> bool:
-    """Whether two stretches hold the very same objects. `==` would run foreign code.
+def _same_stretch(
+    one: list[Any], start: int, other: list[Any], other_start: int, count: int
+) -> bool:
+    """Whether two stretches of `count` items hold the very same objects.
 
-    Every linked container is compared at every message, so long ones are compared as memory.
+    Every synchronised container is compared at every message, so long ones are compared as memory.
     """
     if count <= _SHORT or _memcmp is None:
         return all(map(is_, one[start : start + count], other[other_start : other_start + count]))
@@ -84,25 +98,31 @@ def _same_run(one: list[Any], start: int, other: list[Any], other_start: int, co
 
 
 def same(old: list[Any], new: list[Any]) -> bool:
+    """Whether two lists hold the very same objects in the same order."""
     size = len(old)
     if size != len(new):
         return False
-    return all(map(is_, old, new)) if size <= _SHORT else _same_run(old, 0, new, 0, size)
+    if size <= _SHORT:
+        return all(map(is_, old, new))
+    return _same_stretch(old, 0, new, 0, size)
 
 
-def outline(containers: list[Any]) -> tuple[list[int], list[Any]]:
-    """The sizes and the items of exact lists, sets and dictionaries, found without a loop here."""
+def sizes_and_items(containers: list[Any]) -> tuple[list[int], list[Any]]:
+    """Return the sizes and all the items of plain lists, sets and dictionaries, at C speed."""
     keys = chain.from_iterable(filter(dict.__instancecheck__, containers))
     return [*map(len, containers)], [*get_referents(*containers), *keys]
 
 
-def _shared(old: list[Any], new: list[Any], most: int, *, from_end: bool) -> int:
-    """How many items, up to `most`, the lists share at one end."""
-    low, high = 0, most
-    probe = most
+def _shared_length(old: list[Any], new: list[Any], most: int, *, from_end: bool) -> int:
+    """Find by binary search how many items, up to `most`, the lists share at one end."""
+    low = 0
+    high = probe = most
     while low < high:
-        starts = (len(old) - probe, len(new) - probe) if from_end else (low, low)
-        if _same_run(old, starts[0], new, starts[1], probe - low):
+        if from_end:
+            matches = _same_stretch(old, len(old) - probe, new, len(new) - probe, probe - low)
+        else:
+            matches = _same_stretch(old, low, new, low, probe - low)
+        if matches:
             low = probe
         else:
             high = probe - 1
@@ -111,24 +131,33 @@ def _shared(old: list[Any], new: list[Any], most: int, *, from_end: bool) -> int
 
 
 def difference(old: list[Any], new: list[Any], base: Any) -> tuple[Any, list[Any]]:
-    """What leaves and what arrives. Leaving is `(start, stop)` in a sequence, else some keys."""
+    """Compare two results of `contents`, and return what leaves and what arrives.
+
+    What leaves a sequence is a range `(start, stop)`. What leaves anything else is a list of keys.
+    """
     shorter = min(len(old), len(new))
-    head = _shared(old, new, shorter, from_end=False)
-    tail = _shared(old, new, shorter - head, from_end=True)
-    if base is dict or base is OrderedDict:
-        head, tail = head & ~1, tail & ~1
-        gone, come = old[head : len(old) - tail], new[head : len(new) - tail]
-        if same(gone[::2], come[::2]):
-            return [], come
-        if come:  # a key can only be added at the end, so all after it are added again
-            gone, come = old[head:], new[head:]
-        return gone[::2], come
-    come = new[head : len(new) - tail]
-    if base is not set:
-        return (head, len(old) - tail), come
-    gone = old[head : len(old) - tail]
-    before, after = set(map(id, gone)), set(map(id, come))
-    return [x for x in gone if id(x) not in after], [x for x in come if id(x) not in before]
+    head = _shared_length(old, new, shorter, from_end=False)
+    tail = _shared_length(old, new, shorter - head, from_end=True)
+    is_mapping = base is dict or base is OrderedDict
+    if is_mapping:  # a key must not be parted from its value
+        head -= head % 2
+        tail -= tail % 2
+    added = new[head : len(new) - tail]
+    if not is_mapping and base is not set:
+        return (head, len(old) - tail), added
+    removed = old[head : len(old) - tail]
+    if base is set:
+        return _without(removed, added), _without(added, removed)
+    if same(removed[::2], added[::2]):  # only values have changed
+        return [], added
+    if added:  # a key can only be added at the end, so all after it are added again
+        return old[head::2], new[head:]
+    return removed[::2], added
+
+
+def _without(items: list[Any], others: list[Any]) -> list[Any]:
+    excluded = set(map(id, others))
+    return [item for item in items if id(item) not in excluded]
 
 
 def apply(container: Any, base: Any, leaving: Any, arriving: list[Any]) -> None:

@@ -1,7 +1,8 @@
-"""Awaiting the other side's coroutine. Each side has its own event loop, and they take turns.
+"""Awaiting a coroutine of the other side. Each side has its own event loop, and they take turns.
 
-The coroutine becomes a task where it was made, and is asked after until it has ended. So several
-overlap, and a timeout cancels one, as in a single loop. Importing `asyncio` is slow, and put off.
+The coroutine becomes a task on the side that made it, and the other side polls until it has ended.
+So several can overlap, and a timeout cancels one, as in a single loop. `asyncio` is slow to
+import, so it is imported only when needed.
 """
 
 from collections.abc import Callable
@@ -11,30 +12,33 @@ from grader.unpatched import OWN_BUILTINS
 
 __builtins__ = OWN_BUILTINS
 
-_MOMENT = 0.001
-_LONGEST = 0.02
+_SHORTEST_WAIT = 0.001
+_LONGEST_WAIT = 0.02
 
 
 async def await_remote(request: Callable[..., Any], number: int) -> Any:
+    """Stand in for the other side's awaitable of this number, and return its result."""
     import asyncio
 
     try:
         loop = asyncio.get_running_loop()
     except RuntimeError:  # it is driven by hand, with `send`
         loop = None
-    patience = 0.0  # so that all the tasks of a `gather` are there before any of them runs
-    while not (done := request("await", number, patience)):
+    wait = 0.0  # so that all the tasks of a `gather` are there before any of them runs
+    while True:
+        done = request("await", number, wait)
+        if done:
+            return done[0]
         if loop:
             pause = loop.create_future()
-            timer = loop.call_later(patience and _MOMENT, _wake, pause)
+            timer = loop.call_later(min(wait, _SHORTEST_WAIT), _wake, pause)
             try:
                 await pause
             except asyncio.CancelledError:
                 timer.cancel()
                 request("await", number, None)
                 raise
-        patience = min(2 * patience, _LONGEST) or _MOMENT
-    return done[0]
+        wait = min(2 * wait, _LONGEST_WAIT) or _SHORTEST_WAIT
 
 
 def _wake(pause: Any) -> None:
@@ -47,11 +51,14 @@ class Tasks:
 
     def __init__(self) -> None:
         self.loop: Any = None
-        """For when none is running."""
+        """Our own event loop, which is made if a task is polled while none is running."""
         self._tasks: dict[Any, Any] = {}
 
     def poll(self, awaitable: Any, seconds: float | None) -> tuple[Any, ...]:
-        """The result alone in a tuple, or nothing if it has not come. No `seconds` cancels."""
+        """Let an awaitable run for a while, or cancel it if `seconds` is None.
+
+        Return its result alone in a tuple, or an empty tuple if it has not ended.
+        """
         import asyncio
 
         try:
@@ -64,7 +71,7 @@ class Tasks:
         if seconds is None:
             task.cancel()
         if seconds != 0 and not loop.is_running():
-            loop.run_until_complete(asyncio.wait([task], timeout=min(seconds or 1, _LONGEST)))
+            loop.run_until_complete(asyncio.wait([task], timeout=min(seconds or 1, _LONGEST_WAIT)))
         if seconds is None or not task.done():
             return ()
         result, error = self._tasks.pop(awaitable).result()
@@ -73,6 +80,7 @@ class Tasks:
         return (result,)
 
     def forget(self) -> None:
+        """Drop the last test's tasks and close the loop."""
         self._tasks.clear()
         if self.loop and not self.loop.is_running():
             self.loop.close()
@@ -80,7 +88,7 @@ class Tasks:
 
 
 async def _outcome(awaitable: Any) -> tuple[Any, BaseException | None]:
-    """Raised in a task, `SystemExit` would end the whole loop."""
+    """Return the result and the exception. Raised in a task, `SystemExit` would end the loop."""
     try:
         return await awaitable, None
     except BaseException as error:

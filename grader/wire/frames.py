@@ -1,4 +1,4 @@
-"""A message is a JSON object in UTF-8, after its length in four big-endian bytes."""
+"""Framing: a message is a JSON object in UTF-8, sent after its length in four big-endian bytes."""
 
 from json import JSONDecoder, encoder
 from typing import Any
@@ -25,7 +25,7 @@ class WireError(Exception):
 
 
 def pack(message: Message) -> bytes:
-    """The whole frame."""
+    """Return the frame that carries a message."""
     body = "".join(_encode(message, 0)).encode("utf-8", "surrogatepass")
     if len(body) > MAX_BYTES:
         raise WireError(TOO_LARGE)
@@ -33,7 +33,7 @@ def pack(message: Message) -> bytes:
 
 
 def frame_size(start: bytes | bytearray) -> int:
-    """The size of the frame that begins with these bytes, or more than they hold if unknown."""
+    """Return the size of the frame that starts with these bytes, or the header's if it is cut."""
     if len(start) < HEADER:
         return HEADER
     size = int.from_bytes(start[:HEADER], "big")
@@ -43,6 +43,7 @@ def frame_size(start: bytes | bytearray) -> int:
 
 
 def unpack(frame: bytes) -> Message:
+    """Return the message in a whole frame. Every message has an `op` and a list of `args`."""
     message: Message = _decode(frame[HEADER:].decode("utf-8", "surrogatepass"), 0)[0]
     if type(message["op"]) is not str or type(message["args"]) is not list:
         raise ValueError("not a message")

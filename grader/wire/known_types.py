@@ -1,4 +1,4 @@
-"""Classes and constants that both sides know by name. A name never causes an import here."""
+"""Classes and constants that both sides know by name. Looking up a name never imports anything."""
 
 import builtins
 import collections
@@ -9,7 +9,7 @@ import types
 from typing import Any
 
 from grader.unpatched import OWN_BUILTINS
-from grader.wire import scalars as atoms
+from grader.wire import scalars
 
 __builtins__ = OWN_BUILTINS
 
@@ -22,7 +22,7 @@ RECORDS = (
     *(collections.ChainMap, collections.UserDict, collections.UserList, collections.UserString),
     types.SimpleNamespace,
 )
-"""These keep all their state in `__dict__`, and cross as real instances."""
+"""These keep all their state in `__dict__`, and are sent as real instances."""
 
 _ERRORS = [
     value
@@ -52,38 +52,43 @@ CONSTANTS: dict[str, Any] = {
 CONSTANT_NAMES = {id(value): name for name, value in CONSTANTS.items()}
 
 DATACLASS_MARKS = ("__dataclass_fields__", "__dataclass_params__")
-"""Asked for one of these, a test's dataclass gives only each field's name and `init`."""
+"""When the child asks a test's dataclass for these, it gets only each field's name and `init`."""
 
 FRAMEWORKS = frozenset(
     {"unittest", "_pytest", "pytest", "pluggy", "pytest_timeout", "bdb", "doctest", "grader"}
 )
-"""Their classes steer a test run: one of unittest's exceptions ends a test as passed."""
+"""Packages whose classes control a test run. One of unittest's exceptions even passes a test."""
 
-_INERT_MODULES = frozenset({"abc", "collections.abc", "enum", "numbers"})
+_HARMLESS_MODULES = frozenset({"abc", "collections.abc", "enum", "numbers"})
 _ALIASES = {("_thread", "lock"): "LockType", ("_csv", "reader"): "Reader"}
-VIEWS = [type(view) for view in (vars(sys).keys(), vars(sys).values(), vars(sys).items())]
+"""Classes that their module holds under another name than their own."""
+VIEWS: list[type] = [type({}.keys()), type({}.values()), type({}.items())]
 _UNNAMED = {
     kind.__name__: kind
     for kind in (*vars(types).values(), *VIEWS)
     if isinstance(kind, type) and kind.__module__ == "builtins"
 }
+"""Builtin classes, such as that of generators, which the module `builtins` does not hold."""
 
 
 def loaded_class(module: str, name: str) -> type | None:
-    """The class of this name in a module that is already loaded."""
+    """Return the class of this name, if its module is already loaded and is no test framework."""
     home = sys.modules.get(module)
     if home is None or module.partition(".")[0] in FRAMEWORKS:
         return None
-    found = object.__getattribute__(home, "__dict__").get(_ALIASES.get((module, name), name))
+    namespace = object.__getattribute__(home, "__dict__")
+    found: type | None = namespace.get(_ALIASES.get((module, name), name))
     if module == "builtins":
         found = _UNNAMED.get(name, found)
-    return found if issubclass(type(found), type) and found.__module__ == module else None
+    if issubclass(type(found), type) and found.__module__ == module:
+        return found
+    return None
 
 
-def is_inert(kind: type) -> bool:
-    """Whether the class does no harm, whoever chooses what it is called with or inherited by."""
+def is_harmless(kind: type) -> bool:
+    """Whether a class is safe even if the child chooses its arguments or its subclasses."""
     return (
-        kind.__module__ in _INERT_MODULES
+        kind.__module__ in _HARMLESS_MODULES
         or (kind.__module__, kind.__name__) in (("typing", "Generic"), ("typing", "Protocol"))
-        or kind in (type, *RECORDS, *atoms.TYPES)
+        or kind in (type, *RECORDS, *scalars.TYPES)
     )

@@ -1,4 +1,4 @@
-"""The protocol's names for special methods. They are neutral, because a JVM speaks them too."""
+"""The protocol's names for special methods. They are not Python's, because Java uses them too."""
 
 ARITHMETIC = {
     "add": "add",
@@ -17,6 +17,11 @@ ARITHMETIC = {
     "xor": "xor",
 }
 ORDER = {"lt": "less", "le": "at-most", "gt": "greater", "ge": "at-least"}
+
+_SAME_NAME = (
+    "hash format bytes call next reversed contains missing invert int float complex index round "
+    "trunc floor ceil enter exit"
+).split()
 
 _NAMES = {
     "eq": "equals",
@@ -45,16 +50,10 @@ _NAMES = {
     "anext": "next-async",
     "aenter": "enter-async",
     "aexit": "exit-async",
-    **{
-        name: name
-        for name in (
-            *("hash", "format", "bytes", "call", "next", "reversed", "contains", "missing"),
-            *("invert", "int", "float", "complex", "index", "round", "trunc", "floor", "ceil"),
-            *("enter", "exit"),
-        )
-    },
+    **{name: name for name in _SAME_NAME},
 }
 
 OPERATIONS = {f"__{short}__": name for short, name in _NAMES.items()}
-"""By special method."""
+"""The protocol's name for each special method: `"__len__"` gives `"length"`."""
 METHODS = {name: method for method, name in OPERATIONS.items()}
+"""The special method for each of the protocol's names."""

@@ -1,4 +1,4 @@
-"""Annotations such as `list[int] | None` cross by value, so that a test can compare them."""
+"""Annotations such as `list[int] | None` are sent by value, so that a test can compare them."""
 
 import operator
 import typing
@@ -17,12 +17,18 @@ _FORMS = (
 )
 _TYPING = {name: getattr(typing, name) for name in _FORMS.split()}
 _NAMES = {id(form): name for name, form in _TYPING.items()}
-_SAMPLES = (*(_TYPING[name][int, str] for name in ("Dict", "Union")), _TYPING["Literal"][1])
-_KINDS = {id(type(sample)) for sample in (*_SAMPLES, _TYPING["Callable"][[], int])}
+# The classes of subscripted forms are private to `typing`, so they are taken from samples.
+_SAMPLES = (
+    _TYPING["Dict"][int, str],
+    _TYPING["Union"][int, str],
+    _TYPING["Literal"][1],
+    _TYPING["Callable"][[], int],
+)
+_KINDS = {id(type(sample)) for sample in _SAMPLES}
 
 
 def split_hint(value: Any) -> list[Any] | None:
-    """The name of the annotation's form, and then its parts. None for any other value."""
+    """Return the name of an annotation's form and then its parts, or None for any other value."""
     kind = type(value)
     if kind is GenericAlias:
         return ["alias", value.__origin__, *value.__args__]
@@ -38,6 +44,7 @@ def split_hint(value: Any) -> list[Any] | None:
 
 
 def join_hint(name: str, *parts: Any) -> Any:
+    """Rebuild the annotation that `split_hint` took apart."""
     if name == "alias":
         return GenericAlias(parts[0], parts[1:])
     if name == "either":

@@ -1,12 +1,14 @@
-"""A test's SQLite connection moves to the child when it is passed, and then acts as a proxy.
+"""The connections and cursors that tests get from `sqlite3`. This runs in the test process.
 
-So no SQL of a submission's runs in the trusted process. This is loaded only with `sqlite3`.
+Each is an ordinary one until it is passed to the submission. Then it moves to the child, and what
+stays behind acts as a proxy.
 """
 
 import _sqlite3
 from typing import Any
 
 from grader.unpatched import OWN_BUILTINS
+from grader.wire.checks import require_int
 from grader.wire.encoding import Encoder
 from grader.wire.peer import Peer
 
@@ -18,14 +20,14 @@ _peer: Peer
 
 
 def install(peer: Peer) -> None:
-    """Call this before `sqlite3` takes its names from `_sqlite3`."""
+    """Make `sqlite3.connect` return movable connections. Call this before `sqlite3` is loaded."""
     global _peer
     _peer = peer
 
     def connect(database: Any, *arguments: Any, **keys: Any) -> Any:
         return _connect(database, *arguments, **{"factory": Connection} | keys)
 
-    connect.__module__, connect.__qualname__ = "_sqlite3", "connect"  # it crosses by this name
+    connect.__module__, connect.__qualname__ = "_sqlite3", "connect"  # it is sent by this name
     vars(_sqlite3)["connect"] = connect
 
 
@@ -35,15 +37,23 @@ def _has_moved(value: Any) -> bool:
 
 
 class Movable:
+    """Forwards attribute access to the child once the connection has moved."""
+
     def __getattribute__(self, name: str) -> Any:
-        is_remote = not name.startswith("__") and _has_moved(self)
-        return _peer.get(self, name) if is_remote else _own(self, name)
+        if not name.startswith("__") and _has_moved(self):
+            return _peer.get(self, name)
+        return _own(self, name)
 
     def __setattr__(self, name: str, value: Any) -> None:
-        (_peer.assign if _has_moved(self) else object.__setattr__)(self, name, value)
+        if _has_moved(self):
+            _peer.assign(self, name, value)
+        else:
+            object.__setattr__(self, name, value)
 
 
-def _special(base: Any, method: str, operation: str) -> Any:
+def _special_method(base: Any, method: str, operation: str) -> Any:
+    """Make a special method that runs on whichever side has the connection."""
+
     def either(self: Any, *arguments: Any) -> Any:
         if _has_moved(self):
             return _peer.operate(operation, self, *arguments)
@@ -53,12 +63,15 @@ def _special(base: Any, method: str, operation: str) -> Any:
 
 
 def _on_a_new_cursor(method: str) -> Any:
+    """Make a shortcut such as `execute`. SQLite's own would not use our `Cursor`."""
     return lambda self, *arguments: getattr(self.cursor(), method)(*arguments)
 
 
 class Cursor(Movable, _sqlite3.Cursor):
+    """A cursor that follows its connection to the child."""
+
     __module__ = "sqlite3"
-    __next__ = _special(_sqlite3.Cursor, "__next__", "next")
+    __next__ = _special_method(_sqlite3.Cursor, "__next__", "next")
 
     def __grader_move__(self, encoder: Encoder) -> Any:
         parts = encoder.values([_own(self, "connection"), _own(self, "row_factory")])
@@ -66,9 +79,11 @@ class Cursor(Movable, _sqlite3.Cursor):
 
 
 class Connection(Movable, _sqlite3.Connection):
+    """A connection that can move: a file is opened again, and a database in memory is dumped."""
+
     __module__ = "sqlite3"
-    __enter__ = _special(_sqlite3.Connection, "__enter__", "enter")
-    __exit__ = _special(_sqlite3.Connection, "__exit__", "exit")
+    __enter__ = _special_method(_sqlite3.Connection, "__enter__", "enter")
+    __exit__ = _special_method(_sqlite3.Connection, "__exit__", "exit")
     execute = _on_a_new_cursor("execute")
     executemany = _on_a_new_cursor("executemany")
     executescript = _on_a_new_cursor("executescript")
@@ -83,11 +98,14 @@ class Connection(Movable, _sqlite3.Connection):
     def __grader_move__(self, encoder: Encoder) -> Any:
         settings = encoder.values([self.row_factory, self.text_factory, self.isolation_level])
         self.commit()
-        self.row_factory, self.text_factory = None, str
+        self.row_factory = None
+        self.text_factory = str
         path = self.execute("PRAGMA database_list").fetchone()[2]
-        script = [] if path else [*self.iterdump()]
-        script += [
-            "PRAGMA foreign_keys = {};".format(*self.execute("PRAGMA foreign_keys").fetchone())
-        ]
-        parts = path or ":memory:", self._detect_types + 0, "\n".join(script), *settings
-        return encoder.define("database", self, *parts)
+        script: list[str] = []
+        if not path:
+            path = ":memory:"
+            script += self.iterdump()
+        (foreign_keys,) = self.execute("PRAGMA foreign_keys").fetchone()
+        script.append(f"PRAGMA foreign_keys = {foreign_keys};")
+        detect_types = int(require_int(self._detect_types))
+        return encoder.define("database", self, path, detect_types, "\n".join(script), *settings)

@@ -83,6 +83,7 @@ def test_a_round_trip_keeps_value_type_and_sharing(value):
 
 
 def change(container, choice, number, item):
+    """Make one of four kinds of change, chosen by `choice`, to any kind of container."""
     size = len(container)
     if isinstance(container, dict):
         key = list(container)[number % size] if size else None
@@ -107,13 +108,16 @@ def change(container, choice, number, item):
 
 
 def containers(root):
-    found = {id(root): root}
-    for each in (waiting := [root]):
-        for part in each.values() if isinstance(each, dict) else each:
-            if isinstance(part, list | dict | set | deque | bytearray) and id(part) not in found:
-                found[id(part)] = part
-                waiting.append(part)
-    return waiting
+    """Every mutable container that can be reached from `root`, each once."""
+    found = [root]
+    seen = {id(root)}
+    for container in found:
+        parts = container.values() if isinstance(container, dict) else container
+        for part in parts:
+            if isinstance(part, list | dict | set | deque | bytearray) and id(part) not in seen:
+                seen.add(id(part))
+                found.append(part)
+    return found
 
 
 steps = st.tuples(
@@ -123,7 +127,7 @@ steps = st.tuples(
 
 @settings(max_examples=150)
 @given(st.lists(st.tuples(st.booleans(), st.lists(steps, max_size=4)), max_size=12))
-def test_any_changes_to_linked_containers_leave_both_sides_equal(turns):
+def test_any_changes_to_synchronised_containers_leave_both_sides_equal(turns):
     ours = [list(range(100)), dict.fromkeys(range(60), 1), OrderedDict(a=1, b=1), {1}, deque([1])]
     ours.append(bytearray(b"ab"))
     near, far, theirs = carried(ours)
@@ -170,7 +174,8 @@ def test_what_one_side_has_dropped_is_no_longer_compared():
     far.act = lambda n: [n]
     kept = [near.request("give", n) for n in range(2000)]
     assert kept == [[n] for n in range(2000)]
-    assert len(near.table.links) < 20 > len(far.table.links)
+    assert len(near.table.synced) < 20
+    assert len(far.table.synced) < 20
 
 
 def test_an_append_to_a_long_list_sends_only_itself():
@@ -183,7 +188,7 @@ def test_an_append_to_a_long_list_sends_only_itself():
     assert len(near.write("measure", [ours])) < 100
 
 
-def test_a_chain_deeper_than_any_stack_crosses():
+def test_a_chain_deeper_than_any_stack_arrives_whole():
     chain = []
     for _ in range(20_000):
         chain = [chain]

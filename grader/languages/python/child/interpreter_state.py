@@ -1,4 +1,7 @@
-"""The interpreter around the submission: set up as the test has it, and put back afterwards."""
+"""Set up the child's interpreter as the test has its own, and put it back afterwards.
+
+The other end is `boundary/interpreter_state.py`.
+"""
 
 import builtins
 import contextlib
@@ -10,15 +13,14 @@ import threading
 import warnings
 from _thread import _count as thread_count
 from collections.abc import Callable
-from importlib import import_module
 from os import chdir, environ, getcwd
-from random import seed
 from sys import setrecursionlimit
 from typing import Any
 
 from grader.unpatched import OWN_BUILTINS
-from grader.wire.libraries.numpy_values import SharedGenerator
-from grader.wire.libraries.random_state import RandomState
+from grader.wire.frames import Message
+from grader.wire.libraries.adapter import ProgramNeeds
+from grader.wire.libraries.registry import shared_states
 
 __builtins__ = OWN_BUILTINS
 
@@ -34,51 +36,73 @@ _MEMORY_GROWTH_KB = 48 << 10
 _ABSENT = object()
 
 
-def _peak_memory() -> int:
+def _peak_memory_kb() -> int:
     if sys.platform == "win32":
         return sys.getallocatedblocks() // 16
     from resource import RUSAGE_SELF, getrusage
 
-    return getrusage(RUSAGE_SELF).ru_maxrss // (1024 if sys.platform == "darwin" else 1)
+    peak = getrusage(RUSAGE_SELF).ru_maxrss
+    return peak // 1024 if sys.platform == "darwin" else peak  # macOS counts bytes
 
 
-class Surroundings:
+class ChildInterpreterState:
+    """Follows the test's changes to the interpreter, and notices those that the submission makes.
+
+    `renew` starts a collection or its replay, and `follow` applies what a message brings. After a
+    test, `is_clean` undoes the test's changes and says whether the process can be used again.
+    """
+
     def __init__(self, scratch: str, imports: set[str]) -> None:
         self._scratch = scratch
-        self._libraries = sorted(imports - _STATELESS)
+        self._stateful_imports = sorted(imports - _STATELESS)
         self._watched = [builtins]
         for name in sorted(imports & _STATELESS):
             self._watched.append(__import__(name))
-        self._pristine: list[dict[str, Any]] = []
+        self._original_modules: list[dict[str, Any]] = []
         self._environment = dict(environ) if "os" in imports else None
         self._path = [*sys.path], [*sys.meta_path]
-        self._originals: dict[tuple[int, str], tuple[Any, Any]] = {}
-        self._variables: dict[str, str | None] = {}
-        self._memory = _peak_memory()
-        self.uses_random = bool(imports - _STATELESS) or "random" in imports
-        self.chance = RandomState()
-        self.numpy_random = SharedGenerator()
-        self._may_use_numpy = not imports <= sys.stdlib_module_names
+        self._original_attributes: dict[tuple[int, str], tuple[Any, Any]] = {}
+        self._original_variables: dict[str, str | None] = {}
+        self._memory = _peak_memory_kb()
+        self._imports = imports
+        self.program_needs = ProgramNeeds()
+        self.program_needs.installed_packages = not imports <= sys.stdlib_module_names
+        self._libraries = shared_states(self.program_needs)
 
-    def renew(self, number: int) -> None:
+    def renew(self, seed: int) -> None:
+        """Enter the state that the test process expects of a new child."""
         self._undo_the_test()
         chdir(self._scratch)
         sys.argv = ["program"]
         setrecursionlimit(1000)
-        decimal.setcontext(decimal.Context())
-        self.numpy_random.known = None
         gc.enable()
-        if self.uses_random:
-            seed(number)
-            self.chance.settle()
-        self._pristine = self._pristine or [_state(module) for module in self._watched]
+        # A library that we know nothing about may draw random numbers too.
+        self.program_needs.random_numbers = (
+            bool(self._stateful_imports) or "random" in self._imports
+        )
+        for library in self._libraries:
+            library.reset_child(seed)
+        if not self._original_modules:
+            self._original_modules = list(map(_module_state, self._watched))
+
+    def save_libraries(self) -> list[Any]:
+        return [library.save_child() for library in self._libraries]
+
+    def restore_libraries(self, saved: list[Any]) -> None:
+        for library, state in zip(self._libraries, saved, strict=True):
+            library.restore_child(state)
+
+    def report_to_test(self, message: Message) -> None:
+        """Add the libraries' state that the submission has changed."""
+        for library in self._libraries:
+            library.report_to_test(message)
 
     def _undo_the_test(self) -> None:
-        for (_, name), (owner, _) in list(self._originals.items()):
+        for (_, name), (owner, _) in list(self._original_attributes.items()):
             self._unpatch(owner, name)
-        for name, value in self._variables.items():
+        for name, value in self._original_variables.items():
             _set_variable(name, value)
-        self._variables.clear()
+        self._original_variables.clear()
 
     def follow(self, changes: dict[str, Any], decode: Callable[[Any], Any]) -> None:
         """Do here what the test did to its own interpreter."""
@@ -89,16 +113,11 @@ class Surroundings:
             sys.argv = changes["arguments"]
         if "depth" in changes:
             setrecursionlimit(changes["depth"])
-        if "decimal" in changes:
-            context = decimal.getcontext()
-            context.prec, context.rounding = changes["decimal"]
-        if "numpy-random" in changes and self._may_use_numpy:
-            import_module("numpy.random")
-            self.numpy_random.follow(changes["numpy-random"])
-        if "random" in changes:
-            self.chance.follow(changes["random"])
+        # Following a later library may import it, which must not disturb an earlier one's state.
+        for library in reversed(self._libraries):
+            library.follow_test(changes)
         for name, value in changes.get("environment", {}).items():
-            self._variables.setdefault(name, environ.get(name))
+            self._original_variables.setdefault(name, environ.get(name))
             _set_variable(name, value)
         for owner, name, *value in changes.get("patches", ()):
             with contextlib.suppress(TypeError, AttributeError):  # not a thing that this side has
@@ -110,50 +129,48 @@ class Surroundings:
     def _patch(self, owner: Any, name: str, value: Any) -> None:
         original = vars(owner).get(name, _ABSENT)
         setattr(owner, name, value)
-        self._originals.setdefault((id(owner), name), (owner, original))
+        self._original_attributes.setdefault((id(owner), name), (owner, original))
 
     def _unpatch(self, owner: Any, name: str) -> None:
-        if (id(owner), name) in self._originals:
-            _, original = self._originals.pop((id(owner), name))
+        if (id(owner), name) in self._original_attributes:
+            _, original = self._original_attributes.pop((id(owner), name))
             if original is _ABSENT:
                 delattr(owner, name)
             else:
                 setattr(owner, name, original)
 
     def settings(self) -> Any:
-        """What a test or an import may have set here. None if that includes a patch."""
+        """Return what a test or an import may have set, for comparison. None if it is unknown."""
+        if self._original_attributes or self._original_variables:
+            return None
         streams = (sys.stdin, sys.stdout, sys.stderr)
         try:
-            return (
-                None
-                if self._originals or self._variables
-                else [
-                    (getcwd(), sys.argv.copy(), sys.getrecursionlimit(), gc.isenabled()),
-                    (repr(decimal.getcontext()), [*warnings.filters], warnings.showwarning),
-                    [(stream, stream.closed, stream.encoding) for stream in streams],
-                ]
-            )
-        except Exception:
+            return [
+                (getcwd(), sys.argv.copy(), sys.getrecursionlimit(), gc.isenabled()),
+                (repr(decimal.getcontext()), [*warnings.filters], warnings.showwarning),
+                [(stream, stream.closed, stream.encoding) for stream in streams],
+            ]
+        except Exception:  # the submission may have replaced any of these
             return None
 
-    def are_clean(self) -> bool:
+    def is_clean(self) -> bool:
         """Whether importing the program again is as good as a new process."""
         self._undo_the_test()
         return (
             not thread_count()
             and threading.active_count() == 1
-            and not any(name in sys.modules for name in self._libraries)
-            and self._pristine == [_state(module) for module in self._watched]
+            and not any(name in sys.modules for name in self._stateful_imports)
+            and self._original_modules == list(map(_module_state, self._watched))
             and self._path == (sys.path, sys.meta_path)
             and (self._environment is None or self._environment == dict(environ))
             and sys.gettrace() is None
             and sys.getprofile() is None
             and not (sys.platform != "win32" and signal.getitimer(signal.ITIMER_REAL)[0])
-            and _peak_memory() < self._memory + _MEMORY_GROWTH_KB
+            and _peak_memory_kb() < self._memory + _MEMORY_GROWTH_KB
         )
 
 
-def _state(module: Any) -> dict[str, Any]:
+def _module_state(module: Any) -> dict[str, Any]:
     state: dict[str, Any] = vars(module).copy()
     if module is sys:
         for name in _SET_ANEW:

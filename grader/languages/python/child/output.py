@@ -1,4 +1,8 @@
-"""Output, warnings and log records ride along with the next message. Input is asked for."""
+"""The submission's standard streams, warnings and log records.
+
+Output is queued and sent along with the next message, which `boundary/output.py` delivers. Input
+is requested from the test process when it is read.
+"""
 
 import codecs
 import io
@@ -13,13 +17,16 @@ __builtins__ = OWN_BUILTINS
 
 CAP = 4 << 20
 """Bytes of output in one test. The rest is dropped."""
-_SEPARATE_WRITES = 200
-_NOTICES = 2000
+_MAX_SEPARATE_WRITES = 200
+"""After this many events, further writes to the same stream are joined into one."""
+_MAX_NOTICES = 2000
+"""Warnings and log records in one test."""
+_MAX_WARNING_LENGTH = 2000
 _Decoder = codecs.getincrementaldecoder("utf-8")
 
 
-class Events:
-    """What the test's side has not been told yet, in order."""
+class OutputQueue:
+    """The output, warnings and log records that the test process has not had yet, in order."""
 
     def __init__(self, ask: Callable[..., Any]) -> None:
         self.pending: list[list[Any]] = []
@@ -31,35 +38,53 @@ class Events:
         self._filters.insert(0, ("ignore", None, ResourceWarning, None, 0))
 
     def restart(self) -> None:
+        """Forget the last test's output."""
         self.pending.clear()
-        self.room, self._notices = CAP, 0
+        self.room = CAP
+        self._notices = 0
+
+    def take(self, encode: Callable[[Any], Any]) -> list[list[Any]]:
+        """Empty the queue, and return its events as JSON."""
+        events = self.pending
+        self.pending = []
+        for event in events:
+            if event[0] == "warning":
+                event[1] = encode(event[1])  # the category
+            elif event[0] == "log":
+                event[-1] = encode(event[-1])  # the exception
+        return events
 
     def renew(self) -> None:
+        """Also install new streams and warning filters, which the submission may have changed."""
         self.restart()
         system: Any = sys
-        system.stdout = system.__stdout__ = _text(_Sink(self, "out"))
-        system.stderr = system.__stderr__ = _text(_Sink(self, "err"))
+        system.stdout = system.__stdout__ = _text_stream(_Sink(self, "out"))
+        system.stderr = system.__stderr__ = _text_stream(_Sink(self, "err"))
         system.stdin = system.__stdin__ = self._input
         warnings.showwarning = self._warn
         warnings.filters[:] = self._filters  # type: ignore[index]
 
     def notice(self, *event: Any) -> None:
+        """Queue a warning or a log record, unless there have been too many."""
         self._notices += 1
-        if self._notices <= _NOTICES:
+        if self._notices <= _MAX_NOTICES:
             self.pending.append(list(event))
 
     def _warn(self, message: Any, category: Any, *where: Any, **more: Any) -> None:
-        self.notice("warning", category, str(message)[:2000])
+        self.notice("warning", category, str(message)[:_MAX_WARNING_LENGTH])
 
     def forward_logs(self) -> None:
-        """The test's side decides which records count, because the levels are set there."""
+        """Queue every log record from now on. The test process has the levels, and filters them."""
         import logging
 
         if self._forwards_logs:
             return
-        self._forwards_logs, events = True, self
+        self._forwards_logs = True
+        events = self
 
         class Forwarder(logging.Handler):
+            """Queues a record, and says whether the submission set its logger's level itself."""
+
             def emit(self, record: logging.LogRecord) -> None:
                 logger: Any = logging.getLogger(record.name)
                 while logger.parent and not logger.level:
@@ -74,12 +99,14 @@ class Events:
         logging.root.setLevel(logging.NOTSET)
 
 
-def _text(sink: Any) -> io.TextIOWrapper:
+def _text_stream(sink: Any) -> io.TextIOWrapper:
     return io.TextIOWrapper(sink, "utf-8", "backslashreplace", "\n", write_through=True)
 
 
 class _Sink(io.RawIOBase):
-    def __init__(self, events: Events, name: str) -> None:
+    """The bytes end of `sys.stdout` or `sys.stderr`, which writes into the queue."""
+
+    def __init__(self, events: OutputQueue, name: str) -> None:
         self._events = events
         self._stream = name
         self.name = f"<std{name}>"
@@ -94,7 +121,7 @@ class _Sink(io.RawIOBase):
             text = self._decode(data[: events.room])
             events.room -= len(data)
             pending = events.pending
-            if len(pending) > _SEPARATE_WRITES and pending[-1][0] == self._stream:
+            if len(pending) > _MAX_SEPARATE_WRITES and pending[-1][0] == self._stream:
                 pending[-1].append(text)
             else:
                 pending.append([self._stream, text])
@@ -102,6 +129,8 @@ class _Sink(io.RawIOBase):
 
 
 class _Input(io.TextIOBase):
+    """`sys.stdin`, which reads from the test's own `sys.stdin`."""
+
     encoding = "utf-8"
 
     def __init__(self, ask: Callable[..., Any]) -> None:

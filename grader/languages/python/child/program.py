@@ -1,4 +1,4 @@
-"""The submission's modules: found, compiled once, and imported afresh for each test."""
+"""Find the submission's modules, compile each once, and import them afresh for each test."""
 
 import contextlib
 import inspect
@@ -18,6 +18,7 @@ __builtins__ = OWN_BUILTINS
 
 _IMPORT = re.compile(r"\bfrom[ \t]+(\w+)[\w.]*[ \t]+import\b|\bimport[ \t]+([\w., \t]+)")
 _FRAMES_KEPT = 12
+_OUTER_FRAMES_KEPT = 3
 
 
 def _name_of(code: CodeType) -> str:
@@ -26,6 +27,8 @@ def _name_of(code: CodeType) -> str:
 
 
 class _Loader(SourceFileLoader):
+    """Loads a module from the source that was read at the start, and compiles it only once."""
+
     def __init__(self, name: str, path: str, source: bytes) -> None:
         super().__init__(name, path)
         self._source = source
@@ -38,28 +41,33 @@ class _Loader(SourceFileLoader):
 
 
 class Program:
-    """An import finder. Only the assignment's own modules may shadow the standard library."""
+    """The submission's files, and the import finder that serves them.
+
+    It puts itself first on `sys.meta_path`. A file may shadow a module of the standard library only
+    if the assignment requires a module of that name.
+    """
 
     def __init__(self, folder: str, required: list[str]) -> None:
         self.folder = folder + os.sep
         self.imports: set[str] = set()
         """The top-level names that the source seems to import."""
         self.finalizes = False
-        """It has a `__del__`, which could run during a later test."""
+        """Whether it has a `__del__`, which could run during a later test."""
         self._loaders: dict[str, _Loader] = {}
         self._packages: dict[str, str] = {}
         reserved = {*sys.stdlib_module_names, "grader"} - {*required}
         for parent, _, files in os.walk(folder):
             for file in files:
                 if file.endswith(".py"):
-                    self._add(os.path.join(parent, file), reserved)
+                    self._add_file(os.path.join(parent, file), reserved)
         self._names = {*self._loaders, *self._packages}
         self.imports -= self._names
         sys.meta_path.insert(0, self)
 
-    def _add(self, path: str, reserved: set[str]) -> None:
-        *parents, last = path[len(self.folder) : -3].split(os.sep)
-        if [*parents, last][0] in reserved or (last == "__init__" and not parents):
+    def _add_file(self, path: str, reserved: set[str]) -> None:
+        *parents, last = path[len(self.folder) :].removesuffix(".py").split(os.sep)
+        top_level = parents[0] if parents else last
+        if top_level in reserved or (last == "__init__" and not parents):
             return
         with open(path, "rb") as file:
             source = file.read()
@@ -69,7 +77,10 @@ class Program:
         self._loaders[name] = _Loader(name, path, source)
         self.finalizes |= b"__del__" in source
         for origin, listed in _IMPORT.findall(source.decode(errors="replace")):
-            self.imports.update([origin] if origin else re.findall(r"(?:^|,)\s*(\w+)", listed))
+            if origin:  # from origin import ...
+                self.imports.add(origin)
+            else:  # import a, b.c as d
+                self.imports.update(re.findall(r"(?:^|,)\s*(\w+)", listed))
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
         if name not in self._names:
@@ -89,9 +100,11 @@ class Program:
         return {name: sys.modules[name] for name in self._names if name in sys.modules}
 
     def owns(self, name: object) -> bool:
+        """Whether a module of this name is the submission's."""
         return type(name) is str and name in self._names
 
     def load(self, name: str, how: str) -> ModuleType:
+        """Import a module. `how` is "once", "again", "reload", or "empty" to not run it yet."""
         if how == "again":
             sys.modules.pop(name, None)
         if how == "reload":
@@ -104,7 +117,7 @@ class Program:
         return import_module(name)
 
     def exports(self, module: ModuleType) -> dict[str, Any]:
-        """What `import *` gives: None for the program's own, else where a library has it."""
+        """Map each name that `import *` gives to its module and name in a library, or to None."""
         public = [name for name in vars(module) if not name.startswith("_")]
         return {
             name: self._library_home(getattr(module, name))
@@ -121,25 +134,32 @@ class Program:
         return None
 
     def frames(self, error: BaseException) -> list[list[Any]]:
-        """The program's own lines of a traceback, outermost first."""
-        found = [
-            [self._relative(frame.f_code.co_filename), line or 1, _name_of(frame.f_code)]
-            for frame, line in traceback.walk_tb(sys.exc_info()[2])
-            if frame.f_code.co_filename.startswith(self.folder)
-        ]
+        """Return the file, line and function of the program's own frames, outermost first.
+
+        `error` must be the exception that is being handled.
+        """
+        found = []
+        for frame, line in traceback.walk_tb(sys.exc_info()[2]):
+            code = frame.f_code
+            if code.co_filename.startswith(self.folder):
+                found.append([self._relative(code.co_filename), line or 1, _name_of(code)])
         if type(error) in (SyntaxError, IndentationError, TabError):
             with contextlib.suppress(AttributeError):
                 syntax: Any = error
                 found.append([self._relative(syntax.filename), syntax.lineno or 1, "<module>"])
-        return found if len(found) <= _FRAMES_KEPT else found[:3] + found[3 - _FRAMES_KEPT :]
+        if len(found) > _FRAMES_KEPT:
+            inner = _FRAMES_KEPT - _OUTER_FRAMES_KEPT
+            return found[:_OUTER_FRAMES_KEPT] + found[-inner:]
+        return found
 
     def locate(self, target: Any, name: str | None) -> tuple[str, int] | None:
-        """Where a function, or an object's method, begins."""
+        """Return the file and line at which a function, or an object's method, begins."""
         if name is not None:
             target = inspect.getattr_static(target, name, None)
         elif isinstance(target, type):
             target = inspect.getattr_static(target, "__init__", None)
-        target = target.fget if isinstance(target, property) else target
+        if isinstance(target, property):
+            target = target.fget
         code = getattr(inspect.unwrap(getattr(target, "__func__", target)), "__code__", None)
         if code is None or not code.co_filename.startswith(self.folder):
             return None

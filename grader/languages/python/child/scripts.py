@@ -10,7 +10,9 @@ from grader.languages.python.child.output import CAP
 from grader.languages.python.child.program import Program
 
 
-class _Capped(io.BytesIO):
+class _CappedBuffer(io.BytesIO):
+    """Collects a script's output up to the cap, and stays readable if the script closes it."""
+
     def write(self, data: object) -> int:
         if self.tell() < CAP:
             super().write(data)  # type: ignore[arg-type]
@@ -21,32 +23,38 @@ class _Capped(io.BytesIO):
 
 
 def run_script(
-    program: Program, module: str, arguments: list[str], given: bytes, merged: bool
+    program: Program, module: str, arguments: list[str], stdin: bytes, merged: bool
 ) -> tuple[int, bytes, bytes, list[Any]]:
-    """The exit code, standard output, standard error, and the frames of a stub that ended it."""
-    out = _Capped()
-    err = out if merged else _Capped()
+    """Run a module as `__main__`, and return its exit code, standard output and standard error.
+
+    The fourth result is the traceback of a `NotImplementedError`, if one ended the script. With
+    `merged`, standard error goes to standard output.
+    """
+    out = _CappedBuffer()
+    err = out if merged else _CappedBuffer()
     saved = sys.stdin, sys.stdout, sys.stderr, sys.argv
     modules = program.forget()
-    sys.stdin = io.TextIOWrapper(io.BytesIO(given), "utf-8")
+    sys.stdin = io.TextIOWrapper(io.BytesIO(stdin), "utf-8")
     sys.stdout = io.TextIOWrapper(out, "utf-8", write_through=True)
     sys.stderr = errors = io.TextIOWrapper(err, "utf-8", write_through=True)
     sys.argv = [module, *arguments]
-    code, stub = 0, []
+    exit_code = 0
+    stub_frames = []
     try:
         runpy.run_module(module, run_name="__main__", alter_sys=True)
     except SystemExit as stop:
         if isinstance(stop.code, int):
-            code = stop.code % 256
+            exit_code = stop.code % 256
         elif stop.code is not None:
-            code = 1
+            exit_code = 1
             print(stop.code, file=errors)
     except MemoryError:
         raise
     except BaseException as error:
-        code = 1
+        exit_code = 1
         frames = program.frames(error)
-        stub = frames if isinstance(error, NotImplementedError) else []
+        if isinstance(error, NotImplementedError):
+            stub_frames = frames
         own = [(file, line, name, "") for file, line, name in frames]
         errors.write("Traceback (most recent call last):\n")
         errors.writelines(traceback.format_list(own))
@@ -55,4 +63,4 @@ def run_script(
         sys.stdin, sys.stdout, sys.stderr, sys.argv = saved
         program.forget()
         sys.modules.update(modules)
-    return code, out.getvalue(), b"" if merged else err.getvalue(), stub
+    return exit_code, out.getvalue(), b"" if merged else err.getvalue(), stub_frames

@@ -1,4 +1,4 @@
-"""The child's end of the conversation: do to the submission what the test asks."""
+"""The child's end of the conversation: it does to the submission what the test asks."""
 
 import contextlib
 import copy
@@ -6,26 +6,28 @@ import dataclasses
 import runpy
 import sys
 import types
+from functools import partial
 from importlib import import_module
-from os import _exit, read, write
-from random import getstate
+from os import _exit
 from typing import Any, NamedTuple, NoReturn
 
 from grader.languages.python.child import libraries
 from grader.languages.python.child.callbacks import make_callback
-from grader.languages.python.child.interpreter_state import Surroundings
+from grader.languages.python.child.interpreter_state import ChildInterpreterState
 from grader.languages.python.child.observer import Observer
-from grader.languages.python.child.output import Events
+from grader.languages.python.child.output import OutputQueue
+from grader.languages.python.child.pipes import FramePipes
 from grader.languages.python.child.program import Program
 from grader.languages.python.child.scripts import run_script
-from grader.languages.python.child.snapshot import Imprint
-from grader.languages.python.child.threads import Lane
+from grader.languages.python.child.snapshot import HeapSnapshot
+from grader.languages.python.child.threads import WorkerThread
 from grader.unpatched import OWN_BUILTINS
 from grader.wire.coroutines import Tasks
 from grader.wire.encoding import Encoder, IdentityEncoder
-from grader.wire.frames import Message, WireError, frame_size, pack
+from grader.wire.frames import Message, WireError, pack
 from grader.wire.known_types import DATACLASS_MARKS, FRAMEWORKS
-from grader.wire.object_table import ObjectTable
+from grader.wire.libraries.registry import ADAPTERS
+from grader.wire.object_table import CHILD_FIRST_NUMBER, ObjectTable
 from grader.wire.operations import METHODS
 from grader.wire.peer import Peer, apply_operation, split_arguments
 from grader.wire.proxies import Proxy
@@ -41,15 +43,19 @@ _BUILDERS: dict[str, Any] = {
 }
 
 
-_PATIENCE = 6
+_SNAPSHOT_ATTEMPTS = 6
 """After this many replays in a row, the program is taken to change in every test."""
+_SPARE_FRAMES = 50
+"""Enough stack to report a `RecursionError`."""
 
 
-class _Checkpoint(NamedTuple):
+class _ChildCheckpoint(NamedTuple):
+    """The child's state at the end of the collection."""
+
     modules: dict[str, types.ModuleType]
-    imprint: Imprint
+    snapshot: HeapSnapshot
     settings: Any
-    random: Any
+    libraries: list[Any]
 
 
 def main(read_fd: int, write_fd: int) -> None:
@@ -57,86 +63,66 @@ def main(read_fd: int, write_fd: int) -> None:
 
 
 class Server(Peer):
+    """Answers the test process's requests. The method `_do_x` handles the request `x`.
+
+    `open` comes once and names the program. Each test then starts with a replay of the collection,
+    from `reset` to `sync`, and ends with `finish`. The reply to `finish` says whether this process
+    can serve another test ("clean"), and whether it is back at the checkpoint and needs no replay
+    ("rewound").
+    """
+
     _program: Program
-    _surroundings: Surroundings
+    _interpreter: ChildInterpreterState
 
     def __init__(self, read_fd: int, write_fd: int) -> None:
-        super().__init__(2)
-        self._read_fd, self._write_fd = read_fd, write_fd
-        self._buffer = bytearray()
-        self._unsent: list[bytes] = []
-        self._events = Events(self.request)
+        super().__init__(CHILD_FIRST_NUMBER)
+        self._pipes = FramePipes(read_fd, write_fd)
+        self._output = OutputQueue(self.request)
         self._observer: Observer | None = None
         self._extras: Message = {}
-        self._heirs: set[str] = set()
+        self._subclass_modules: set[str] = set()
+        """The test modules that have derived a class from one of the submission's."""
         self._tasks = Tasks()
         self._moved: list[Any] = []
         """The test's databases and loggers. They are never released, and outlast the test."""
-        self._lanes: dict[int, Lane] = {}
-        self._checkpoint: _Checkpoint | None = None
-        self._synced = self.table
-        self._patience = _PATIENCE
-        self._open = self._shares_random = False
+        self._workers: dict[int, WorkerThread] = {}
+        self._checkpoint: _ChildCheckpoint | None = None
+        self._checkpoint_table = self.table
+        self._snapshot_attempts = _SNAPSHOT_ATTEMPTS
+        self._open = False
 
     def serve(self) -> None:
         # The lock is free while the submission runs, so that its threads can call back.
         self.lock.acquire()
         while True:
-            message, values = self.read(self._receive())
+            message, values = self.read(self._pipes.receive())
             self.releasing = "keep" not in message
             self.lock.release()
             reply = self.answer(message, values)
-            self._unsent.append(reply)
             if message["op"] == "sync":
-                self._synced = self.table.copy()
-            if not self._buffer:  # a replay comes in one piece, and is answered in one
-                self._send(b"")
+                self._checkpoint_table = self.table.copy()
+            self._pipes.reply(reply)
 
     def before_reply(self) -> None:
         if not self.lock._is_owned():  # type: ignore[attr-defined]
             self.lock.acquire()  # kept until the next request has come
 
     def exchange(self, frame: bytes) -> bytes:
-        self._send(frame)
-        return self._receive()
-
-    def _send(self, frame: bytes) -> None:
-        frame = b"".join(self._unsent) + frame
-        self._unsent.clear()
-        try:
-            sent = write(self._write_fd, frame)
-            while sent < len(frame):
-                sent += write(self._write_fd, memoryview(frame)[sent:])
-        except OSError:
-            _exit(0)
-
-    def _receive(self) -> bytes:
-        buffer = self._buffer
-        while len(buffer) < (size := frame_size(buffer) if buffer else 1):
-            if self._unsent:
-                self._send(b"")
-            try:
-                data = read(self._read_fd, 1 << 16) or _exit(0)
-            except OSError:
-                _exit(0)
-            if not buffer and len(data) == frame_size(data):
-                return data
-            buffer += data
-        frame = bytes(buffer[:size])
-        del buffer[:size]
-        return frame
+        self._pipes.send(frame)
+        return self._pipes.receive()
 
     def break_off(self, error: BaseException) -> NoReturn:
         if isinstance(error, RecursionError) and not self.quiet:
-            sys.setrecursionlimit(sys.getrecursionlimit() + 50)
+            sys.setrecursionlimit(sys.getrecursionlimit() + _SPARE_FRAMES)
             error = WireError("its recursion went too deep")
         frame = _OUT_OF_MEMORY
         if not isinstance(error, MemoryError):
             with contextlib.suppress(Exception):
                 cause = f"a value could not pass between your code and the test ({error!r})"
-                cause = str(error) if type(error) is WireError else cause
+                if type(error) is WireError:
+                    cause = str(error)
                 frame = pack({"op": "fault", "args": [cause]})
-        self._send(frame)
+        self._pipes.send(frame)
         _exit(0)
 
     def perform(self, op: str, arguments: list[Any]) -> Any:
@@ -147,64 +133,72 @@ class Server(Peer):
     def _do_open(self, code: str, scratch: str, *modules: str) -> None:
         self._program = Program(code, list(modules))
         self._program.forget()
-        self._surroundings = Surroundings(scratch, self._program.imports)
+        self._interpreter = ChildInterpreterState(scratch, self._program.imports)
         if "logging" in self._program.imports:
-            self._events.forward_logs()
+            self._output.forward_logs()
         self._open = True
 
     def _do_reset(self, seed: int) -> bool:
-        self.table = ObjectTable(2)
+        """Start afresh and announce our features. Return whether to share random numbers."""
+        self.table = ObjectTable(CHILD_FIRST_NUMBER)
         self.cache_generation = object()
         self._program.forget()
         self._checkpoint = None
-        self._events.renew()
-        self._surroundings.renew(seed)
-        self._shares_random = self._surroundings.uses_random
-        self.encoder, self.array_libraries = Encoder, ()
+        self._output.renew()
+        self._interpreter.renew(seed)
+        self.encoder = Encoder
+        self.readable_libraries = ()
         self._extras |= {"lanes": True, "identity": True}
         if self._program.finalizes or "weakref" in self._program.imports:
             self._extras["eager"] = True
-        return self._shares_random
+        return self._interpreter.program_needs.random_numbers
 
     def _do_finish(self, token: str) -> str:
-        if self._observer and (seen := self._observer.report()) is not None:
-            self._extras["observed"] = seen
+        """End a test. The token is returned to show that the reply is to this request."""
+        if self._observer:
+            observed = self._observer.report()
+            if observed is not None:
+                self._extras["observed"] = observed
         lingers = self._tasks.loop or self._moved or self._program.finalizes
-        clean = not lingers and self._surroundings.are_clean()
-        self.table = ObjectTable(2)  # what the test made goes now, and may run a `finally`
-        self._extras |= {"clean": clean, "rewound": clean and self._rewind()}
-        self._events.restart()
+        clean = not lingers and self._interpreter.is_clean()
+        self.table = ObjectTable(
+            CHILD_FIRST_NUMBER
+        )  # what the test made goes now, and may run a `finally`
+        self._extras |= {"clean": clean, "rewound": clean and self._return_to_checkpoint()}
+        self._output.restart()
         return token
 
     def _do_identity(self) -> None:
         self.encoder = IdentityEncoder
 
     def _do_sync(self) -> None:
-        """The collection ends here."""
-        modules, imprint = self._program.loaded(), Imprint(self._program.owns)
-        settings = self._surroundings.settings()
+        """End the collection, and save a checkpoint if the program's state can be compared."""
+        modules = self._program.loaded()
+        snapshot = HeapSnapshot(self._program.owns)
+        settings = self._interpreter.settings()
         with contextlib.suppress(Exception):
             if (
-                self._patience > 0
+                self._snapshot_attempts > 0
                 and settings
-                and imprint.take(modules.values(), self.table.objects.values())
+                and snapshot.take(modules.values(), self.table.objects.values())
             ):
-                self._checkpoint = _Checkpoint(modules, imprint, settings, getstate())
-        self._patience -= 1
+                saved = self._interpreter.save_libraries()
+                self._checkpoint = _ChildCheckpoint(modules, snapshot, settings, saved)
+        self._snapshot_attempts -= 1
 
-    def _rewind(self) -> bool:
+    def _return_to_checkpoint(self) -> bool:
         """Go back to the end of the collection without replaying it, if nothing has changed."""
         point = self._checkpoint
         if not (
             point
             and point.modules == self._program.loaded()
-            and point.settings == self._surroundings.settings()
-            and point.imprint.still_holds()
+            and point.settings == self._interpreter.settings()
+            and point.snapshot.still_holds()
         ):
             return False
-        self.table = self._synced.copy()
-        self._surroundings.chance.follow(point.random)
-        self._patience = _PATIENCE
+        self.table = self._checkpoint_table.copy()
+        self._interpreter.restore_libraries(point.libraries)
+        self._snapshot_attempts = _SNAPSHOT_ATTEMPTS
         return True
 
     # The program.
@@ -256,7 +250,8 @@ class Server(Peer):
 
     def _do_call(self, target: Any, name: str | None, keywords: Any, *values: Any) -> Any:
         arguments, keys = split_arguments(keywords, list(values)) if keywords else (values, {})
-        result = (target if name is None else getattr(target, name))(*arguments, **keys)
+        function = target if name is None else getattr(target, name)
+        result = function(*arguments, **keys)
         if self._observer:
             if name is not None:
                 self._observer.saw(target, name, arguments, result)
@@ -270,19 +265,19 @@ class Server(Peer):
             self._observer.saw(target, METHODS[operation], arguments, result)
         return result
 
-    def _do_begin(self, lane: int, op: str, *arguments: Any) -> None:
-        if lane not in self._lanes:
-            self._lanes[lane] = Lane()
-        self._lanes[lane].begin(lambda: _HANDLERS[op](self, *arguments))
+    def _do_begin(self, worker: int, op: str, *arguments: Any) -> None:
+        if worker not in self._workers:
+            self._workers[worker] = WorkerThread()
+        self._workers[worker].begin(partial(_HANDLERS[op], self, *arguments))
 
-    def _do_collect(self, lane: int, seconds: float) -> Any:
-        return self._lanes[lane].collect(seconds)
+    def _do_collect(self, worker: int, seconds: float) -> Any:
+        return self._workers[worker].collect(seconds)
 
     def _do_await(self, number: int, seconds: float | None) -> Any:
         return self._tasks.poll(self.table.objects[number], seconds)
 
     def _do_subclass(self, name: str, bases: Any, body: Any, keys: Any) -> Any:
-        self._heirs.add(dict(body)["__module__"])
+        self._subclass_modules.add(dict(body)["__module__"])
 
         def fill(namespace: dict[str, Any]) -> None:
             for key, value in body:
@@ -290,8 +285,8 @@ class Server(Peer):
 
         return types.new_class(name, bases, dict(keys), fill)
 
-    def _do_super(self, heir: Any, target: Any, name: str) -> Any:
-        return getattr(super(heir, target), name)
+    def _do_super(self, subclass: Any, target: Any, name: str) -> Any:
+        return getattr(super(subclass, target), name)
 
     # Values.
 
@@ -304,7 +299,7 @@ class Server(Peer):
 
     def request(self, op: str, *arguments: Any) -> Any:
         # A file that wraps one of an earlier test's closes it whenever it is collected.
-        target = arguments[op == "operate"]
+        target = arguments[1] if op == "operate" else arguments[0]
         if id(target) not in self.table.numbers and issubclass(type(target), Proxy):
             raise ReferenceError("the test that passed this object has ended")
         return Peer.request(self, op, *arguments)
@@ -313,6 +308,7 @@ class Server(Peer):
         import_module(name)
 
     def get(self, target: Any, name: str) -> Any:
+        """Fetch an attribute. For a test's dataclass, rebuild what `dataclasses` looks for."""
         value = super().get(target, name)
         if name not in DATACLASS_MARKS or type(value) is not tuple:
             return value
@@ -323,9 +319,12 @@ class Server(Peer):
         return self.request("get", mock, "__class__")
 
     def describe_more(self, kind: type) -> dict[str, Any]:
-        if kind.__module__ not in self._heirs:
+        if kind.__module__ not in self._subclass_modules:
             return {}
-        return {"inherits": sorted({name for base in kind.__mro__[1:] for name in vars(base)})}
+        inherited: set[str] = set()
+        for base in kind.__mro__[1:]:
+            inherited.update(vars(base))
+        return {"inherits": sorted(inherited)}
 
     def decode_own(self, tag: str, parts: list[Any]) -> Any:
         return _BUILDERS[tag](*self.decoder.values(parts))
@@ -334,10 +333,13 @@ class Server(Peer):
         if tag == "name":
             return libraries.named(*parts)
         if tag == "logger":
-            self._events.forward_logs()
-        if tag in ("logger", "database", "cursor"):
-            self._moved.append(getattr(libraries, tag)(*self.decoder.values(parts)))
+            self._output.forward_logs()
+            self._moved.append(libraries.logger(*self.decoder.values(parts)))
             return self._moved[-1]
+        for adapter in ADAPTERS:
+            if tag in adapter.moved_tags:
+                self._moved.append(adapter.rebuild_moved(tag, self.decoder.values(parts)))
+                return self._moved[-1]
         return make_callback(parts[0], self.call, self.decoder.value)
 
     def library_class(self, module: str, name: str) -> type | None:
@@ -353,25 +355,17 @@ class Server(Peer):
         if self._extras:
             message |= self._extras
             self._extras = {}
-        if events := self._events.pending:
-            self._events.pending = []
-            for event in events:
-                if event[0] == "warning":
-                    event[1] = encoder.value(event[1])
-                elif event[0] == "log":
-                    event[-1] = encoder.value(event[-1])
-            message["events"] = events
-        if self._shares_random and (state := self._surroundings.chance.news()):
-            message["random"] = state
-        if (shared := self._surroundings.numpy_random).known and (state := shared.news()):
-            message["numpy-random"] = state
+        if self._output.pending:
+            message["events"] = self._output.take(encoder.value)
+        self._interpreter.report_to_test(message)
 
     def receive_extras(self, message: Message) -> None:
         if message.get("watch") is not None:
             self._observer = Observer(message["watch"])
         if "surroundings" in message:
-            self.array_libraries = message["surroundings"].get("arrays", self.array_libraries)
-            self._surroundings.follow(message["surroundings"], self.decoder.value)
+            changes = message["surroundings"]
+            self.readable_libraries = changes.get("arrays", self.readable_libraries)
+            self._interpreter.follow(changes, self.decoder.value)
 
     def raising(self, error: BaseException) -> Message:
         if type(error) is MemoryError:
@@ -379,7 +373,11 @@ class Server(Peer):
         return {"frames": self._program.frames(error) if self._open else []}
 
 
-_HANDLERS = {name[4:]: method for name, method in vars(Server).items() if name[:4] == "_do_"}
+_HANDLERS = {
+    name.removeprefix("_do_"): method
+    for name, method in vars(Server).items()
+    if name.startswith("_do_")
+}
 
 
 def _without_machinery(names: dict[str, Any]) -> dict[str, Any]:
@@ -388,5 +386,8 @@ def _without_machinery(names: dict[str, Any]) -> dict[str, Any]:
 
 
 class _MethodName:
+    """A bound method, sent as its object and name so that the test can call it in one request."""
+
     def __init__(self, target: Any, name: str) -> None:
-        self.target, self.name = target, name
+        self.target = target
+        self.name = name

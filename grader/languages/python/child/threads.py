@@ -1,4 +1,4 @@
-"""Threads that carry out the calls of a test's threads."""
+"""Worker threads, which carry out the calls of a test's threads. See `boundary/threads.py`."""
 
 from collections.abc import Callable
 from queue import Empty, SimpleQueue
@@ -11,7 +11,9 @@ from grader.unpatched import OWN_BUILTINS
 __builtins__ = OWN_BUILTINS
 
 
-class Lane:
+class WorkerThread:
+    """A thread that runs one call at a time: `begin` hands it one, and `collect` polls for it."""
+
     def __init__(self) -> None:
         # Threads take turns where they wait, and not while a message is being put together.
         setswitchinterval(0.25)
@@ -28,7 +30,7 @@ class Lane:
                 self._results.put((None, error))
 
     def collect(self, seconds: float) -> tuple[Any, ...]:
-        """The result alone in a tuple, or nothing if the call has not ended."""
+        """Return the result alone in a tuple, or an empty tuple if the call has not ended."""
         try:
             result, error = self._results.get(timeout=seconds)
         except Empty:
