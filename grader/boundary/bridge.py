@@ -28,7 +28,7 @@ from grader.boundary.importer import ModuleProxy, Placeholder
 from grader.boundary.interpreter_state import InterpreterState, State
 from grader.boundary.output import OutputRelay
 from grader.boundary.remote_errors import break_off_message, submission_frames
-from grader.boundary.suite_scan import SuiteScan, blind_measure
+from grader.boundary.suite_scan import SuiteScan, tracing_fault
 from grader.boundary.supervisor import GARBLED, CpuAllowance, Supervisor
 from grader.boundary.threads import ConcurrentCalls
 from grader.results import Frame
@@ -48,7 +48,8 @@ _TRACEBACKS_KEPT = 20
 _MAX_TEXT_LENGTH = 1000
 _MAX_TEXTS = 10_000
 _FRAMES_TO_THE_TEST = 5
-"""From `_asked_by_name`: `_operate`, the guard's `operate`, ours, the proxy's method, the test."""
+"""Stack frames from `_asked_by_name` to the test. Between them are `_operate`, the guard's
+`operate`, the bridge's `operate` and the proxy's method."""
 
 
 class Escaped(BaseException):
@@ -72,8 +73,9 @@ class Bridge(Peer):
     1. `begin_collection` resets the child. While pytest imports the test files, every request and
        its reply are recorded in `transcript`.
     2. `end_collection` saves a checkpoint.
-    3. Before each test, `reset` replays the transcript to freshly imported modules. That brings
-       back the objects made at collection, under the same numbers. `end_test` follows the test.
+    3. Before each test, `restore_checkpoint` replays the transcript to freshly imported modules.
+       That brings back the objects made at collection, under the same numbers.
+    4. `end_test` follows the test.
 
     Nothing that the child sends is trusted. The first fault of a test is kept in `fault`, so
     catching its exception does not save the test. Once the child is `dead`, every request raises
@@ -154,7 +156,7 @@ class Bridge(Peer):
         self.collecting = False
         self.releasing = True
         self._checkpoint = _Checkpoint(
-            self.table.copy(), self.interpreter_state.told(), self.calls.makers
+            self.table.copy(), self.interpreter_state.last_sent(), self.calls.makers
         )
         self.calls.restart(self._checkpoint.makers)
 
@@ -167,7 +169,7 @@ class Bridge(Peer):
                     self.calls.end(self.calls.begin("get", cls, name, ()), member)
                 cls._descriptor_.members = members
 
-    def reset(self, allowance: CpuAllowance) -> bool:
+    def restore_checkpoint(self, allowance: CpuAllowance) -> bool:
         """Bring both sides to where the collection ended. False if the child answers otherwise."""
         checkpoint = self._checkpoint
         if checkpoint is None:
@@ -337,7 +339,7 @@ class Bridge(Peer):
     def call(
         self, target: Any, name: str | None, arguments: Sequence[Any], keys: dict[str, Any]
     ) -> Any:
-        if self.comparison_guard.recording and (fault := blind_measure(self._origin)):
+        if self.comparison_guard.recording and (fault := tracing_fault(self._origin)):
             self.refuse(fault)
         if len(arguments) == 1 and type(arguments[0]) is type:
             with self.files.unguarded():
@@ -419,7 +421,7 @@ class Bridge(Peer):
             return ["path", self.files.lend(str(value))]
         if kind is Placeholder or kind is ModuleProxy:
             value.__grader_use__()
-            self.stale(value)
+            self.refuse_stale(value)
         return self._callback_encoder.encode(encoder, value)
 
     def decode_own(self, tag: str, parts: list[Any]) -> Any:

@@ -60,7 +60,7 @@ class State:
 class InterpreterState:
     """Knows what the child has been told about the interpreter, and finds what has changed since.
 
-    `begin` starts a collection, `told` saves the state at its end, and `restore` returns to that
+    `begin` starts a collection, `last_sent` saves the state at its end, and `restore` returns to that
     state before each test. `changes` runs for every message. So it reads the environment and the
     working folder, which are slow to read, only after `mark_dirty`.
     """
@@ -71,7 +71,7 @@ class InterpreterState:
         self._patches: _Patches = {}
         self._raw_environment: Any = None
         self._original = State(scratch, environment=dict(_ENVIRON))
-        self._told = self._original
+        self._last_sent = self._original
         self._streams = sys.stdout, sys.stderr
         self._dirty = True
         self.program_needs = ProgramNeeds()
@@ -140,9 +140,9 @@ class InterpreterState:
         self._original.libraries = [library.initial(seed) for library in self._libraries]
         self.restore(self._original)
 
-    def told(self) -> State:
+    def last_sent(self) -> State:
         """Return the state as the child knows it now."""
-        return replace(self._told, libraries=[library.save() for library in self._libraries])
+        return replace(self._last_sent, libraries=[library.save() for library in self._libraries])
 
     def restore(self, state: State) -> None:
         """Put this interpreter into `state`. The child is about to be in it too."""
@@ -154,12 +154,12 @@ class InterpreterState:
         sys.argv = list(state.arguments)
         sys.stdin = StringIO()  # unscripted input ends at once
         sys.stdout, sys.stderr = self._streams
-        if self._told.environment is not state.environment or self._environment_changed():
+        if self._last_sent.environment is not state.environment or self._environment_changed():
             for name in _ENVIRON.keys() - state.environment.keys():
                 del _ENVIRON[name]
             _ENVIRON.update(state.environment)
             self._environment_changed()  # so that this does not count as the test's change
-        self._told = replace(state)
+        self._last_sent = replace(state)
 
     def _restore_patches(self, patches: _Patches) -> None:
         for key in self._patches.keys() | patches.keys():
@@ -187,17 +187,17 @@ class InterpreterState:
 
     def changes(self, encode: Callable[[Any], Any], borrowed_frames: int) -> Message:
         """Return what the child has not been told yet. From now on, it counts as told."""
-        told = self._told
+        last_sent = self._last_sent
         changes: Message = {}
         if self._dirty:
             folder = getcwd()
-            if folder != told.folder:
-                changes["folder"] = told.folder = folder
+            if folder != last_sent.folder:
+                changes["folder"] = last_sent.folder = folder
         limit = getrecursionlimit() - borrowed_frames
-        if limit != told.recursion_limit:
-            changes["depth"] = told.recursion_limit = limit
-        if sys.argv != told.arguments:
-            told.arguments = list(sys.argv)
+        if limit != last_sent.recursion_limit:
+            changes["depth"] = last_sent.recursion_limit = limit
+        if sys.argv != last_sent.arguments:
+            last_sent.arguments = list(sys.argv)
             changes["arguments"] = list(map(str, sys.argv))
         for library in self._libraries:
             library.report_to_child(changes)
@@ -205,14 +205,14 @@ class InterpreterState:
             variables = self._changed_variables()
             if variables:
                 changes["environment"] = variables
-        if self._patches is not told.patches:
+        if self._patches is not last_sent.patches:
             changes["patches"] = self._changed_patches(encode)
         return changes
 
     def _changed_variables(self) -> dict[str, str | None]:
         """Return the new value of each variable that has changed, or None if it was removed."""
-        before = self._told.environment
-        now = self._told.environment = dict(_ENVIRON)
+        before = self._last_sent.environment
+        now = self._last_sent.environment = dict(_ENVIRON)
         changed = {}
         for name in before | now:
             if before.get(name) != now.get(name) and not name.startswith("PYTEST_"):
@@ -221,8 +221,8 @@ class InterpreterState:
 
     def _changed_patches(self, encode: Callable[[Any], Any]) -> list[list[Any]]:
         """Return `[owner, name, value]` for each new patch, and `[owner, name]` to undo one."""
-        before = self._told.patches
-        self._told.patches = self._patches
+        before = self._last_sent.patches
+        self._last_sent.patches = self._patches
         changed = []
         for key, patch in (before | self._patches).items():
             _, name = key

@@ -22,7 +22,7 @@ _IDENTITY_FUNCTIONS = frozenset({"assertIs", "assertIsNot", "is_", "is_not"})
 _PRESENCE_FUNCTIONS = frozenset({"isfile", "is_file", "exists"})
 
 
-def blind_measure(origin: CodeOrigin) -> Fault | None:
+def tracing_fault(origin: CodeOrigin) -> Fault | None:
     """Return a fault if the running test traces or profiles its own process.
 
     The submission runs in another process, so such a test sees nothing and would pass everyone.

@@ -2,9 +2,10 @@
 
 To add a rule:
 
-1. Write a function here that takes a file's `FileFacts` and the rubric's `Style` table, and
+1. In `grader/rubric/rules.py`, add its name to `Style.RULES`, and give `Style` a key that turns it
+   on. It must be off by default, or it would change the grades of existing rubrics.
+2. Write a function here that takes a file's `FileFacts` and the rubric's `Style` table, and
    yields a `Violation` for each place that breaks the rule. Add it to `STYLE_RULES`.
-2. Add its name to `Style.RULES` in `grader/rubric/rules.py`, so that a rubric can price it.
 
 `check_style` does the rest. It excuses the template's lines and names, and reports each rule at
 most once for each file.
@@ -55,7 +56,7 @@ class Violation(NamedTuple):
 
     line: int
     advice: str
-    is_heading: bool = False
+    counts_on_template_line: bool = False
     """The line is only the heading of the definition that is at fault, so the violation counts
     even if the template has that line."""
 
@@ -73,7 +74,7 @@ def missing_comment(facts: FileFacts, policy: Style) -> Iterator[Violation]:
         return
     for definition in missing:
         advice = f"Say what {quoted(definition.name)} is for, in {facts.conventions.comment_words}."
-        yield Violation(definition.line, advice, is_heading=True)
+        yield Violation(definition.line, advice, counts_on_template_line=True)
 
 
 def unclear_name(facts: FileFacts, policy: Style) -> Iterator[Violation]:
@@ -144,7 +145,7 @@ def check_style(facts: FileFacts, free_names: Collection[str], policy: Style) ->
     for rule, find_violations in STYLE_RULES.items():
         advice_by_line: defaultdict[int, list[str]] = defaultdict(list)
         for violation in find_violations(facts, policy):
-            if violation.is_heading or not facts.is_template_line(violation.line):
+            if violation.counts_on_template_line or not facts.is_template_line(violation.line):
                 advice_by_line[violation.line].append(violation.advice)
         if advice_by_line:
             findings.append(_finding(rule, facts, advice_by_line))

@@ -100,7 +100,7 @@ def _cache_file(key: str) -> Path:
     return cache_folder() / "reference-runs" / f"{key}.json"
 
 
-def _neighbours(assignment: Assignment, baseline: ReferenceRun) -> str:
+def _sibling_names_digest(assignment: Assignment, baseline: ReferenceRun) -> str:
     """A hash of the names beside the data that was read: a `glob` would find a new one too."""
     patterns = set()
     for name in baseline.digests:
@@ -119,12 +119,12 @@ def cached(assignment: Assignment, key: str) -> ReferenceRun | None:
     """Return the stored run for `key`, unless a file that its tests read has changed since."""
     try:
         data = _cache_file(key).read_bytes()
-        baseline, neighbours = msgspec.json.decode(data, type=tuple[ReferenceRun, str])
+        baseline, siblings = msgspec.json.decode(data, type=tuple[ReferenceRun, str])
     except (OSError, msgspec.MsgspecError):
         return None
     if _file_digests(assignment, baseline.groups) != baseline.digests:
         return None
-    if _neighbours(assignment, baseline) != neighbours:
+    if _sibling_names_digest(assignment, baseline) != siblings:
         return None
     return baseline
 
@@ -133,7 +133,7 @@ def remember(assignment: Assignment, baseline: ReferenceRun, key: str) -> None:
     """Store the run for `cached` to find."""
     with contextlib.suppress(GraderError, OSError):  # without a cache, grading is only slower
         _cache_file(key).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        entry = baseline, _neighbours(assignment, baseline)
+        entry = baseline, _sibling_names_digest(assignment, baseline)
         write_file(_cache_file(key), msgspec.json.encode(entry))
 
 

@@ -188,7 +188,7 @@ class Encoder:
         if id(kind) in self.table.ordinary:
             return self.define("object", value, [self.table.ordinary[id(kind)]])
         if issubclass(type(kind), ProxyClass):
-            return self._peer.stale(value)
+            return self._peer.refuse_stale(value)
         if issubclass(kind, _FROZEN):
             return self._define_frozen(value)
         if kind is Method:
@@ -282,7 +282,7 @@ class Encoder:
             if inner:
                 stack += [(item, depth + 1) for item in inner]
             elif issubclass(type(kind), ProxyClass):
-                self._peer.stale(value)
+                self._peer.refuse_stale(value)
             elif kind is base:
                 self.define(base.__name__, value, self.values(items), releasable=True)
             else:

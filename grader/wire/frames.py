@@ -15,7 +15,15 @@ Message = dict[str, Any]
 
 # `json.dumps` builds its C encoder anew for each call, which takes longer than a short message.
 _encode = vars(encoder)["c_make_encoder"](
-    None, None, encoder.encode_basestring, None, ":", ",", False, False, True
+    None,  # no check for cycles
+    None,  # no `default`
+    encoder.encode_basestring,
+    None,  # no indent
+    ":",
+    ",",
+    False,  # keys are not sorted
+    False,  # odd keys are not skipped
+    True,  # NaN is allowed
 )
 _decode = vars(JSONDecoder())["scan_once"]
 

@@ -39,7 +39,7 @@ _LONG = 16
 _SWEEP_OVERHEAD = 8
 _GRACE_MESSAGES = 16
 """Messages for which a long container stays synchronised after this side has let go of it."""
-_ONLY_THE_TABLE = _references({0: []}, 0)
+_REFERENCES_WHEN_UNUSED = _references({0: []}, 0)
 
 
 class _Batch(NamedTuple):
@@ -172,7 +172,7 @@ class ObjectTable:
         released = []
         for number in list(self.releasable):
             if (
-                _references(self.objects, number) <= _ONLY_THE_TABLE
+                _references(self.objects, number) <= _REFERENCES_WHEN_UNUSED
                 and self._clock - self._last_passed.get(number, -_GRACE_MESSAGES) >= _GRACE_MESSAGES
                 and not _has_weak_references(self.objects[number])
             ):

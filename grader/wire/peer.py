@@ -257,7 +257,7 @@ class Peer(ABC):
         """Return the exception to raise for one that the other side has sent."""
         return error
 
-    def stale(self, proxy: Any) -> NoReturn:
+    def refuse_stale(self, proxy: Any) -> NoReturn:
         """Refuse to send a proxy that is no longer in the table."""
         raise WireError(f"a `{type(proxy).__name__}` from an earlier test was used again")
 

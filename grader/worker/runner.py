@@ -319,7 +319,7 @@ class Runner:
         bridge.supervisor.workdir.clear_scratch()
         bridge.files.restore(working_files)
         self._importer.reset()
-        return bridge.reset(self._collection_allowance())
+        return bridge.restore_checkpoint(self._collection_allowance())
 
     def _restore(self, state: CollectedState, test: TestRecord, *, fresh: bool) -> bool:
         """Put the tests' own variables back to the checkpoint. Return whether it worked."""

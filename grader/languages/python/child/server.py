@@ -83,9 +83,9 @@ class Server(Peer):
         self._subclass_modules: set[str] = set()
         """The test modules that have derived a class from one of the submission's."""
         self._tasks = Tasks()
-        self._moved: list[Any] = []
+        self._handed_over: list[Any] = []
         """The test's databases and loggers. They are never released, and outlast the test."""
-        self._workers: dict[int, WorkerThread] = {}
+        self._threads: dict[int, WorkerThread] = {}
         self._checkpoint: _ChildCheckpoint | None = None
         self._checkpoint_table = self.table
         self._snapshot_attempts = _SNAPSHOT_ATTEMPTS
@@ -148,6 +148,7 @@ class Server(Peer):
         self._interpreter.renew(seed)
         self.encoder = Encoder
         self.readable_libraries = ()
+        # The key `lanes` says that calls from several of a test's threads may overlap.
         self._extras |= {"lanes": True, "identity": True}
         if self._program.finalizes or "weakref" in self._program.imports:
             self._extras["eager"] = True
@@ -159,11 +160,10 @@ class Server(Peer):
             observed = self._observer.report()
             if observed is not None:
                 self._extras["observed"] = observed
-        lingers = self._tasks.loop or self._moved or self._program.finalizes
-        clean = not lingers and self._interpreter.is_clean()
-        self.table = ObjectTable(
-            CHILD_FIRST_NUMBER
-        )  # what the test made goes now, and may run a `finally`
+        leaves_state = self._tasks.loop or self._handed_over or self._program.finalizes
+        clean = not leaves_state and self._interpreter.is_clean()
+        # Dropping the table frees what the test made, which may run a generator's `finally`.
+        self.table = ObjectTable(CHILD_FIRST_NUMBER)
         self._extras |= {"clean": clean, "rewound": clean and self._return_to_checkpoint()}
         self._output.restart()
         return token
@@ -265,13 +265,13 @@ class Server(Peer):
             self._observer.saw(target, METHODS[operation], arguments, result)
         return result
 
-    def _do_begin(self, worker: int, op: str, *arguments: Any) -> None:
-        if worker not in self._workers:
-            self._workers[worker] = WorkerThread()
-        self._workers[worker].begin(partial(_HANDLERS[op], self, *arguments))
+    def _do_begin(self, number: int, op: str, *arguments: Any) -> None:
+        if number not in self._threads:
+            self._threads[number] = WorkerThread()
+        self._threads[number].begin(partial(_HANDLERS[op], self, *arguments))
 
-    def _do_collect(self, worker: int, seconds: float) -> Any:
-        return self._workers[worker].collect(seconds)
+    def _do_collect(self, number: int, seconds: float) -> Any:
+        return self._threads[number].collect(seconds)
 
     def _do_await(self, number: int, seconds: float | None) -> Any:
         return self._tasks.poll(self.table.objects[number], seconds)
@@ -313,6 +313,7 @@ class Server(Peer):
         if name not in DATACLASS_MARKS or type(value) is not tuple:
             return value
         fields = [(each, Any, dataclasses.field(init=init)) for each, init in value]
+        # A local dataclass with the same fields has the attribute in its real form.
         return getattr(dataclasses.make_dataclass("Twin", fields), name)
 
     def spec_of(self, mock: Any) -> Any:
@@ -334,12 +335,12 @@ class Server(Peer):
             return libraries.named(*parts)
         if tag == "logger":
             self._output.forward_logs()
-            self._moved.append(libraries.logger(*self.decoder.values(parts)))
-            return self._moved[-1]
+            self._handed_over.append(libraries.logger(*self.decoder.values(parts)))
+            return self._handed_over[-1]
         for adapter in ADAPTERS:
             if tag in adapter.moved_tags:
-                self._moved.append(adapter.rebuild_moved(tag, self.decoder.values(parts)))
-                return self._moved[-1]
+                self._handed_over.append(adapter.rebuild_moved(tag, self.decoder.values(parts)))
+                return self._handed_over[-1]
         return make_callback(parts[0], self.call, self.decoder.value)
 
     def library_class(self, module: str, name: str) -> type | None:
