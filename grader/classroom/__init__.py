@@ -1,1 +1,13 @@
-"""A whole class: from the LMS download to the gradebook."""
+"""Grades a whole class, from the LMS's download to the gradebook. Runs in the grader.
+
+Start reading at `batch.py`, which calls the rest in this order:
+
+- `downloads/` finds each student's work, by the names that `lms/` describes.
+- `sheets/` reads the roster and the other CSV files. `enrolment.py` joins the roster to the
+  download, and `adjustments.py` applies extensions, adjustments and late penalties.
+- `jobs/` grades the submissions in parallel, in processes of its own.
+- `rows.py` sums each student up for `class_results.py`, from which `gradebook.py` and
+  `dashboard.py` write their files.
+
+`export.py` takes the grades back to the LMS. `gradescope.py` grades one upload on Gradescope.
+"""

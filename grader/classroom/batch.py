@@ -1,4 +1,4 @@
-"""Grade a whole class."""
+"""Grade a whole class into a class folder: this is `grader batch`."""
 
 import contextlib
 import importlib.util
@@ -9,9 +9,9 @@ from pathlib import Path
 import msgspec
 
 from grader.classroom.adjustments import (
-    adjust,
+    apply_adjustments,
+    apply_extensions,
     charge_lateness,
-    extend,
     read_adjustments,
     read_extensions,
 )
@@ -26,10 +26,10 @@ from grader.classroom.downloads.reader import Download, read_download
 from grader.classroom.enrolment import Student, enrol
 from grader.classroom.gradebook import gradebook
 from grader.classroom.jobs.local import default_jobs, run_locally
-from grader.classroom.jobs.messages import REPORTS, Answer, Graded, Recipient, Setup, Task
-from grader.classroom.rows import Tally, moves
+from grader.classroom.jobs.messages import REPORTS, Answer, Graded, BatchSettings, Recipient, Task
+from grader.classroom.rows import RowBuilder, moved_grades
 from grader.classroom.sheets.roster import read_roster
-from grader.classroom.sheets.saved_copies import Inputs
+from grader.classroom.sheets.saved_copies import SavedSheets
 from grader.errors import GraderError, InputError
 from grader.files.storage import write_file, write_files
 from grader.intake.assignment_detection import choose_assignment
@@ -38,6 +38,7 @@ from grader.rubric.load import load_rubric, open_assignment
 from grader.rubric.model import Assignment, Rubric
 from grader.scoring import ungraded
 
+# How many submissions are asked which assignment the class handed in.
 _VOTERS = 25
 
 
@@ -62,70 +63,76 @@ def batch(
     `progress` is called with the number of submissions done and the number in all.
     A submission that cannot be graded is `ungraded` and raises nothing: see `ClassResults.faults`.
     """
-    source, out = Path(source).resolve(), Path(out).resolve()
-    _check_call(source, out, jobs, scheduler)
-    sheets = [Path(path) for path in (roster, extensions, adjustments) if path]
-    download, opened = _open(source, load_rubric(rubric), assignment, [out, *sheets])
+    source = Path(source).resolve()
+    out = Path(out).resolve()
+    _check_arguments(source, out, jobs, scheduler)
+    sheet_paths = [Path(path) for path in (roster, extensions, adjustments) if path]
+    download, opened = _open_class(source, load_rubric(rubric), assignment, [out, *sheet_paths])
     max_score = ungraded(opened, "", "").max_score
     late = opened.table.late
 
-    inputs = Inputs(out, opened.name)
-    students = enrol(download, inputs.sheet("roster", roster, read_roster), late)
+    sheets = SavedSheets(out, opened.name)
+    students = enrol(download, sheets.sheet("roster", roster, read_roster), late)
     notes = []
-    if sheet := inputs.sheet("extensions", extensions, read_extensions):
-        notes += extend(students, sheet, late)
-    if sheet := inputs.sheet("adjustments", adjustments, read_adjustments):
-        notes += adjust(students, sheet)
+    extension_sheet = sheets.sheet("extensions", extensions, read_extensions)
+    if extension_sheet:
+        notes += apply_extensions(students, extension_sheet, late)
+    adjustment_sheet = sheets.sheet("adjustments", adjustments, read_adjustments)
+    if adjustment_sheet:
+        notes += apply_adjustments(students, adjustment_sheet)
     notes += charge_lateness(students, late, max_score)
     before = load_class(out) if class_results_path(out).exists() else None
 
-    # A class folder may hold links to work that lies elsewhere.
-    links = [path.resolve() for path in source.glob("*") if path.is_symlink()]
-    setup = Setup(opened, out, (source, out, *links), reveal, require_sandbox)
-    tally, counts = Tally(), Counter[str]()
-    by_folder = {student.folder: student for student in students}
-    tasks = _tasks(students)
-
     def begin() -> None:
-        """Until the assignment has proved sound, the class folder stays as it was."""
-        inputs.keep()
+        """Make the first change to the class folder, once the assignment has proved sound."""
+        sheets.save()
         write_file(unfinished_path(out), "")
 
-    with contextlib.closing(_run(setup, tasks, jobs, scheduler, begin)) as answers:
+    # A folder of submissions may hold links to work that lies elsewhere.
+    links = [path.resolve() for path in source.glob("*") if path.is_symlink()]
+    settings = BatchSettings(opened, out, (source, out, *links), reveal, require_sandbox)
+    tasks = _tasks(students)
+    builder = RowBuilder()
+    counts: Counter[str] = Counter()
+    by_folder = {student.folder: student for student in students}
+    with contextlib.closing(_run(settings, tasks, jobs, scheduler, begin)) as answers:
         if progress:
             progress(0, len(tasks))
         for done, (task, answer) in enumerate(answers, 1):
-            for recipient, own in zip(task.recipients, _settle(setup, task, answer), strict=True):
-                tally.add(by_folder[recipient.folder], own)
-            counts[_kind(answer)] += 1
+            all_results = _results_of(settings, task, answer)
+            for recipient, own_results in zip(task.recipients, all_results, strict=True):
+                builder.add(by_folder[recipient.folder], own_results)
+            counts[_kind_of(answer)] += 1
             if progress:
                 progress(done, len(tasks))
     for student in students:
         if student.entry is None:
-            tally.add(student, None)
+            builder.add(student, None)
 
-    standings = tuple(tally.standings[student.id] for student in students)
+    rows = tuple(builder.rows[student.id] for student in students)
     results = ClassResults(
         assignment=opened.name,
         title=opened.title,
         layout=download.layout,
         max_score=max_score,
         suites=tuple(suite.name for suite in opened.table.suites),
-        tests=tuple(tally.tests),
-        students=standings,
+        tests=tuple(builder.tests),
+        students=rows,
         unplaced=download.unplaced,
-        notes=(*notes, *inputs.notes),
-        sandbox=tally.weakest_sandbox,
+        notes=(*notes, *sheets.notes),
+        sandbox=builder.weakest_sandbox,
         ran=counts["ran"],
         reused=counts["reused"],
         faults=counts["fault"],
-        moved=moves(before, standings),
+        moved=moved_grades(before, rows),
     )
-    _finish(results, before, out)
+    if before:
+        _remove_stale_reports(before, results, out)
+    _write_class_files(results, out)
     return results
 
 
-def _check_call(source: Path, out: Path, jobs: int | None, scheduler: str | None) -> None:
+def _check_arguments(source: Path, out: Path, jobs: int | None, scheduler: str | None) -> None:
     if jobs is not None and jobs < 1:
         raise InputError(f"--jobs must be at least 1, not {jobs}.")
     if out.exists() and not out.is_dir():
@@ -136,18 +143,21 @@ def _check_call(source: Path, out: Path, jobs: int | None, scheduler: str | None
         raise InputError("--scheduler needs Dask. Install the grader with its `dask` extra.")
 
 
-def _open(
+def _open_class(
     source: Path, rubric: Rubric, name: str | None, skip: list[Path]
 ) -> tuple[Download, Assignment]:
+    """Read the download, and open the assignment that is named or that most of it fits."""
     tables = rubric.table.assignments
     if name is None and len(tables) > 1:
-        expected = [file for table in tables.values() for file in table.submit]
-        name = _vote(rubric, read_download(source, expected=expected, skip=skip))
+        expected: list[str] = []
+        for table in tables.values():
+            expected += table.submit
+        name = _majority_assignment(rubric, read_download(source, expected=expected, skip=skip))
     opened = open_assignment(rubric, choose_assignment(rubric, name, {}))
     return read_download(source, expected=opened.table.submit, skip=skip), opened
 
 
-def _vote(rubric: Rubric, download: Download) -> str:
+def _majority_assignment(rubric: Rubric, download: Download) -> str:
     """The assignment that most of the class handed in. A few always send the wrong one."""
     votes: Counter[str] = Counter()
     for entry in download.entries:
@@ -163,23 +173,26 @@ def _vote(rubric: Rubric, download: Download) -> str:
 
 
 def _tasks(students: list[Student]) -> list[Task]:
-    by_entry: defaultdict[str, list[Student]] = defaultdict(list)
+    """One task for each submission. The members of a group share theirs."""
+    entries = {}
+    members: defaultdict[str, list[Student]] = defaultdict(list)
     for student in students:
         if student.entry:
-            by_entry[student.entry.id].append(student)
-    return [
-        Task(
-            ", ".join(each.person.name or each.id for each in members),
-            members[0].entry,
-            tuple(Recipient(each.folder, tuple(each.adjustments)) for each in members),
-        )
-        for members in by_entry.values()
-        if members[0].entry
-    ]
+            entries[student.entry.id] = student.entry
+            members[student.entry.id].append(student)
+    tasks = []
+    for entry in entries.values():
+        names = []
+        recipients = []
+        for member in members[entry.id]:
+            names.append(member.person.name or member.id)
+            recipients.append(Recipient(member.folder, tuple(member.adjustments)))
+        tasks.append(Task(", ".join(names), entry, tuple(recipients)))
+    return tasks
 
 
 def _run(
-    setup: Setup,
+    settings: BatchSettings,
     tasks: Sequence[Task],
     jobs: int | None,
     scheduler: str | None,
@@ -188,26 +201,26 @@ def _run(
     if scheduler:
         from grader.classroom.jobs.dask_cluster import run_on_cluster
 
-        return run_on_cluster(setup, tasks, scheduler, begin)
-    return run_locally(setup, tasks, jobs or default_jobs(), begin)
+        return run_on_cluster(settings, tasks, scheduler, begin)
+    return run_locally(settings, tasks, jobs or default_jobs(), begin)
 
 
-def _kind(answer: Answer) -> str:
+def _kind_of(answer: Answer) -> str:
     if isinstance(answer, Graded):
         return "ran" if answer.ran else "reused"
     return "fault" if answer.is_fault else "refused"
 
 
-def _settle(setup: Setup, task: Task, answer: Answer) -> Sequence[Results]:
-    """Each recipient's results. Where the job wrote no reports, write why."""
+def _results_of(settings: BatchSettings, task: Task, answer: Answer) -> Sequence[Results]:
+    """Each recipient's results. For an ungraded task, this also writes reports that say why."""
     if isinstance(answer, Graded):
         return answer.results
     from grader.reports.formats.html import write_reports
 
-    results = ungraded(setup.assignment, task.name, answer.reason)
+    results = ungraded(settings.assignment, task.name, answer.reason)
     for recipient in task.recipients:
         try:
-            write_reports(results, recipient.home(setup.out))
+            write_reports(results, recipient.report_folder(settings.out))
         except GraderError:
             # The fault may be that nothing can be written here. The gradebook still says so.
             if not answer.is_fault:
@@ -215,14 +228,20 @@ def _settle(setup: Setup, task: Task, answer: Answer) -> Sequence[Results]:
     return [results] * len(task.recipients)
 
 
-def _finish(results: ClassResults, before: ClassResults | None, out: Path) -> None:
-    # Reports that no row stands for any more could be handed back by mistake.
-    current = {each.folder for each in results.students}
-    for gone in {each.folder for each in before.students} - current - {""} if before else ():
-        with contextlib.suppress(OSError):
-            for name in REPORTS:
-                (out / "students" / gone / name).unlink(missing_ok=True)
-            (out / "students" / gone).rmdir()
+def _remove_stale_reports(before: ClassResults, now: ClassResults, out: Path) -> None:
+    """Delete the reports that no longer have a row. They could be handed back by mistake."""
+    current = {row.folder for row in now.students}
+    for row in before.students:
+        if row.folder and row.folder not in current:
+            folder = out / "students" / row.folder
+            with contextlib.suppress(OSError):
+                for name in REPORTS:
+                    (folder / name).unlink(missing_ok=True)
+                folder.rmdir()
+
+
+def _write_class_files(results: ClassResults, out: Path) -> None:
+    """Write the files about the whole class, and then mark the run as finished."""
     write_files(
         {
             out / "gradebook.csv": gradebook(results),

@@ -1,4 +1,4 @@
-"""How a class stands after a run: all that the gradebook, exports and dashboard read."""
+"""The stored results of a class: all that the gradebook, the exports and the dashboard read."""
 
 from pathlib import Path
 from typing import Literal, TypeVar
@@ -14,7 +14,7 @@ from grader.versions import refuse_later_format
 _Stored = TypeVar("_Stored")
 
 FORMAT = 1
-STATE = ".grader"
+STATE_FOLDER = ".grader"
 """The folder, in a class folder, for what the next run needs. None of it is for students."""
 
 
@@ -28,12 +28,13 @@ class StudentRow(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """Why there is no score."""
     score: int | float | None = None
     suites: tuple[int | float, ...] = ()
+    """The scores, in the order of `ClassResults.suites`."""
     deductions: int | float = 0
     adjustments: tuple[Adjustment, ...] = ()
     submitted: str = ""
     marked_late: bool = False
     failed: tuple[int, ...] = ()
-    """Places in `ClassResults.tests`."""
+    """The tests that were not passed, as positions in `ClassResults.tests`."""
     rules: tuple[str, ...] = ()
     """The rules that the findings name, each once."""
     attention: tuple[str, ...] = ()
@@ -43,25 +44,28 @@ class StudentRow(Struct, frozen=True, kw_only=True, omit_defaults=True):
     entry: str = ""
     """The submission's ID in the download, which a group shares."""
     return_as: str = ""
+    """What goes before `feedback.html` in a zip that the LMS takes back."""
 
     @property
     def caption(self) -> str:
         """The ID, and the name where that adds something."""
         name = self.person.name
-        return self.student if name in ("", self.student) else f"{self.student} {name}"
+        if name in ("", self.student):
+            return self.student
+        return f"{self.student} {name}"
 
 
 class TestHeading(Struct, frozen=True):
     """A test function, with all its cases."""
 
-    __test__ = False
+    __test__ = False  # Despite its name, pytest must not collect it.
 
     suite: str
     id: str
     title: str
 
 
-class Move(Struct, frozen=True):
+class MovedGrade(Struct, frozen=True):
     """A grade that differs from that of the last finished run. None is no grade."""
 
     student: str
@@ -70,6 +74,12 @@ class Move(Struct, frozen=True):
 
 
 class ClassResults(Struct, frozen=True, kw_only=True):
+    """The outcome of one run of `batch`, with a row for each student.
+
+    `batch` returns it, and stores it in the class folder as the last step of a run. `load_class`
+    reads it back. It is a released format: the names of its fields are the stored keys.
+    """
+
     format: int = FORMAT
     assignment: str
     title: str
@@ -90,16 +100,16 @@ class ClassResults(Struct, frozen=True, kw_only=True):
     """Submissions that were scored from a stored run."""
     faults: int = 0
     """Submissions left ungraded by a fault of the grader or the machine."""
-    moved: tuple[Move, ...] = ()
+    moved: tuple[MovedGrade, ...] = ()
 
 
 def class_results_path(folder: Path) -> Path:
-    return folder / STATE / "class.json"
+    return folder / STATE_FOLDER / "class.json"
 
 
 def unfinished_path(folder: Path) -> Path:
     """This file exists from the start of a run until its gradebook is written."""
-    return folder / STATE / "unfinished"
+    return folder / STATE_FOLDER / "unfinished"
 
 
 def load_class(folder: Path | str) -> ClassResults:
@@ -111,7 +121,7 @@ def load_class(folder: Path | str) -> ClassResults:
 
 
 def read_state(path: Path, kind: type[_Stored]) -> _Stored:
-    """A file under `STATE`."""
+    """Read a JSON file of the `STATE_FOLDER`, and refuse one that is damaged or too new."""
     try:
         data = path.read_bytes()
         refuse_later_format(msgspec.json.decode(data), FORMAT, path, InputError)

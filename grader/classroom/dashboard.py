@@ -1,4 +1,4 @@
-"""`index.html`: the class on one page."""
+"""Render `index.html`, the dashboard that shows staff the whole class on one page."""
 
 from collections import Counter
 from pathlib import Path
@@ -12,11 +12,10 @@ from grader.reports.rendering import render
 
 def dashboard(results: ClassResults, out: Path) -> str:
     """The page for the class folder `out`."""
-    names = Counter(each.person.name for each in results.students if each.person.name)
     return render(
         "dashboard.html",
         results=results,
-        statuses=Counter(each.status for each in results.students),
+        statuses=statistics.status_counts(results),
         headline=statistics.headline(results),
         warnings=statistics.warnings(results),
         histogram=statistics.histogram(results),
@@ -24,10 +23,10 @@ def dashboard(results: ClassResults, out: Path) -> str:
         suspects=statistics.suspect_tests(results),
         findings=statistics.commonest_findings(results),
         same_failures=statistics.same_failures(results),
-        by_id={each.student: each for each in results.students},
-        namesakes={name for name, count in names.items() if count > 1},
+        by_id={row.student: row for row in results.students},
+        namesakes=_shared_names(results),
         has_similarity=(out / "similarity.html").is_file(),
-        home=_home,
+        folder_url=_folder_url,
     )
 
 
@@ -43,5 +42,11 @@ def refresh_dashboard(out: Path | str) -> bool:
     return True
 
 
-def _home(student: StudentRow) -> str:
+def _shared_names(results: ClassResults) -> set[str]:
+    """The names that several students have. The page shows their IDs too."""
+    counts = Counter(row.person.name for row in results.students)
+    return {name for name, count in counts.items() if name and count > 1}
+
+
+def _folder_url(student: StudentRow) -> str:
     return f"students/{quote(student.folder, safe='')}"

@@ -7,13 +7,17 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from grader.classroom.class_results import ClassResults, StudentRow, load_class, unfinished_path
-from grader.classroom.lms.gradebook_export import LMS, LMS_NAMES, blank_sheet, filled_template
+from grader.classroom.gradebook_export import new_export
+from grader.classroom.gradebook_template import filled_template
+from grader.classroom.lms.registry import EXPORT_CHOICES
 from grader.errors import InputError
 from grader.files.storage import write_file
 
 
 @dataclass(frozen=True)
 class Export:
+    """A file that was written for an LMS, and who is in it."""
+
     path: Path
     exported: int
     """The number of students in it."""
@@ -24,7 +28,7 @@ class Export:
 
 def export(
     folder: Path | str,
-    to: LMS,
+    to: str,
     *,
     out: Path | str | None = None,
     template: Path | str | None = None,
@@ -33,68 +37,74 @@ def export(
 ) -> Export:
     """Write a class folder's grades as a file that the LMS imports, by default `LMS.csv` in it.
 
-    `template` is the instructor's own export from that LMS, which is filled in. `column` names
-    the assignment there. With `scale`, scores are converted to that column's maximum.
+    `to` is the LMS's name in lower case. `template` is the instructor's own export from that LMS,
+    which is filled in. `column` names the assignment there. With `scale`, scores are converted to
+    that column's maximum.
     """
-    if to not in LMS_NAMES:
-        raise InputError(f"Cannot export to `{to}`. Choose from {', '.join(LMS_NAMES)}.")
+    if to not in EXPORT_CHOICES:
+        raise InputError(f"Cannot export to `{to}`. Choose from {', '.join(EXPORT_CHOICES)}.")
     if scale and not template:
         raise InputError("--scale needs --template, which has the maximum to scale to.")
     path = Path(out or Path(folder, f"{to}.csv"))
     if template and path.resolve() == Path(template).resolve():
         raise InputError(f"That would overwrite {template}. Name another file with --out.")
-    results = _finished(Path(folder))
-    table = (
-        filled_template(results, to, Path(template), column, scale=scale)
-        if template
-        else blank_sheet(results, to, column)
-    )
-    write_file(path, table.data)
-    left_out = _unscored(results) | table.left_out
-    return Export(path, len(results.students) - len(left_out), left_out, tuple(table.notes))
+    results = _load_finished_class(Path(folder))
+    if template:
+        file = filled_template(results, to, Path(template), column, scale=scale)
+    else:
+        file = new_export(results, to, column)
+    write_file(path, file.data)
+    left_out = _unscored(results) | file.left_out
+    return Export(path, len(results.students) - len(left_out), left_out, tuple(file.notes))
 
 
 def export_feedback(folder: Path | str, out: Path | str | None = None) -> Export:
     """Zip the feedback pages, named as the LMS of the download takes them back."""
     folder = Path(folder)
-    results = _finished(folder)
-    by_name: defaultdict[str, dict[str, StudentRow]] = defaultdict(dict)
-    for student in results.students:
-        if student.score is not None:
-            by_name[student.return_as or f"{student.folder}/"][student.folder] = student
+    results = _load_finished_class(folder)
     notes = []
     data = io.BytesIO()
     with zipfile.ZipFile(data, "w", zipfile.ZIP_DEFLATED) as archive:
-        for prefix, members in by_name.items():
-            pages = {f"{home}/": _page(folder, home) for home in members}
-            if len(set(pages.values())) == 1:
-                pages = {prefix: next(iter(pages.values()))}
-            else:
-                who = ", ".join(member.student for member in members.values())
-                notes.append(
-                    f"The LMS takes one page for the group of {who}, but their adjustments differ. "
-                    "Each has a folder in the zip: hand those pages back one by one."
-                )
-            for start, page in pages.items():
-                archive.writestr(f"{start}feedback.html", page)
+        for prefix, members in _by_return_name(results).items():
+            pages = [_feedback_page(folder, member) for member in members]
+            if len(set(pages)) == 1:
+                archive.writestr(f"{prefix}feedback.html", pages[0])
+                continue
+            for member, page in zip(members, pages, strict=True):
+                archive.writestr(f"{member.folder}/feedback.html", page)
+            names = ", ".join(member.student for member in members)
+            notes.append(
+                f"The LMS takes one page for the group of {names}, but their adjustments differ. "
+                "Each has a folder in the zip: hand those pages back one by one."
+            )
     path = Path(out or folder / "feedback.zip")
     write_file(path, data.getvalue())
     left_out = _unscored(results)
     return Export(path, len(results.students) - len(left_out), left_out, tuple(notes))
 
 
-def _finished(folder: Path) -> ClassResults:
+def _load_finished_class(folder: Path) -> ClassResults:
     if unfinished_path(folder).exists():
         raise InputError(f"The last run into {folder} did not finish. Run `grader batch` again.")
     return load_class(folder)
 
 
+def _by_return_name(results: ClassResults) -> dict[str, list[StudentRow]]:
+    """The students with a score, by what goes before `feedback.html`. A group may share that."""
+    students: defaultdict[str, list[StudentRow]] = defaultdict(list)
+    for row in results.students:
+        if row.score is not None:
+            students[row.return_as or f"{row.folder}/"].append(row)
+    return students
+
+
 def _unscored(results: ClassResults) -> dict[str, str]:
-    return {each.student: each.reason for each in results.students if each.score is None}
+    """The reason for each student who has no score."""
+    return {row.student: row.reason for row in results.students if row.score is None}
 
 
-def _page(folder: Path, home: str) -> bytes:
-    path = folder / "students" / home / "feedback.html"
+def _feedback_page(folder: Path, student: StudentRow) -> bytes:
+    path = folder / "students" / student.folder / "feedback.html"
     try:
         return path.read_bytes()
     except OSError as error:

@@ -1,4 +1,4 @@
-"""`gradebook.csv`, and the rule that no cell that we write can run as a formula."""
+"""Write `gradebook.csv`, and any other CSV text, so that no cell can run as a formula."""
 
 import csv
 import io
@@ -9,55 +9,75 @@ from grader.classroom.class_results import ClassResults, StudentRow
 from grader.results import show_points
 from grader.text import legible
 
+# What starts a formula, in ASCII or in full width.
 _FORMULA = re.compile(r"\s*[=+\-@\uff1d\uff0b\uff0d\uff20]|[\t\r\n]")
+# A negative number or a lone dash starts like a formula, but is harmless.
 _NUMBER = re.compile(r"-(\d+([.,]\d+)?)?")
 # A spreadsheet set to another separator would start a new cell here.
 _INNER_FORMULA = re.compile(r"(?<=[;\t\n])(?=[\"\s]*[=+@]|[\"\s]*-\S)")
-_BEFORE = ("student", "name", "status", "score", "max_score")
-_AFTER = ("deductions", "late_penalty", "adjustment", "submitted", "late")
-_PERSON = ("student_id", "lms_id", "username", "email", "section", "group")
+# The gradebook has these columns, with one for each suite after the first five.
+_BEFORE_SUITES = ("student", "name", "status", "score", "max_score")
+_POINT_COLUMNS = ("deductions", "late_penalty", "adjustment")
+_PERSON_COLUMNS = ("student_id", "lms_id", "username", "email", "section", "group")
+_AFTER_SUITES = (*_POINT_COLUMNS, "submitted", "late", *_PERSON_COLUMNS, "notes")
 
 
-def inert(cell: str) -> str:
+def escape_formulas(cell: str) -> str:
     """The cell, with an apostrophe wherever a spreadsheet would otherwise see a formula."""
     cell = _INNER_FORMULA.sub("'", legible(cell))
-    return f"'{cell}" if _FORMULA.match(cell) and not _NUMBER.fullmatch(cell) else cell
+    if _FORMULA.match(cell) and not _NUMBER.fullmatch(cell):
+        return f"'{cell}"
+    return cell
 
 
 def csv_text(
     rows: Iterable[Sequence[str]], separator: str = ",", *, quote_all: bool = False
 ) -> str:
+    """The rows as CSV, with every formula escaped."""
     text = io.StringIO()
     writer = csv.writer(
         text, delimiter=separator, quoting=csv.QUOTE_ALL if quote_all else csv.QUOTE_MINIMAL
     )
-    writer.writerows([inert(cell) for cell in row] for row in rows)
+    for row in rows:
+        writer.writerow(map(escape_formulas, row))
     return text.getvalue()
 
 
 def gradebook(results: ClassResults) -> str:
-    taken = {*_BEFORE, *_AFTER, *_PERSON, "notes"}
-    suites = [f"{name} (suite)" if name.casefold() in taken else name for name in results.suites]
-    header = [*_BEFORE, *suites, *_AFTER, *_PERSON, "notes"]
-    return csv_text([header, *(_row(student, results) for student in results.students)])
+    """The text of `gradebook.csv`."""
+    rows = [[*_BEFORE_SUITES, *map(_suite_heading, results.suites), *_AFTER_SUITES]]
+    for student in results.students:
+        rows.append(_row(student, results))
+    return csv_text(rows)
+
+
+def _suite_heading(name: str) -> str:
+    if name.casefold() in _BEFORE_SUITES + _AFTER_SUITES:
+        return f"{name} (suite)"
+    return name
 
 
 def _row(student: StudentRow, results: ClassResults) -> list[str]:
-    points = [""] * (len(results.suites) + 3)
-    late = -sum(each.points for each in student.adjustments if each.kind == "late")
+    late_penalty = -sum(each.points for each in student.adjustments if each.kind == "late")
     manual = [each for each in student.adjustments if each.kind == "manual"]
-    if student.score is not None:
-        parts = [*student.suites, student.deductions, late, sum(each.points for each in manual)]
-        points = [show_points(part) for part in parts]
+    if student.score is None:
+        score = ""
+        breakdown = [""] * (len(results.suites) + len(_POINT_COLUMNS))
+    else:
+        score = show_points(student.score)
+        adjustment = sum(each.points for each in manual)
+        parts = [*student.suites, student.deductions, late_penalty, adjustment]
+        breakdown = list(map(show_points, parts))
+    comments = [each.comment for each in manual]
     return [
         student.student,
         student.person.name,
         student.status,
-        "" if student.score is None else show_points(student.score),
+        score,
         show_points(results.max_score),
-        *points,
+        *breakdown,
         student.submitted,
-        "yes" if late or student.marked_late else "",
-        *(getattr(student.person, key) for key in _PERSON),
-        " ".join([*student.attention, *(each.comment for each in manual)]),
+        "yes" if late_penalty or student.marked_late else "",
+        *(getattr(student.person, column) for column in _PERSON_COLUMNS),
+        " ".join([*student.attention, *comments]),
     ]

@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from grader.classroom.lateness import instant, late_adjustment
+from grader.classroom.lateness import in_utc, late_adjustment
 from grader.errors import GraderError, InputError
 from grader.files.storage import write_file
 from grader.files.trees import read_tree
@@ -32,14 +32,20 @@ _FAULT = (
 
 
 class _Dates(Struct):
+    """An assignment's dates, for the whole course or for one student."""
+
     due_date: datetime | None = None
 
 
 class _User(Struct):
+    """One member of the group that uploaded. An extension shows in their own dates."""
+
     assignment: _Dates | None = None
 
 
 class _Metadata(Struct):
+    """The parts of Gradescope's `submission_metadata.json` that decide lateness."""
+
     created_at: datetime
     assignment: _Dates | None = None
     users: list[_User] | None = None
@@ -59,7 +65,8 @@ def prepare(rubric: Path) -> Sandbox:
 
 def grade_upload(root: Path, rubric: Path, *, reveal: bool = False) -> Results:
     """Grade `root/submission` into `root/results/results.json`. Faults are raised as by `grade`."""
-    upload, out = root / "submission", root / "results" / "results.json"
+    upload = root / "submission"
+    out = root / "results" / "results.json"
     write_file(out, unfinished_results())
     assignment = _only_assignment(rubric)
     if not upload.is_dir():
@@ -73,13 +80,15 @@ def grade_upload(root: Path, rubric: Path, *, reveal: bool = False) -> Results:
     hide = [upload, out.parent, root / "source", root / _METADATA]
     with Grader(assignment, hide=[path for path in hide if path.exists()]) as grader:
         results = grader.grade(submission)
-    if (policy := assignment.table.late) is not None:
+    policy = assignment.table.late
+    if policy is not None:
         results = score(_with_lateness(results, policy, root / _METADATA), assignment.table)
     write_file(out, _encoded(gradescope_results(results, reveal=reveal)))
     return results
 
 
 def _only_assignment(rubric: Path) -> Assignment:
+    """The rubric of an autograder zip has just one assignment."""
     loaded = load_rubric(rubric)
     return open_assignment(loaded, next(iter(loaded.table.assignments)))
 
@@ -89,6 +98,7 @@ def _encoded(document: dict[str, Any]) -> bytes:
 
 
 def _with_lateness(results: Results, policy: Late, path: Path) -> Results:
+    """The results with any late penalty, or with a note on why lateness cannot be checked."""
     try:
         metadata = msgspec.json.decode(path.read_bytes(), type=_Metadata)
     except (OSError, msgspec.MsgspecError) as error:
@@ -101,12 +111,16 @@ def _with_lateness(results: Results, policy: Late, path: Path) -> Results:
         return replace(results, notes=(*results.notes, note))
     # Not the clock: a regrade runs long after the upload.
     late = late_adjustment(policy, metadata.created_at, results.max_score, deadline=deadline)
-    return replace(results, adjustments=(late,)) if late else results
+    if late is None:
+        return results
+    return replace(results, adjustments=(late,))
 
 
 def _deadline(policy: Late, metadata: _Metadata) -> datetime | None:
-    """The rubric's, as in `batch`, or else Gradescope's. A group has its latest extension."""
-    due = metadata.assignment.due_date if metadata.assignment else None
-    personal = [user.assignment.due_date for user in metadata.users or () if user.assignment]
-    dates = [policy.deadline or due, *(date for date in personal if date != due)]
-    return max(filter(None, dates), key=lambda date: instant(date, policy), default=None)
+    """The rubric's deadline, as in `batch`, or else Gradescope's. The latest extension beats both."""
+    course_date = metadata.assignment.due_date if metadata.assignment else None
+    dates = [policy.deadline or course_date]
+    for user in metadata.users or ():
+        if user.assignment and user.assignment.due_date != course_date:
+            dates.append(user.assignment.due_date)
+    return max(filter(None, dates), key=lambda date: in_utc(date, policy), default=None)

@@ -1,4 +1,4 @@
-"""What handing in late costs. Pure: the times are given, never read from a clock or a file."""
+"""Work out the penalty for late work. The times are given, never read from a clock or a file."""
 
 from datetime import datetime, timedelta, timezone
 from fractions import Fraction
@@ -23,26 +23,35 @@ def late_adjustment(
 
     `deadline` replaces the policy's, as for an extension. Times without a zone are in the policy's.
     """
-    if policy is None or submitted is None or (due := deadline or policy.deadline) is None:
+    if policy is None or submitted is None:
         return None
-    late = instant(submitted, policy) - instant(due, policy)
+    due = deadline or policy.deadline
+    if due is None:
+        return None
+    late = in_utc(submitted, policy) - in_utc(due, policy)
     if late <= timedelta(minutes=policy.grace_minutes):
         return None
-    price = _points(policy.penalty, max_score)
-    periods = 1 if policy.per == "once" else -(-late // _PERIODS[policy.per])
-    cost = periods * price
-    shown = instant(due, policy).astimezone(policy.zone or due.tzinfo)
-    comment = f"Handed in {_span(late)} after the deadline of {shown:%Y-%m-%d %H:%M %Z}"
+    local_due = in_utc(due, policy).astimezone(policy.zone or due.tzinfo)
+    comment = f"Handed in {_in_words(late)} after the deadline of {local_due:%Y-%m-%d %H:%M %Z}"
+    cost = _points(policy.penalty, max_score)
     if policy.per != "once":
-        comment += f": {counted(periods, policy.per)} begun, at {show_points(float(price))} each"
-    if policy.cap is not None and cost > (cap := _points(policy.cap, max_score)):
-        cost = cap
-        comment += f", capped at {show_points(float(cap))}"
+        periods = _periods_begun(late, _PERIODS[policy.per])
+        comment += f": {counted(periods, policy.per)} begun, at {show_points(float(cost))} each"
+        cost *= periods
+    if policy.cap is not None:
+        cap = _points(policy.cap, max_score)
+        if cost > cap:
+            cost = cap
+            comment += f", capped at {show_points(float(cap))}"
     return Adjustment(kind="late", points=stored(-cost), comment=comment + ".")
 
 
-def instant(moment: datetime, policy: Late) -> datetime:
-    """The moment in UTC. Python subtracts two times of one zone by their clock faces."""
+def in_utc(moment: datetime, policy: Late) -> datetime:
+    """The moment in UTC, reading one without a zone in the policy's.
+
+    Python subtracts two times of one zone by their clock faces, which is an hour out when the
+    clocks change between them. So subtract and compare only what this returns.
+    """
     if moment.tzinfo is None:
         if policy.zone is None:
             raise AssignmentError(
@@ -53,13 +62,23 @@ def instant(moment: datetime, policy: Late) -> datetime:
 
 
 def _points(amount: float | str, max_score: float) -> Fraction:
+    """An amount of the rubric, which is a number of points or a share such as "10%"."""
     if isinstance(amount, str):
         return Fraction(amount.strip(" %")) * exact(max_score) / 100
     return exact(amount)
 
 
-def _span(late: timedelta) -> str:
-    hours, minutes = divmod(-(-late // timedelta(minutes=1)), 60)
+def _periods_begun(duration: timedelta, period: timedelta) -> int:
+    whole, rest = divmod(duration, period)
+    return whole + 1 if rest else whole
+
+
+def _in_words(duration: timedelta) -> str:
+    """As in "1 day 2 hours 1 minute", rounded up."""
+    hours, minutes = divmod(_periods_begun(duration, timedelta(minutes=1)), 60)
     days, hours = divmod(hours, 24)
-    units = ((days, "day"), (hours, "hour"), (minutes, "minute"))
-    return " ".join(counted(number, unit) for number, unit in units if number)
+    words = []
+    for number, unit in ((days, "day"), (hours, "hour"), (minutes, "minute")):
+        if number:
+            words.append(counted(number, unit))
+    return " ".join(words)

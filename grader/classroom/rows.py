@@ -1,15 +1,19 @@
-"""Boil each student's results down to a row, as they arrive."""
+"""Sum up each student's results as a row of the gradebook, and find the grades that moved."""
 
+from collections import Counter
 from collections.abc import Sequence
 from fractions import Fraction
 
-from grader.classroom.class_results import ClassResults, Move, StudentRow, TestHeading
+from msgspec.structs import replace
+
+from grader.classroom.class_results import ClassResults, MovedGrade, StudentRow, TestHeading
 from grader.classroom.enrolment import Student
 from grader.results import Results, Sandbox, show_points
 from grader.scoring import exact, stored
 from grader.text import clip, counted
 
 _LONGEST_REASON = 500
+# The outcomes that staff should look at, and how each is worded.
 _STOPPED = {
     "timeout": "ran out of time",
     "crashed": "crashed",
@@ -17,74 +21,104 @@ _STOPPED = {
 }
 
 
-class Tally:
+class RowBuilder:
+    """Collects a class's rows while its results arrive, so that only the rows stay in memory.
+
+    `add` each student once, in any order, and then read `rows`, `tests` and `weakest_sandbox`.
+    """
+
     def __init__(self) -> None:
-        self.standings: dict[str, StudentRow] = {}
+        self.rows: dict[str, StudentRow] = {}
+        """By the student's ID."""
         self.tests: dict[TestHeading, int] = {}
-        self.sandboxes: set[Sandbox] = set()
+        """Every test seen so far, with the position by which `StudentRow.failed` refers to it."""
+        self._sandboxes: set[Sandbox] = set()
 
     def add(self, student: Student, results: Results | None) -> None:
         """`results` is None for a student who handed in nothing."""
-        entry = student.entry
-        graded = results if results and results.status == "graded" else None
-        reason = "" if graded else (results.reason or "" if results else "Nothing was handed in.")
-        attention = [reason] if reason else _concerns(graded) if graded else []
-        attention += [*(entry.doubts if entry else ()), *student.doubts]
-        if not graded and any(each.kind == "manual" for each in student.adjustments):
-            attention.append("An adjustment was not applied, because there is no score to adjust.")
-        findings = graded.findings if graded else ()
-        self.standings[student.id] = StudentRow(
-            student=student.id,
-            person=student.person,
-            status=results.status if results else "missing",
-            reason=reason,
-            score=graded.score if graded else None,
-            suites=tuple(suite.score for suite in graded.suites) if graded else (),
-            deductions=stored(sum((exact(each.deduction) for each in findings), Fraction())),
-            adjustments=tuple(student.adjustments),
-            submitted=student.submitted.isoformat(" ", "seconds") if student.submitted else "",
-            marked_late=bool(entry and entry.marked_late),
-            failed=self._failed(graded) if graded else (),
-            rules=tuple(sorted({finding.rule for finding in findings})),
-            attention=tuple(clip(each, _LONGEST_REASON) for each in attention),
-            folder=student.folder if entry else "",
-            entry=entry.id if entry else "",
-            return_as=student.return_as,
-        )
-        if graded:
-            self.sandboxes.add(graded.sandbox)
+        row = _row_without_score(student, results)
+        if results and results.status == "graded":
+            deductions = sum((exact(finding.deduction) for finding in results.findings), Fraction())
+            row = replace(
+                row,
+                score=results.score,
+                suites=tuple(suite.score for suite in results.suites),
+                deductions=stored(deductions),
+                failed=self._failed_tests(results),
+                rules=tuple(sorted({finding.rule for finding in results.findings})),
+            )
+            self._sandboxes.add(results.sandbox)
+        self.rows[student.id] = row
 
     @property
     def weakest_sandbox(self) -> Sandbox | None:
-        return min(
-            self.sandboxes,
-            key=lambda each: (each.files_hidden, each.network_blocked, each.layers),
-            default=None,
-        )
+        """None if nobody was graded."""
+        return min(self._sandboxes, key=_strength, default=None)
 
-    def _failed(self, results: Results) -> tuple[int, ...]:
+    def _failed_tests(self, results: Results) -> tuple[int, ...]:
         failed = set()
         for suite in results.suites:
             for test in suite.tests:
                 heading = TestHeading(suite.name, test.function, test.title)
-                place = self.tests.setdefault(heading, len(self.tests))
+                position = self.tests.setdefault(heading, len(self.tests))
                 if test.outcome != "passed":
-                    failed.add(place)
+                    failed.add(position)
         return tuple(sorted(failed))
+
+
+def _strength(sandbox: Sandbox) -> tuple[bool, bool, Sequence[str]]:
+    return (sandbox.files_hidden, sandbox.network_blocked, sandbox.layers)
+
+
+def _row_without_score(student: Student, results: Results | None) -> StudentRow:
+    if results is None:
+        reason = "Nothing was handed in."
+    elif results.status == "graded":
+        reason = ""
+    else:
+        reason = results.reason or ""
+    row = StudentRow(
+        student=student.id,
+        person=student.person,
+        status=results.status if results else "missing",
+        reason=reason,
+        adjustments=tuple(student.adjustments),
+        attention=_needs_attention(student, results, reason),
+        return_as=student.return_as,
+    )
+    if student.submitted:
+        row = replace(row, submitted=student.submitted.isoformat(" ", "seconds"))
+    entry = student.entry
+    if entry:
+        row = replace(row, marked_late=entry.marked_late, folder=student.folder, entry=entry.id)
+    return row
+
+
+def _needs_attention(student: Student, results: Results | None, reason: str) -> tuple[str, ...]:
+    """Why a person should look at this student. `reason` says why there is no score."""
+    is_graded = results is not None and results.status == "graded"
+    messages = []
+    if reason:
+        messages.append(reason)
+    elif results and is_graded:
+        messages += _concerns(results)
+    if student.entry:
+        messages += student.entry.doubts
+    messages += student.doubts
+    if not is_graded and any(adjustment.kind == "manual" for adjustment in student.adjustments):
+        messages.append("An adjustment was not applied, because there is no score to adjust.")
+    return tuple(clip(message, _LONGEST_REASON) for message in messages)
 
 
 def _concerns(results: Results) -> list[str]:
     """Signs that the score says more about the hand-in than about what the student knows."""
     if results.problems:
         return list(results.problems)
-    # As on the dashboard, a test's cases count as one.
-    tests = {(s.name, test.function, test.outcome) for s in results.suites for test in s.tests}
-    outcomes = [outcome for *_, outcome in tests]
-    concerns = [
-        f"{counted(outcomes.count(outcome), 'test')} {words}."
-        for outcome, words in _STOPPED.items()
-        if outcome in outcomes
-    ]
+    counts = _tests_by_outcome(results)
+    concerns = []
+    for outcome, words in _STOPPED.items():
+        if counts[outcome]:
+            concerns.append(f"{counted(counts[outcome], 'test')} {words}.")
     if any(finding.category == "forbidden" for finding in results.findings):
         concerns.append("Uses something that the rubric forbids.")
     if not concerns and results.max_score and not any(suite.score for suite in results.suites):
@@ -92,14 +126,26 @@ def _concerns(results: Results) -> list[str]:
     return concerns
 
 
-def moves(before: ClassResults | None, after: Sequence[StudentRow]) -> tuple[Move, ...]:
-    """The grades that changed as they are shown, came or went."""
+def _tests_by_outcome(results: Results) -> Counter[str]:
+    """How many tests had each outcome. As on the dashboard, a test's cases count as one."""
+    distinct = set()
+    for suite in results.suites:
+        for test in suite.tests:
+            distinct.add((suite.name, test.function, test.outcome))
+    return Counter(outcome for _, _, outcome in distinct)
+
+
+def moved_grades(before: ClassResults | None, after: Sequence[StudentRow]) -> tuple[MovedGrade, ...]:
+    """The grades that appeared, disappeared, or changed by enough to show."""
     if before is None:
         return ()
-    old = {each.student: each.score for each in before.students}
-    new = {each.student: each.score for each in after}
-    every = (Move(student, old.get(student), new.get(student)) for student in new | old)
-    return tuple(move for move in every if _shown(move.before) != _shown(move.after))
+    old = {row.student: row.score for row in before.students}
+    new = {row.student: row.score for row in after}
+    moved = []
+    for student in new | old:
+        if _shown(old.get(student)) != _shown(new.get(student)):
+            moved.append(MovedGrade(student, old.get(student), new.get(student)))
+    return tuple(moved)
 
 
 def _shown(score: float | None) -> str | None:

@@ -1,8 +1,9 @@
-"""What the class as a whole shows: the figures behind the dashboard."""
+"""Compute the figures that the dashboard and the summary of `grader batch` show."""
 
 import statistics
 from collections import Counter, defaultdict
 from dataclasses import dataclass
+from operator import attrgetter
 
 from grader.classroom.class_results import ClassResults, StudentRow, TestHeading
 from grader.reports.wording import sandbox_warning
@@ -11,6 +12,8 @@ from grader.results import Results
 _BINS = 10
 _NEARLY_ALL = 0.8
 _FEWEST_TO_JUDGE = 3
+# Rounding to this many digits keeps a float that is exactly on a boundary from falling below it.
+_DIGITS = 9
 
 
 @dataclass(frozen=True)
@@ -24,25 +27,39 @@ class Bin:
 
 @dataclass(frozen=True)
 class PassRate:
+    """How many of the graded students passed one test."""
+
     test: TestHeading
-    place: int
+    position: int
+    """In `ClassResults.tests`."""
     passed: int
     share: float
 
 
 @dataclass(frozen=True)
+class RuleCount:
+    """How many students have a finding under one rule."""
+
+    rule: str
+    students: int
+
+
+@dataclass(frozen=True)
 class SameFailures:
+    """Students who all fail exactly these tests."""
+
     students: list[StudentRow]
     tests: list[TestHeading]
 
 
-def graded(results: ClassResults) -> list[StudentRow]:
-    return [each for each in results.students if each.status == "graded"]
+def status_counts(results: ClassResults) -> Counter[str]:
+    """How many students are graded, ungraded and missing."""
+    return Counter(row.status for row in results.students)
 
 
 def headline(results: ClassResults) -> dict[str, float]:
-    """Empty if nobody has a score."""
-    scores = [each.score for each in results.students if each.score is not None]
+    """The mean, median, lowest and highest score. Empty if nobody has a score."""
+    scores = [row.score for row in results.students if row.score is not None]
     if not scores:
         return {}
     return {
@@ -58,50 +75,64 @@ def warnings(results: ClassResults) -> list[str]:
     notes = list(results.notes)
     if results.sandbox:
         weakest = Results(assignment=results.assignment, status="graded", sandbox=results.sandbox)
-        notes += filter(None, [sandbox_warning(weakest)])
+        warning = sandbox_warning(weakest)
+        if warning:
+            notes.append(warning)
     return notes
 
 
 def histogram(results: ClassResults) -> list[Bin]:
+    """Bins of equal width up to the maximum. The last also takes any score above it."""
     width = (results.max_score or 1) / _BINS
-    counts = Counter(
-        min(_BINS - 1, int(round((each.score or 0) / width, 9))) for each in graded(results)
-    )
+    counts: Counter[int] = Counter()
+    for row in _graded(results):
+        index = int(round((row.score or 0) / width, _DIGITS))
+        counts[min(index, _BINS - 1)] += 1
     return [Bin(index * width, (index + 1) * width, counts[index]) for index in range(_BINS)]
 
 
 def pass_rates(results: ClassResults) -> list[PassRate]:
-    """Lowest first. A student passes a parametrized test by passing all its cases."""
-    students = graded(results)
-    failures = Counter(place for each in students for place in each.failed)
-    rates = [
-        PassRate(test, place, passed := len(students) - failures[place], passed / len(students))
-        for place, test in enumerate(results.tests)
-    ]
-    return sorted(rates, key=lambda rate: rate.passed)
+    """Each test's rate, lowest first. To pass a parametrized test is to pass all its cases."""
+    students = _graded(results)
+    failures: Counter[int] = Counter()
+    for row in students:
+        failures.update(row.failed)
+    rates = []
+    for position, test in enumerate(results.tests):
+        passed = len(students) - failures[position]
+        rates.append(PassRate(test, position, passed, passed / len(students)))
+    return sorted(rates, key=attrgetter("passed"))
 
 
 def suspect_tests(results: ClassResults) -> list[PassRate]:
     """Tests that nearly everyone fails, which may be the test's fault or the handout's."""
-    if len(graded(results)) < _FEWEST_TO_JUDGE:
+    if len(_graded(results)) < _FEWEST_TO_JUDGE:
         return []
-    return [rate for rate in pass_rates(results) if round(1 - rate.share, 9) >= _NEARLY_ALL]
+    return [rate for rate in pass_rates(results) if round(1 - rate.share, _DIGITS) >= _NEARLY_ALL]
 
 
-def commonest_findings(results: ClassResults) -> list[tuple[str, int]]:
-    """Each rule with the number of students who broke it."""
-    return Counter(rule for each in results.students for rule in each.rules).most_common()
+def commonest_findings(results: ClassResults) -> list[RuleCount]:
+    """Each rule with the number of students who broke it, commonest first."""
+    counts: Counter[str] = Counter()
+    for row in results.students:
+        counts.update(row.rules)
+    return [RuleCount(rule, students) for rule, students in counts.most_common()]
 
 
 def same_failures(results: ClassResults) -> list[SameFailures]:
     """Students of separate submissions who fail exactly the same tests, largest group first."""
     by_failures: defaultdict[tuple[int, ...], list[StudentRow]] = defaultdict(list)
-    for each in results.students:
-        if each.failed:
-            by_failures[each.failed].append(each)
-    groups = [
-        SameFailures(students, [results.tests[place] for place in failed])
-        for failed, students in by_failures.items()
-        if len({each.entry for each in students}) > 1
-    ]
-    return sorted(groups, key=lambda group: -len(group.students))
+    for row in results.students:
+        if row.failed:
+            by_failures[row.failed].append(row)
+    groups = []
+    for failed, students in by_failures.items():
+        submissions = {row.entry for row in students}
+        if len(submissions) > 1:
+            tests = [results.tests[position] for position in failed]
+            groups.append(SameFailures(students, tests))
+    return sorted(groups, key=lambda group: len(group.students), reverse=True)
+
+
+def _graded(results: ClassResults) -> list[StudentRow]:
+    return [row for row in results.students if row.status == "graded"]

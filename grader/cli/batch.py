@@ -1,10 +1,9 @@
-"""`grader batch`: a whole class."""
+"""`grader batch`: its options, its progress bar and its summary."""
 
 from __future__ import annotations
 
 import contextlib
 import sys
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -20,6 +19,7 @@ if TYPE_CHECKING:
 
 _SHEET = click.Path(dir_okay=False, path_type=Path)
 _LONGEST_LIST = 40
+_SMALLEST_CLASS_TO_LOG = 20
 
 
 @click.command()
@@ -68,6 +68,7 @@ def command(source: Path, out: Path, **options: Any) -> None:
 
 @contextlib.contextmanager
 def _progress_bar() -> Iterator[Callable[[int, int], None]]:
+    """Give a function that shows progress: as a bar on a terminal, and otherwise as lines."""
     if not sys.stderr.isatty():
         yield _log_progress
         return
@@ -87,53 +88,76 @@ def _progress_bar() -> Iterator[Callable[[int, int], None]]:
 
 def _log_progress(done: int, total: int) -> None:
     """A log gets a line for each tenth of a class that is large enough to wait for."""
-    if total >= 20 and done and done * 10 // total > (done - 1) * 10 // total:
+    if total < _SMALLEST_CLASS_TO_LOG or done == 0:
+        return
+    tenths = 10 * done // total
+    tenths_before = 10 * (done - 1) // total
+    if tenths > tenths_before:
         click.echo(f"Graded {done} of {total}.", err=True)
 
 
 def _summary(results: ClassResults, out: Path) -> Iterator[str]:
-    from grader.classroom.statistics import headline, warnings
-    from grader.results import show_points
+    """The lines that are printed after a run."""
+    from grader.classroom.statistics import warnings
 
-    def shown(score: float | None) -> str:
-        return "no grade" if score is None else show_points(score)
-
-    statuses = Counter(each.status for each in results.students)
-    kinds = [
-        f"{statuses[kind]} {kind}" for kind in ("graded", "ungraded", "missing") if statuses[kind]
-    ]
-    yield f"{results.title}: {counted(len(results.students), 'student')}, {', '.join(kinds)}."
-    if figures := headline(results):
-        listed = ", ".join(f"{name} {shown(value)}" for name, value in figures.items())
-        yield f"Of {show_points(results.max_score)} points: {listed}."
-    ran, reused = counted(results.ran, "submission"), counted(results.reused, "stored run")
-    yield f"Ran {ran}, and reused {reused}."
-    names = {each.student: each.caption for each in results.students}
-    yield from _listed(
-        "Grades that moved",
-        [
-            f"{names.get(move.student, move.student)}: {shown(move.before)} -> {shown(move.after)}"
-            for move in results.moved
-        ],
-    )
+    yield from _totals(results)
+    yield from _listed("Grades that moved", _moved_grades(results))
     if results.reused and not results.moved:
         yield "No grade moved."
-    yield from _listed(
-        "Needs attention",
-        [
-            f"{names[each.student]}: {' '.join(' '.join(each.attention).split())}"
-            for each in results.students
-            if each.attention
-        ],
-    )
+    yield from _listed("Needs attention", _needing_attention(results))
     yield from _listed("Could not be placed with a student", results.unplaced)
     yield from _listed("Notes", warnings(results))
     yield f"\nDashboard: {out / 'index.html'}\nGradebook: {out / 'gradebook.csv'}"
 
 
+def _totals(results: ClassResults) -> Iterator[str]:
+    from grader.classroom.statistics import headline, status_counts
+
+    counts = status_counts(results)
+    parts = [counted(len(results.students), "student")]
+    for status in ("graded", "ungraded", "missing"):
+        if counts[status]:
+            parts.append(f"{counts[status]} {status}")
+    yield f"{results.title}: {', '.join(parts)}."
+    figures = headline(results)
+    if figures:
+        listed = ", ".join(f"{name} {_shown(value)}" for name, value in figures.items())
+        yield f"Of {_shown(results.max_score)} points: {listed}."
+    ran = counted(results.ran, "submission")
+    reused = counted(results.reused, "stored run")
+    yield f"Ran {ran}, and reused {reused}."
+
+
+def _moved_grades(results: ClassResults) -> list[str]:
+    captions = {row.student: row.caption for row in results.students}
+    lines = []
+    for moved in results.moved:
+        caption = captions.get(moved.student, moved.student)  # The student may have left.
+        lines.append(f"{caption}: {_shown(moved.before)} -> {_shown(moved.after)}")
+    return lines
+
+
+def _needing_attention(results: ClassResults) -> list[str]:
+    lines = []
+    for row in results.students:
+        if row.attention:
+            words = " ".join(row.attention).split()  # A reason may have several lines.
+            lines.append(f"{row.caption}: {' '.join(words)}")
+    return lines
+
+
+def _shown(score: float | None) -> str:
+    from grader.results import show_points
+
+    return "no grade" if score is None else show_points(score)
+
+
 def _listed(heading: str, lines: Sequence[str]) -> Iterator[str]:
-    if lines:
-        yield f"\n{heading} ({len(lines)}):"
-        yield from (f"  {line}" for line in lines[:_LONGEST_LIST])
+    """The first lines under their heading, or nothing if there are none."""
+    if not lines:
+        return
+    yield f"\n{heading} ({len(lines)}):"
+    for line in lines[:_LONGEST_LIST]:
+        yield f"  {line}"
     if len(lines) > _LONGEST_LIST:
         yield f"  and {len(lines) - _LONGEST_LIST} more, which the dashboard lists."

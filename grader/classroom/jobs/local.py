@@ -1,4 +1,4 @@
-"""Start, feed and replace the jobs of this machine."""
+"""Start jobs on this machine, hand them their tasks, and replace those that die."""
 
 import contextlib
 import os
@@ -9,9 +9,8 @@ import sys
 import threading
 from collections.abc import Callable, Generator, Sequence
 from pathlib import Path
-from typing import Literal
 
-from grader.classroom.jobs.messages import Answer, Setup, Task, Ungraded
+from grader.classroom.jobs.messages import REFERENCE_RUN, Answer, BatchSettings, Request, Task, Ungraded
 from grader.errors import GraderError
 
 # A fresh interpreter, not a fork, holds nothing of the caller's. Unlike `multiprocessing`, it
@@ -26,12 +25,19 @@ _SECONDS_TO_STOP = 10
 
 
 class JobProcess:
-    """One job, seen from outside. A job that dies or fails is replaced."""
+    """The grader's handle on one job. The job's own code is in `main.py`.
 
-    def __init__(self, setup: Setup) -> None:
-        self._setup = setup
+    The process starts at once. `warm` and `prepare` get it ready, `grade` gives it a task, and
+    `close` ends it for good. A process that dies or fails is replaced by the next call.
+
+    One thread at a time may send requests, but another may call `close` at any moment.
+    """
+
+    def __init__(self, settings: BatchSettings) -> None:
+        self._settings = settings
         self._closed = False
-        self._warm = self._ready = False
+        self._is_warm = False
+        self._has_reference_run = False
         self._lock = threading.Lock()
         self._process: subprocess.Popen[bytes] | None = self._start()
 
@@ -41,18 +47,19 @@ class JobProcess:
             if self._closed:
                 raise GraderError("The run was stopped.")
             self._process = self._process or self._start()
-        if not self._warm:
-            self._ask(self._setup)
-            self._warm = True
+        if not self._is_warm:
+            self._ask(self._settings)
+            self._is_warm = True
 
     def prepare(self) -> None:
-        """Wait until it has the reference run too."""
+        """Warm the job, and wait until it has the reference run too."""
         self.warm()
-        if not self._ready:
-            self._ask("baseline")
-            self._ready = True
+        if not self._has_reference_run:
+            self._ask(REFERENCE_RUN)
+            self._has_reference_run = True
 
-    def do(self, task: Task) -> Answer:
+    def grade(self, task: Task) -> Answer:
+        """Have the job grade a task. If that fails, a new process gets one more try."""
         for _ in range(_TRIES):
             try:
                 self.prepare()
@@ -71,7 +78,8 @@ class JobProcess:
 
     @staticmethod
     def _start() -> "subprocess.Popen[bytes]":
-        paths = [*filter(None, sys.path), str(Path(__file__).parents[3])]
+        folder_above_grader = Path(__file__).parents[3]
+        paths = [*filter(None, sys.path), str(folder_above_grader)]
         # In a session of its own, Ctrl-C cannot crash a test and so be stored as its outcome.
         return subprocess.Popen(
             [sys.executable, "-c", _START, *paths],
@@ -81,7 +89,8 @@ class JobProcess:
             creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
 
-    def _ask(self, request: Setup | Literal["baseline"] | Task) -> Answer | None:
+    def _ask(self, request: Request) -> Answer | None:
+        """Send a request and wait for its reply. A reply that is an exception is raised."""
         process = self._process
         if not (process and process.stdin and process.stdout):
             raise GraderError("The run was stopped.")
@@ -96,9 +105,12 @@ class JobProcess:
         return reply
 
     def _stop(self) -> None:
+        """Close the job's input, which tells it to end, and kill it if it does not."""
         with self._lock:
-            process, self._process = self._process, None
-            self._warm = self._ready = False
+            process = self._process
+            self._process = None
+            self._is_warm = False
+            self._has_reference_run = False
         if process and process.stdin and process.stdout:
             with contextlib.suppress(OSError):
                 process.stdin.close()
@@ -112,34 +124,44 @@ class JobProcess:
 
 def default_jobs() -> int:
     """One for each core that this process may use."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
 
 
 def run_locally(
-    setup: Setup, tasks: Sequence[Task], jobs: int, begin: Callable[[], None]
+    settings: BatchSettings, tasks: Sequence[Task], jobs: int, begin: Callable[[], None]
 ) -> Generator[tuple[Task, Answer], None, None]:
-    """Each task with its answer, as they finish. `begin` precedes the first report."""
+    """Yield each task with its answer, in the order in which they finish.
+
+    `begin` is called once the reference has passed, and before any report is written. Closing the
+    generator ends the jobs.
+    """
     waiting = list(reversed(tasks))
     done: queue.SimpleQueue[tuple[Task, Answer] | BaseException] = queue.SimpleQueue()
     begun = threading.Event()
 
     def feed(job: JobProcess) -> None:
+        """Give one job tasks until none is waiting. Each job has a thread that runs this."""
         try:
             if job is not processes[0]:
-                with contextlib.suppress(GraderError):  # `do` tries again
+                with contextlib.suppress(GraderError):  # `grade` tries again
                     job.warm()
             begun.wait()
-            with contextlib.suppress(IndexError):
-                while task := waiting.pop():
-                    done.put((task, job.do(task)))
+            while True:
+                try:
+                    task = waiting.pop()  # One step, so that no two threads take the same task.
+                except IndexError:
+                    return
+                done.put((task, job.grade(task)))
         except BaseException as error:
             done.put(error)
 
     with contextlib.ExitStack() as stack:
-        processes = [
-            stack.enter_context(contextlib.closing(JobProcess(setup)))
-            for _ in range(max(1, min(jobs, len(tasks))))
-        ]
+        processes = []
+        for _ in range(max(1, min(jobs, len(tasks)))):
+            processes.append(stack.enter_context(contextlib.closing(JobProcess(settings))))
+        # On the way out, leave the threads nothing to do, and then release any that still wait.
         stack.callback(begun.set)
         stack.callback(waiting.clear)
         for job in processes:

@@ -1,4 +1,4 @@
-"""The inside of a job: one process with one warm grader, which takes a submission at a time."""
+"""The program that runs inside a job. It keeps one `Grader`, and grades one task at a time."""
 
 import _thread
 import contextlib
@@ -11,12 +11,12 @@ import signal
 import threading
 import traceback
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 import msgspec
 from msgspec.structs import replace
 
-from grader.classroom.jobs.messages import REPORTS, Answer, Graded, Recipient, Setup, Task, Ungraded
+from grader.classroom.jobs.messages import REFERENCE_RUN, REPORTS, Answer, BatchSettings, Graded, Recipient, Request, Task, Ungraded
 from grader.errors import AssignmentError, GraderError, InputError
 from grader.files.storage import write_file
 from grader.fingerprint import code_fingerprint
@@ -29,126 +29,173 @@ from grader.scoring import score
 from grader.submission import Submission
 
 FORMAT = 1
+"""The version of a stored run."""
+_ALLOCATIONS_PER_COLLECTION = 50_000
 
 
-class _Record(msgspec.Struct, frozen=True):
+class _StoredRun(msgspec.Struct, frozen=True):
     """A stored run. It holds hidden tests' output, so it lies outside the student's folder."""
 
     format: int
     key: str
+    """`Grader.run_key` of the submission. The run is valid only while that stays the same."""
     run: Run
     stamp: str
     """A hash of the reports that were made from it, and of all that they were made from."""
 
 
-class Job:
-    def __init__(self, setup: Setup, grader: Grader) -> None:
-        self._setup = setup
-        self._grader = grader
-        assignment = setup.assignment
-        basis = [assignment.table, assignment.template, setup.reveal, code_fingerprint()]
-        self._basis = hashlib.sha256(msgspec.json.encode(basis))
+class TaskGrader:
+    """Grades the tasks of one job, and writes their reports. It lives as long as the job.
 
-    def do(self, task: Task) -> Answer:
-        assignment, out = self._setup.assignment, self._setup.out
+    It does no more than a task needs. If the stored run still fits the submission and the tests,
+    no student code runs. If the reports on disk are up to date too, they are not written again.
+    """
+
+    def __init__(self, settings: BatchSettings, grader: Grader) -> None:
+        self._settings = settings
+        self._grader = grader
+        assignment = settings.assignment
+        shared = [assignment.table, assignment.template, settings.reveal, code_fingerprint()]
+        self._shared_hash = hashlib.sha256(msgspec.json.encode(shared))
+
+    def grade(self, task: Task) -> Answer:
+        assignment = self._settings.assignment
         try:
             tree = task.entry.tree() if task.tree is None else task.tree
             submission = take_submission(task.name, tree, assignment)
         except InputError as error:
             return Ungraded(str(error), is_fault=False)
         key = self._grader.run_key(submission)
-        record = _read_record(task.record(out), key)
-        if record and record.stamp == self._stamp(task, submission):
-            kept = [load_results(each.home(out) / "results.json") for each in task.recipients]
-            return Graded(tuple(map(_outline, kept)), ran=False)
-        run = record.run if record else self._grader.run(submission)
+        path = task.stored_run_path(self._settings.out)
+        stored = _read_stored_run(path, key)
+        if stored and stored.stamp == self._stamp(task, submission):
+            return Graded(tuple(map(self._existing_results, task.recipients)), ran=False)
+        run = stored.run if stored else self._grader.run(submission)
         shared = assess(assignment, submission, run)
-        results = tuple(self._report(shared, task, each) for each in task.recipients)
+        results = tuple(self._report(shared, task, recipient) for recipient in task.recipients)
         stamp = self._stamp(task, submission)
-        write_file(task.record(out), msgspec.json.encode(_Record(FORMAT, key, run, stamp)))
-        return Graded(results, ran=record is None)
+        write_file(path, msgspec.json.encode(_StoredRun(FORMAT, key, run, stamp)))
+        return Graded(results, ran=stored is None)
+
+    def _existing_results(self, recipient: Recipient) -> Results:
+        folder = recipient.report_folder(self._settings.out)
+        return _without_details(load_results(folder / "results.json"))
 
     def _report(self, shared: Results, task: Task, recipient: Recipient) -> Results:
+        """Write one student's reports: the group's results with that student's adjustments."""
         notes = (*task.entry.notes, *shared.notes)
         results = replace(shared, adjustments=recipient.adjustments, notes=notes)
         if recipient.adjustments:
-            results = score(results, self._setup.assignment.table)
-        write_reports(results, recipient.home(self._setup.out), reveal=self._setup.reveal)
-        return _outline(results)
+            results = score(results, self._settings.assignment.table)
+        folder = recipient.report_folder(self._settings.out)
+        write_reports(results, folder, reveal=self._settings.reveal)
+        return _without_details(results)
 
     def _stamp(self, task: Task, submission: Submission) -> str:
-        digest = self._basis.copy()
+        """The value for `_StoredRun.stamp`, from the reports as they are on disk now."""
+        digest = self._shared_hash.copy()
         digest.update(msgspec.json.encode([submission, task.recipients, task.entry.notes]))
         for recipient in task.recipients:
+            folder = recipient.report_folder(self._settings.out)
             for name in REPORTS:
                 with contextlib.suppress(OSError):
-                    digest.update((recipient.home(self._setup.out) / name).read_bytes())
+                    digest.update((folder / name).read_bytes())
         return digest.hexdigest()
 
 
-def _read_record(path: Path, key: str) -> _Record | None:
-    """Whatever is wrong with a stored run, running the submission again mends it."""
+def _read_stored_run(path: Path, key: str) -> _StoredRun | None:
+    """None if it is missing, damaged or out of date. Running the submission again fixes each."""
     try:
-        record = msgspec.json.decode(path.read_bytes(), type=_Record)
+        stored = msgspec.json.decode(path.read_bytes(), type=_StoredRun)
     except (OSError, msgspec.MsgspecError, UnicodeError):
         return None
-    return record if (record.format, record.key) == (FORMAT, key) else None
+    if stored.format != FORMAT or stored.key != key:
+        return None
+    return stored
 
 
-def _outline(results: Results) -> Results:
-    suites = tuple(
-        replace(suite, tests=tuple(replace(test, failure=None, output="") for test in suite.tests))
-        for suite in results.suites
-    )
-    return replace(results, suites=suites, sources={}, origins={})
+def _without_details(results: Results) -> Results:
+    """The results without the sources, output and failures, which no gradebook needs."""
+    suites = []
+    for suite in results.suites:
+        tests = tuple(replace(test, failure=None, output="") for test in suite.tests)
+        suites.append(replace(suite, tests=tests))
+    return replace(results, suites=tuple(suites), sources={}, origins={})
+
+
+class _RequestHandler:
+    """Answers requests in the order that `messages.py` gives. `cleanup` closes its `Grader`."""
+
+    _grader: Grader
+    _task_grader: TaskGrader
+
+    def __init__(self, cleanup: contextlib.ExitStack) -> None:
+        self._cleanup = cleanup
+
+    def reply_to(self, request: Request) -> Answer | Exception | None:
+        try:
+            if isinstance(request, BatchSettings):
+                self._start(request)
+            elif request == REFERENCE_RUN:
+                self._load_reference_run()
+            else:
+                return self._task_grader.grade(request)
+        except (AssignmentError, InputError, GraderError) as error:
+            if isinstance(request, Task):
+                # Once the reference has passed, nothing about one submission may stop the run.
+                return GraderError(str(error))
+            return error
+        except Exception as error:
+            traceback.print_exc()
+            return GraderError(f"The grader failed with {type(error).__name__}: {error}")
+        return None
+
+    def _start(self, settings: BatchSettings) -> None:
+        grader = Grader(
+            settings.assignment, require_sandbox=settings.require_sandbox, hide=settings.hide
+        )
+        self._grader = self._cleanup.enter_context(grader)
+        self._grader.warm()
+        self._task_grader = TaskGrader(settings, self._grader)
+
+    def _load_reference_run(self) -> None:
+        self._grader.baseline()
+        # Otherwise each syntax tree would make the garbage collector scan all that is loaded.
+        gc.freeze()
+        gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
 
 
 def serve() -> None:
-    """Answer a `Setup`, then "baseline", and then each `Task`, until standard input closes.
+    """Answer the requests on standard input until it closes.
 
     Both ends of these pipes are the grader's own. No submission can reach them.
     """
-    requests, replies = os.fdopen(os.dup(0), "rb"), os.dup(1)
+    # Move the pipes off the standard streams, where a stray print or a child could disturb them.
+    requests = os.fdopen(os.dup(0), "rb")
+    replies = os.dup(1)
     with open(os.devnull, "rb") as nothing:
         os.dup2(nothing.fileno(), 0)
     os.dup2(2, 1)
-    inbox: queue.SimpleQueue[Any] = queue.SimpleQueue()
-    with contextlib.suppress(KeyboardInterrupt, BrokenPipeError), contextlib.ExitStack() as stack:
+    inbox: queue.SimpleQueue[Request | None] = queue.SimpleQueue()
+    with contextlib.suppress(KeyboardInterrupt, BrokenPipeError), contextlib.ExitStack() as cleanup:
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, signal.default_int_handler)
         threading.Thread(target=_listen, args=(requests, inbox), daemon=True).start()
-        while (request := inbox.get()) is not None:
-            reply: Answer | Exception | None = None
-            try:
-                if isinstance(request, Setup):
-                    grader = stack.enter_context(
-                        Grader(
-                            request.assignment,
-                            require_sandbox=request.require_sandbox,
-                            hide=request.hide,
-                        )
-                    )
-                    grader.warm()
-                    job = Job(request, grader)
-                elif request == "baseline":
-                    grader.baseline()
-                    # Or each syntax tree would have the collector go through all that is loaded.
-                    gc.freeze()
-                    gc.set_threshold(50_000)
-                else:
-                    reply = job.do(request)
-            except (AssignmentError, InputError, GraderError) as error:
-                # Once the reference has passed, nothing about one submission may stop the run.
-                reply = GraderError(str(error)) if isinstance(request, Task) else error
-            except Exception as error:
-                traceback.print_exc()
-                reply = GraderError(f"The grader failed with {type(error).__name__}: {error}")
+        handler = _RequestHandler(cleanup)
+        while True:
+            request = inbox.get()
+            if request is None:
+                break
+            reply = handler.reply_to(request)
             with open(replies, "wb", closefd=False) as stream:
                 pickle.dump(reply, stream)
 
 
-def _listen(requests: IO[bytes], inbox: "queue.SimpleQueue[Any]") -> None:
-    """The pipe closes when the run ends or is killed. No job may outlive it and write on."""
+def _listen(requests: IO[bytes], inbox: "queue.SimpleQueue[Request | None]") -> None:
+    """Queue each request, and interrupt the main thread when the pipe closes.
+
+    It closes when the run ends or is killed, and no job may outlive the run and go on writing.
+    """
     with contextlib.suppress(EOFError, OSError, pickle.UnpicklingError):
         while True:
             inbox.put(pickle.load(requests))

@@ -1,6 +1,5 @@
-"""Read a table as any spreadsheet saves it: the one place that knows separators and encodings."""
+"""Read a CSV file as any spreadsheet saves it, and find its columns by their headings."""
 
-import codecs
 import csv
 import io
 import re
@@ -9,77 +8,105 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
+from typing import NamedTuple
 
 from grader.errors import InputError
+from grader.files.decoding import decode
 
-_SEPARATORS = ",;\t|"
-_TITLE_ROWS = 50
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
+_ENCODINGS = (
+    *("ascii", "utf_8"),
+    *("utf_16", "utf_16_le", "utf_16_be"),
+    *("utf_32", "utf_32_le", "utf_32_be"),
+    *("cp1252", "mac_roman"),
 )
-_INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u2060\x1a"))
+_SEPARATORS = ",;\t|"
+_ROWS_SEARCHED_FOR_HEADER = 50
+# The first bytes of .xlsx or .ods, and of .xls.
+_WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_DELETE_INVISIBLE = str.maketrans("", "", "\ufeff\u200b\u200e\u200f\u2060\x1a")
 _BLANKS = {"-", "--", "\u2013", "\u2014", "n/a", "#n/a", "null"}
+# `="0042"` and `'0042` tell a spreadsheet that the cell is text.
+_MARKED_AS_TEXT = re.compile(r"""^="(.*)"$|^'(?=[-+=@\d])(.*)$""")
+_NUMBER = re.compile(r"[-+]?(\d{1,9}[.,]?\d{0,20}|[.,]\d{1,20})(e[-+]?\d\d?)?")
+# As in `(1.5)` and `1.5-`.
+_ACCOUNTANTS_NEGATIVE = re.compile(r"^\((.+)\)$|^(.+)-$")
 
 
 @dataclass(frozen=True)
 class Row:
+    """One row below a sheet's header."""
+
     number: int
-    """As the spreadsheet counts."""
+    """As the spreadsheet counts, for messages."""
     cells: list[str]
     """As saved, and as many as the header has."""
 
 
 @dataclass(frozen=True)
 class Sheet:
+    """A table from a CSV file, without its title, its empty rows or repeats of its header.
+
+    Callers ask for a column by its meaning, such as `points`, however its heading was spelled.
+    """
+
     name: str
+    """What messages call the file."""
     header: list[str]
     columns: dict[str, int]
-    """The place of each column that was recognised, by its meaning."""
+    """The position of each column that was recognised, by its meaning."""
     rows: list[Row]
     separator: str
-    encoding: str
     data: bytes
+    """The file as it was read."""
 
     def get(self, row: Row, meaning: str) -> str:
         """A cell without what spreadsheets wrap around it. Empty if there is no such column."""
-        return tidy(row.cells[self.columns[meaning]]) if meaning in self.columns else ""
+        if meaning not in self.columns:
+            return ""
+        return tidy(row.cells[self.columns[meaning]])
 
-    def fault(self, row: Row, problem: object) -> InputError:
+    def error_in(self, row: Row, problem: object) -> InputError:
+        """An error to raise, which names this file and the row."""
         return InputError(f"{self.name}, row {row.number}: {problem}")
 
     def number(self, row: Row, meaning: str) -> Fraction:
-        """A cell as a number, with a decimal point or a decimal comma."""
+        """A cell as a number, with a decimal point or a decimal comma, and perhaps its unit."""
         cell = self.get(row, meaning)
         text = re.sub("[\u2212\u2013\u2014]", "-", unicodedata.normalize("NFKC", cell))
         units = "points?|pts?|marks?" if meaning == "points" else f"{meaning}?"
         text = re.sub(f"({units})$", "", text.replace(" ", "").casefold())
-        text = re.sub(r"^\((.+)\)$|^(.+)-$", r"-\1\2", text)
-        if not re.fullmatch(r"[-+]?(\d{1,9}[.,]?\d{0,20}|[.,]\d{1,20})(e[-+]?\d\d?)?", text):
-            raise self.fault(
-                row, f'"{row.cells[self.columns[meaning]]}" is not a number of {meaning}.'
-            )
-        grouping = "," if self.separator == "," else "[.,]"
-        if re.fullmatch(rf"[-+]?[1-9]\d{{0,2}}{grouping}\d{{3}}", text):
-            whole, decimal = re.sub("[.,]", "", text), text.replace(",", ".")
-            raise self.fault(
+        text = _ACCOUNTANTS_NEGATIVE.sub(r"-\1\2", text)
+        if not _NUMBER.fullmatch(text):
+            as_saved = row.cells[self.columns[meaning]]
+            raise self.error_in(row, f'"{as_saved}" is not a number of {meaning}.')
+        decimal = text.replace(",", ".")
+        # Where commas separate the cells, a point is the decimal mark and groups no thousands.
+        thousands_mark = "," if self.separator == "," else "[.,]"
+        if re.fullmatch(rf"[-+]?[1-9]\d{{0,2}}{thousands_mark}\d{{3}}", text):
+            whole = decimal.replace(".", "")
+            raise self.error_in(
                 row, f'"{cell}" may be {whole} or {decimal}. Write {whole} or {decimal}0.'
             )
-        return Fraction(text.replace(",", "."))
+        return Fraction(decimal)
+
+
+class _Header(NamedTuple):
+    """Which row of a file is its header, and what that row shows."""
+
+    row_index: int
+    separator: str
+    columns: dict[str, int]
 
 
 def tidy(cell: str) -> str:
     """The text of a cell, without padding or the marks that keep an ID's leading zeros."""
-    text = " ".join(unicodedata.normalize("NFC", cell).translate(_INVISIBLE).split())
-    text = re.sub(r"""^="(.*)"$|^'(?=[-+=@\d])(.*)$""", r"\1\2", text)
+    text = unicodedata.normalize("NFC", cell).translate(_DELETE_INVISIBLE)
+    text = _MARKED_AS_TEXT.sub(r"\1\2", " ".join(text.split()))
     return "" if text.casefold() in _BLANKS else text
 
 
 def squash(text: str) -> str:
-    """Only the letters and digits, without case or accents."""
+    """Only the letters and digits, without case or accents, for comparing names and headings."""
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", text.casefold())))
 
 
@@ -89,31 +116,29 @@ def read_sheet(
     """Read the table under the row that looks most like a header.
 
     `headings` gives each meaning its squashed spellings, best first and separated by spaces.
-    `needs` describes, in words, each set of meanings of which the header must have one.
+    `needs` has sets of meanings, each under its description for the error message. The header
+    must have at least one meaning from every set.
     """
     try:
         data = path.read_bytes()
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
-    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+    if data.startswith(_WORKBOOK_SIGNATURES):
         raise InputError(f"{path} is a workbook. Save it as CSV, and give that file.")
-    encoding = _encoding(data)
-    text = data.decode(encoding, "replace").replace("\0", "")
-    guesses = [
-        (_recognise(cells, headings), separator, index)
-        for separator in _SEPARATORS
-        for index, cells in zip(range(_TITLE_ROWS), _split(text, separator), strict=False)
-    ]
-    columns, separator, top = max(guesses, key=lambda each: len(each[0]), default=({}, ",", 0))
+    # Before Python 3.11, the csv module refuses a NUL character.
+    text = decode(data, _ENCODINGS).replace("\0", "")
+    header_index, separator, columns = _find_header(text, headings)
     for description, meanings in needs.items():
-        if not any(meaning in columns for meaning in meanings):
+        if columns.keys().isdisjoint(meanings):
             raise InputError(f"{path} has no header with {description}.")
-    header, *records = _split(text, separator)[top:]
-    sheet = Sheet(str(path), header, columns, [], separator, encoding, data)
-    for number, cells in enumerate(records, top + 2):
-        row = Row(number, (cells + [""] * len(header))[: len(header)])
-        if any(map(tidy, cells[len(header) :])):
-            raise sheet.fault(
+    header, *records = _split(text, separator)[header_index:]
+    sheet = Sheet(str(path), header, columns, [], separator, data)
+    width = len(header)
+    # A spreadsheet counts from 1, and the first record is one below the header.
+    for number, cells in enumerate(records, header_index + 2):
+        row = Row(number, (cells + [""] * width)[:width])
+        if any(map(tidy, cells[width:])):
+            raise sheet.error_in(
                 row,
                 f'it has more cells than the header. Put quotes around a cell with "{separator}".',
             )
@@ -123,50 +148,53 @@ def read_sheet(
     return sheet
 
 
-def _encoding(data: bytes) -> str:
-    for mark, name in _MARKS:
-        if data.startswith(mark):
-            return name
-    if data.count(0) > len(data) / 4:
-        return "utf-16-le" if data[1::2].count(0) > data[::2].count(0) else "utf-16-be"
-    try:
-        data.decode()
-    except UnicodeDecodeError:
-        # Mac Roman keeps its small accented letters where Windows has punctuation.
-        on_mac = re.search(rb"[A-Za-z][\x80-\x90\x98\x99\x9b\x9d\x9f][a-z]", data)
-        return "mac-roman" if on_mac or b"\n" not in data else "cp1252"
-    return "utf-8"
+def _find_header(text: str, headings: Mapping[str, str]) -> _Header:
+    """The first row and separator that give the most known headings.
+
+    `csv.Sniffer` cannot do this: a title above the header misleads it.
+    """
+    best = _Header(0, ",", {})
+    for separator in _SEPARATORS:
+        for index, cells in enumerate(_split(text, separator)[:_ROWS_SEARCHED_FOR_HEADER]):
+            columns = _known_columns(cells, headings)
+            if len(columns) > len(best.columns):
+                best = _Header(index, separator, columns)
+    return best
 
 
-def _reader(text: str, separator: str, *, strict: bool = False) -> Iterator[list[str]]:
+def _known_columns(cells: list[str], headings: Mapping[str, str]) -> dict[str, int]:
+    """The position of each meaning that this row has a heading for."""
+    positions: dict[str, int] = {}
+    for position, cell in enumerate(cells):
+        # "Deadline (local time)" is a deadline, but "Last modified (grade)" needs its brackets.
+        positions.setdefault(squash(cell), position)
+        positions.setdefault(squash(re.sub(r"[(\[].*", "", cell)), position)
+    columns = {}
+    for meaning, spellings in headings.items():
+        for spelling in spellings.split():
+            if spelling in positions:
+                columns[meaning] = positions[spelling]
+                break
+    return columns
+
+
+def _csv_reader(text: str, separator: str, *, strict: bool = False) -> Iterator[list[str]]:
     lines = io.StringIO(text, newline="")
     return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
 
 
 def _split(text: str, separator: str) -> list[list[str]]:
+    """All the rows, or none if the text cannot be read with this separator."""
     try:
-        return list(_reader(text, separator))
+        return list(_csv_reader(text, separator))
     except csv.Error:
         return []
 
 
 def _check_quotes(sheet: Sheet, text: str) -> None:
-    """A quote that is never closed would swallow every row below it."""
+    """Refuse a quote that is never closed, which would swallow every row below it."""
     if sheet.rows and any("\n" in cell.strip() for cell in sheet.rows[-1].cells):
         try:
-            list(_reader(text, sheet.separator, strict=True))
+            list(_csv_reader(text, sheet.separator, strict=True))
         except csv.Error:
-            raise sheet.fault(sheet.rows[-1], "a quote is opened and never closed.") from None
-
-
-def _recognise(cells: list[str], headings: Mapping[str, str]) -> dict[str, int]:
-    # "Deadline (local time)" is a deadline, but "Last modified (grade)" needs its brackets.
-    spellings = [(squash(cell), squash(re.sub(r"[(\[].*", "", cell))) for cell in cells]
-    columns: dict[str, int] = {}
-    for meaning, known in headings.items():
-        for heading in known.split():
-            places = [at for at, forms in enumerate(spellings) if heading in forms]
-            if places:
-                columns[meaning] = places[0]
-                break
-    return columns
+            raise sheet.error_in(sheet.rows[-1], "a quote is opened and never closed.") from None

@@ -1,4 +1,4 @@
-"""The students that a sheet's rows name, whichever LMS or person made it."""
+"""Read who each row of a sheet is about, whichever LMS or person made the sheet."""
 
 import re
 from pathlib import Path
@@ -6,6 +6,7 @@ from pathlib import Path
 from grader.classroom.people import Person
 from grader.classroom.sheets.reader import Row, Sheet, read_sheet, squash
 
+# The squashed headings of the columns that say who a student is, by their meaning.
 IDENTITY = {
     "participant": "identifier participant participantid identifiant identificador",
     "lms_id": "lmsid canvasid canvasuserid",
@@ -25,64 +26,89 @@ _HEADINGS = IDENTITY | {
     "section": "section sections",
     "submitted": "submitted submittedat submissiontime datesubmitted lastmodifiedsubmission",
 }
+_ID_COLUMNS = ("lms_id", "student_id", "id", "username", "student")
+# As in `Participant 31` and `Teilnehmer/in31`.
 _PARTICIPANT = re.compile(r"[^\W\d]{6,}(?:/[^\W\d]+ ?| )(\d+)")
 
 
 def read_roster(path: Path) -> Sheet:
+    """Read a roster, or an LMS's export of its gradebook."""
     return read_sheet(path, _HEADINGS, NEEDS_IDENTITY)
 
 
-def person_in(sheet: Sheet, row: Row) -> Person | None:
-    """Whom a row is about. None for a row that names nobody, such as Canvas's Points Possible."""
-    cells = {meaning: sheet.get(row, meaning) for meaning in _HEADINGS}
-    for meaning in ("lms_id", "student_id", "id", "username", "student"):
-        # Brightspace marks IDs with `#`, and a spreadsheet may give one a decimal part.
-        cells[meaning] = re.sub(r"^#|(?<=\d)[.,]0+$", "", cells[meaning])
-        if re.fullmatch(r"\d[.,]\d+E\+\d+", cells[meaning]):
-            raise sheet.fault(
-                row, f'the spreadsheet rounded an ID to "{cells[meaning]}". Format IDs as text.'
-            )
-    lms_id, student_id, username = cells["lms_id"], cells["student_id"], cells["username"]
-    for each in (cells["participant"], cells["id"]):
-        if participant := _PARTICIPANT.fullmatch(each):
-            lms_id = participant[1]
-        elif "student_id" in sheet.columns:
-            lms_id = lms_id or each
+def people_in(sheet: Sheet) -> list[tuple[Row, Person]]:
+    """Each student of a roster once, although an LMS lists one again for each section."""
+    people = []
+    first_by_ids: dict[tuple[str, ...], tuple[Row, Person]] = {}
+    for row in sheet.rows:
+        person = person_in(sheet, row)
+        if person is None or not person.label:
+            continue
+        ids = (person.lms_id, person.student_id, person.username, person.email)
+        if any(ids) and ids in first_by_ids:
+            first_row, first_person = first_by_ids[ids]
+            if squash(first_person.name) != squash(person.name):
+                problem = f"{person.label} is also the ID of row {first_row.number}."
+                raise sheet.error_in(row, problem)
         else:
-            student_id = student_id or each
-    parts = (cells["first"], cells["last"] or cells["name"] * bool(cells["first"]))
-    name = " ".join(filter(None, parts)) if all(parts) else cells["name"] or "".join(parts)
+            first_by_ids[ids] = (row, person)
+            people.append((row, person))
+    return people
+
+
+def person_in(sheet: Sheet, row: Row) -> Person | None:
+    """Whom a row is about. None for a row that names nobody, such as "Points Possible"."""
+    cells = {meaning: sheet.get(row, meaning) for meaning in _HEADINGS}
+    for meaning in _ID_COLUMNS:
+        cells[meaning] = _clean_id(sheet, row, cells[meaning])
+    lms_id, student_id = _lms_id_and_student_id(sheet, cells)
+    name = _full_name(cells)
+    username = cells["username"]
+    # The column `student` may hold a name or an ID, and only a name has a space or a comma.
     if re.search(r"[ ,]", cells["student"]) and not name:
         name = cells["student"]
     else:
         username = username or cells["student"]
-    email = cells["email"]
-    has_id = lms_id or student_id or username or email
-    if not has_id and squash(name) in ("", "pointspossible", "total") and not cells["group"]:
+    is_identified = any((lms_id, student_id, username, cells["email"], cells["group"]))
+    if not is_identified and squash(name) in ("", "pointspossible", "total"):
         return None
     return Person(
         name=name,
         lms_id=lms_id,
         student_id=student_id,
         username=username,
-        email=email,
+        email=cells["email"],
         section=cells["section"],
         group=cells["group"],
     )
 
 
-def people_in(sheet: Sheet) -> list[tuple[Row, Person]]:
-    """Each student of a roster once, although an LMS lists one again for each section."""
-    found = []
-    seen: dict[tuple[str, ...], tuple[Row, Person]] = {}
-    for row in sheet.rows:
-        person = person_in(sheet, row)
-        if person is None or not person.label:
-            continue
-        key = (person.lms_id, person.student_id, person.username, person.email)
-        first, same = seen.setdefault(key, (row, person)) if any(key) else (row, person)
-        if first is row:
-            found.append((row, person))
-        elif squash(same.name) != squash(person.name):
-            raise sheet.fault(row, f"{person.label} is also the ID of row {first.number}.")
-    return found
+def _clean_id(sheet: Sheet, row: Row, cell: str) -> str:
+    # An LMS may mark IDs with `#`, and a spreadsheet may give one a decimal part.
+    cell = re.sub(r"^#|(?<=\d)[.,]0+$", "", cell)
+    if re.fullmatch(r"\d[.,]\d+E\+\d+", cell):
+        raise sheet.error_in(row, f'the spreadsheet rounded an ID to "{cell}". Format IDs as text.')
+    return cell
+
+
+def _lms_id_and_student_id(sheet: Sheet, cells: dict[str, str]) -> tuple[str, str]:
+    """A plain ID is the institution's, unless another column of the sheet holds that one."""
+    lms_id = cells["lms_id"]
+    student_id = cells["student_id"]
+    for plain_id in (cells["participant"], cells["id"]):
+        participant = _PARTICIPANT.fullmatch(plain_id)
+        if participant:
+            lms_id = participant[1]
+        elif "student_id" in sheet.columns:
+            lms_id = lms_id or plain_id
+        else:
+            student_id = student_id or plain_id
+    return lms_id, student_id
+
+
+def _full_name(cells: dict[str, str]) -> str:
+    # Beside a first name, a column called `name` holds the last name.
+    last = cells["last"] or cells["name"]
+    if cells["first"] and last:
+        return f"{cells['first']} {last}"
+    return cells["name"] or cells["first"] or cells["last"]

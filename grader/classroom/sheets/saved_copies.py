@@ -1,4 +1,4 @@
-"""The staff's sheets, of which a class folder keeps copies so that they survive every regrade."""
+"""Keep copies of the staff's sheets in the class folder, so that they apply to every regrade."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -6,55 +6,63 @@ from pathlib import Path
 
 import msgspec
 
-from grader.classroom.class_results import FORMAT, STATE, read_state
+from grader.classroom.class_results import FORMAT, STATE_FOLDER, read_state
 from grader.classroom.sheets.reader import Sheet
 from grader.errors import InputError
 from grader.files.storage import write_files
 
 
-class _Memo(msgspec.Struct):
+class _SavedIndex(msgspec.Struct):
+    """The contents of `inputs.json`, which lies beside the copies."""
+
     format: int
     assignment: str
     origins: dict[str, str]
-    """Where each kept sheet came from."""
+    """Where each saved sheet came from, by its kind."""
 
 
-class Inputs:
+class SavedSheets:
+    """The sheets of one run of `batch`: those given now, and those saved by an earlier run.
+
+    Ask for each `sheet`, and `save` once they have proved sound. Nothing is written before that,
+    so a faulty sheet never replaces a good copy. `notes` says which copies were used.
+    """
+
     def __init__(self, out: Path, assignment: str) -> None:
         self.notes: list[str] = []
-        self._path = out / STATE / "inputs.json"
-        self._fresh: dict[Path, bytes] = {}
-        self._memo = _Memo(FORMAT, assignment, {})
+        self._path = out / STATE_FOLDER / "inputs.json"
+        self._new_copies: dict[Path, bytes] = {}
+        self._index = _SavedIndex(FORMAT, assignment, {})
         if self._path.exists():
-            self._memo = read_state(self._path, _Memo)
-        if self._memo.assignment != assignment:
+            self._index = read_state(self._path, _SavedIndex)
+        if self._index.assignment != assignment:
             raise InputError(
-                f"{out} holds the grades of `{self._memo.assignment}`. "
+                f"{out} holds the grades of `{self._index.assignment}`. "
                 f"Give `{assignment}` a folder of its own."
             )
 
     def sheet(
         self, kind: str, given: Path | str | None, read: Callable[[Path], Sheet]
     ) -> Sheet | None:
-        """The given sheet, or else the one that an earlier run was given."""
+        """The given sheet, or else the saved one. `kind` is the name of its option."""
         copy = self._path.with_name(f"{kind}.csv")
         if given is not None:
             sheet = read(Path(given))
-            self._fresh[copy] = sheet.data
-            self._memo.origins[kind] = str(Path(given).absolute())
+            self._new_copies[copy] = sheet.data
+            self._index.origins[kind] = str(Path(given).absolute())
             return replace(sheet, name=Path(given).name)
         if not copy.exists():
             return None
         # Never the original: by now it may hold the next assignment's rows.
-        sheet, origin = read(copy), Path(self._memo.origins.get(kind, copy))
-        note = f"The {kind} of an earlier run, from {origin.name}, were used again."
-        if kind == "roster":
-            note = note.replace(", were", ", was")
+        sheet = read(copy)
+        origin = Path(self._index.origins.get(kind, copy))
+        verb = "was" if kind == "roster" else "were"
+        note = f"The {kind} of an earlier run, from {origin.name}, {verb} used again."
         if origin.is_file() and origin.read_bytes() != sheet.data:
             note += f" That file has changed since: to use it, pass --{kind} again."
         self.notes.append(note)
         return replace(sheet, name=origin.name)
 
-    def keep(self) -> None:
-        """Call this once the sheets are known to be sound."""
-        write_files({**self._fresh, self._path: msgspec.json.encode(self._memo)})
+    def save(self) -> None:
+        """Copy the given sheets into the class folder."""
+        write_files({**self._new_copies, self._path: msgspec.json.encode(self._index)})

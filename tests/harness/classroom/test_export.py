@@ -11,7 +11,7 @@ from courses import STATS, run_grader, write_course, write_tree
 from grader.classroom.batch import batch
 from grader.classroom.class_results import ClassResults, StudentRow, unfinished_path
 from grader.classroom.export import export, export_feedback
-from grader.classroom.lms.gradebook_export import filled_template
+from grader.classroom.gradebook_template import filled_template
 from grader.classroom.people import Person
 from grader.errors import InputError
 

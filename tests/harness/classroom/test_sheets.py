@@ -33,9 +33,9 @@ def school(tmp_path):
         notes = []
         if extensions:
             sheet = adjustment_sheets.read_extensions(save("extensions.csv", extensions))
-            notes += adjustment_sheets.extend(students, sheet, POLICY)
+            notes += adjustment_sheets.apply_extensions(students, sheet, POLICY)
         if adjustments:
-            notes += adjustment_sheets.adjust(
+            notes += adjustment_sheets.apply_adjustments(
                 students, adjustment_sheets.read_adjustments(save("adjustments.csv", adjustments))
             )
         notes += adjustment_sheets.charge_lateness(students, POLICY, 10)
