@@ -85,7 +85,7 @@ def apply_extensions(students: list[Student], sheet: Sheet, policy: Late | None)
 def _new_deadline(
     sheet: Sheet, row: Row, policy: Late, usual: datetime, day_first: bool | None
 ) -> datetime | None:
-    """The row's date in UTC, or else the `usual` deadline plus its days and hours, if it has any."""
+    """The row's date in UTC, or else the `usual` deadline plus its days and hours, if any."""
     extra = {}
     for unit in ("days", "hours"):
         if sheet.get(row, unit):

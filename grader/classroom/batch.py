@@ -26,7 +26,7 @@ from grader.classroom.downloads.reader import Download, read_download
 from grader.classroom.enrolment import Student, enrol
 from grader.classroom.gradebook import gradebook
 from grader.classroom.jobs.local import default_jobs, run_locally
-from grader.classroom.jobs.messages import REPORTS, Answer, Graded, BatchSettings, Recipient, Task
+from grader.classroom.jobs.messages import REPORTS, Answer, BatchSettings, Graded, Recipient, Task
 from grader.classroom.rows import RowBuilder, moved_grades
 from grader.classroom.sheets.roster import read_roster
 from grader.classroom.sheets.saved_copies import SavedSheets

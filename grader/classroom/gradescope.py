@@ -117,7 +117,7 @@ def _with_lateness(results: Results, policy: Late, path: Path) -> Results:
 
 
 def _deadline(policy: Late, metadata: _Metadata) -> datetime | None:
-    """The rubric's deadline, as in `batch`, or else Gradescope's. The latest extension beats both."""
+    """The rubric's deadline, as in `batch`, or else Gradescope's, or the latest extension."""
     course_date = metadata.assignment.due_date if metadata.assignment else None
     dates = [policy.deadline or course_date]
     for user in metadata.users or ():

@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from grader.classroom.sheets.reader import squash
 from grader.languages.interface import source_suffixes

@@ -135,7 +135,9 @@ def _tests_by_outcome(results: Results) -> Counter[str]:
     return Counter(outcome for _, _, outcome in distinct)
 
 
-def moved_grades(before: ClassResults | None, after: Sequence[StudentRow]) -> tuple[MovedGrade, ...]:
+def moved_grades(
+    before: ClassResults | None, after: Sequence[StudentRow]
+) -> tuple[MovedGrade, ...]:
     """The grades that appeared, disappeared, or changed by enough to show."""
     if before is None:
         return ()

@@ -105,7 +105,7 @@ def _as_required_file(piece: Piece, expected: Collection[str]) -> Piece:
     suffix = SOURCE_SUFFIX.search(piece.name)
     if not suffix:
         return piece
-    fitting = [name for name in expected if name.endswith(f".{suffix[1].lower()}")]
+    fitting = [name for name in expected if name.endswith(suffix[1].lower())]
     if len(fitting) == 1:
         return replace(piece, name=fitting[0])
     return piece

@@ -10,7 +10,14 @@ import threading
 from collections.abc import Callable, Generator, Sequence
 from pathlib import Path
 
-from grader.classroom.jobs.messages import REFERENCE_RUN, Answer, BatchSettings, Request, Task, Ungraded
+from grader.classroom.jobs.messages import (
+    REFERENCE_RUN,
+    Answer,
+    BatchSettings,
+    Request,
+    Task,
+    Ungraded,
+)
 from grader.errors import GraderError
 
 # A fresh interpreter, not a fork, holds nothing of the caller's. Unlike `multiprocessing`, it

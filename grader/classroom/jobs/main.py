@@ -16,7 +16,17 @@ from typing import IO
 import msgspec
 from msgspec.structs import replace
 
-from grader.classroom.jobs.messages import REFERENCE_RUN, REPORTS, Answer, BatchSettings, Graded, Recipient, Request, Task, Ungraded
+from grader.classroom.jobs.messages import (
+    REFERENCE_RUN,
+    REPORTS,
+    Answer,
+    BatchSettings,
+    Graded,
+    Recipient,
+    Request,
+    Task,
+    Ungraded,
+)
 from grader.errors import AssignmentError, GraderError, InputError
 from grader.files.storage import write_file
 from grader.fingerprint import code_fingerprint
