@@ -1,46 +1,14 @@
-"""Write `gradebook.csv`, and any other CSV text, so that no cell can run as a formula."""
-
-import csv
-import io
-import re
-from collections.abc import Iterable, Sequence
+"""Write `gradebook.csv`."""
 
 from grader.classroom.class_results import ClassResults, StudentRow
 from grader.results import show_points
-from grader.text import legible
+from grader.spreadsheets import csv_text
 
-# What starts a formula, in ASCII or in full width.
-_FORMULA = re.compile(r"\s*[=+\-@\uff1d\uff0b\uff0d\uff20]|[\t\r\n]")
-# A negative number or a lone dash starts like a formula, but is harmless.
-_NUMBER = re.compile(r"-(\d+([.,]\d+)?)?")
-# A spreadsheet set to another separator would start a new cell here.
-_INNER_FORMULA = re.compile(r"(?<=[;\t\n])(?=[\"\s]*[=+@]|[\"\s]*-\S)")
 # The gradebook has these columns, with one for each suite after the first five.
 _BEFORE_SUITES = ("student", "name", "status", "score", "max_score")
 _POINT_COLUMNS = ("deductions", "late_penalty", "adjustment")
 _PERSON_COLUMNS = ("student_id", "lms_id", "username", "email", "section", "group")
 _AFTER_SUITES = (*_POINT_COLUMNS, "submitted", "late", *_PERSON_COLUMNS, "notes")
-
-
-def escape_formulas(cell: str) -> str:
-    """The cell, with an apostrophe wherever a spreadsheet would otherwise see a formula."""
-    cell = _INNER_FORMULA.sub("'", legible(cell))
-    if _FORMULA.match(cell) and not _NUMBER.fullmatch(cell):
-        return f"'{cell}"
-    return cell
-
-
-def csv_text(
-    rows: Iterable[Sequence[str]], separator: str = ",", *, quote_all: bool = False
-) -> str:
-    """The rows as CSV, with every formula escaped."""
-    text = io.StringIO()
-    writer = csv.writer(
-        text, delimiter=separator, quoting=csv.QUOTE_ALL if quote_all else csv.QUOTE_MINIMAL
-    )
-    for row in rows:
-        writer.writerow(map(escape_formulas, row))
-    return text.getvalue()
 
 
 def gradebook(results: ClassResults) -> str:

@@ -11,12 +11,12 @@ from typing import TypeVar
 from msgspec.structs import replace
 
 from grader.classroom.class_results import ClassResults
-from grader.classroom.gradebook import csv_text
 from grader.classroom.lms.interface import Grade
 from grader.classroom.lms.registry import download_format, gradebook_format
 from grader.classroom.people import Person
 from grader.errors import InputError
 from grader.results import show_points
+from grader.spreadsheets import csv_text
 
 _Claimant = TypeVar("_Claimant")
 

@@ -9,7 +9,6 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from grader.classroom.class_results import ClassResults, StudentRow
-from grader.classroom.gradebook import csv_text
 from grader.classroom.gradebook_export import (
     CONFLICT,
     ExportFile,
@@ -24,6 +23,7 @@ from grader.classroom.sheets.reader import Row, Sheet, squash, tidy
 from grader.classroom.sheets.roster import person_in, read_roster
 from grader.errors import InputError
 from grader.results import show_points
+from grader.spreadsheets import csv_text
 from grader.text import clip
 
 _EXCUSED = {"ex", "excused", "exempt"}
