@@ -29,13 +29,22 @@ def imported_modules(tree: ast.AST) -> Iterator[str]:
                 args=[ast.Constant(value=str(name)), *_],
             ) if called in _IMPORT_FUNCTIONS:
                 yield name
-            case ast.Assign(targets=[ast.Name(id="pytest_plugins"), *_], value=plugins):
-                yield from _strings_in(plugins)
+            case ast.Assign() | ast.AnnAssign() | ast.AugAssign() | ast.Expr():
+                if _starts_with_plugin_list(node):
+                    yield from _strings_in(node)
 
 
 def imported_words(tree: ast.AST) -> set[str]:
     """Every part of every imported name: `a` and `b` for `import a.b`."""
     return {part for module in imported_modules(tree) for part in module.split(".") if part}
+
+
+def _starts_with_plugin_list(statement: ast.stmt) -> bool:
+    """Whether it sets or extends `pytest_plugins`, as with `=`, `+=` or `.append`."""
+    first = next(ast.iter_child_nodes(statement))
+    while isinstance(first, ast.Call | ast.Attribute):
+        first = next(ast.iter_child_nodes(first))
+    return isinstance(first, ast.Name) and first.id == "pytest_plugins"
 
 
 def _strings_in(tree: ast.AST) -> Iterator[str]:

@@ -60,9 +60,9 @@ class State:
 class InterpreterState:
     """Knows what the child has been told about the interpreter, and finds what has changed since.
 
-    `begin` starts a collection, `last_sent` saves the state at its end, and `restore` returns to that
-    state before each test. `changes` runs for every message. So it reads the environment and the
-    working folder, which are slow to read, only after `mark_dirty`.
+    `begin` starts a collection, `last_sent` saves the state at its end, and `restore` returns to
+    that state before each test. `changes` runs for every message. So it reads the environment and
+    the working folder, which are slow to read, only after `mark_dirty`.
     """
 
     def __init__(self, origin: CodeOrigin, scratch: str, is_library: Callable[[Any], Any]) -> None:

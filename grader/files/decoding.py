@@ -47,6 +47,8 @@ def _read(data: bytes, encodings: Sequence[str]) -> "tuple[str, CharsetMatch | N
     # Imported here because commands that read no file should not pay for it at start-up.
     from charset_normalizer import from_bytes
 
+    # An editor may keep a UTF-8 mark and save in a code page, where the mark would become text.
+    data = data.removeprefix(codecs.BOM_UTF8)
     matches = from_bytes(
         data,
         cp_isolation=list(encodings),
@@ -57,7 +59,7 @@ def _read(data: bytes, encodings: Sequence[str]) -> "tuple[str, CharsetMatch | N
     )
     match = min(matches, key=_rank, default=None)
     if match is None:
-        return data.decode("utf-8-sig", "replace"), None
+        return data.decode(errors="replace"), None
     return str(match), match
 
 
@@ -83,9 +85,11 @@ def decode_text(data: bytes) -> tuple[str, str | None]:
     it otherwise is changed to say so.
     """
     declared = _declared_encoding(data)
-    text, match = _read(data, (*_UTF8, declared) if declared else _USUAL_ENCODINGS)
+    text, match = _read(data, [declared] if declared else _USUAL_ENCODINGS)
     repairs = []
-    if note := _encoding_note(match, declared):
+    if data.startswith(codecs.BOM_UTF8) and match and match.encoding in _UTF8:
+        repairs.append("byte-order mark removed")
+    elif not (declared and data.isascii()) and (note := _encoding_note(match, declared)):
         repairs.append(note)
     text = text.lstrip("\ufeff")  # Some tools add a byte-order mark to a file that has one.
     if text.endswith(("\x1a", "\0")):
@@ -107,7 +111,7 @@ def _encoding_note(match: "CharsetMatch | None", declared: str | None) -> str | 
     if match is None:
         return "unreadable characters replaced"
     if match.encoding in _UTF8:
-        return "byte-order mark removed" if match.bom else None
+        return None
     if declared:
         return f"read as {declared}"
     if match.encoding.startswith("utf_16"):
@@ -118,7 +122,10 @@ def _encoding_note(match: "CharsetMatch | None", declared: str | None) -> str | 
 
 
 def _declared_encoding(data: bytes) -> str | None:
-    """Return the code page that a Python coding line names, if it is one that editors save in."""
+    """Return the code page that a Python coding line names, if the bytes are valid in it.
+
+    Python itself would obey that line, so the student saw this reading at home.
+    """
     start = data[:_CODING_LINE_BYTES].decode("latin-1")
     coding_line = _CODING_LINE.match(_with_lf(start))
     if not coding_line:
@@ -126,6 +133,7 @@ def _declared_encoding(data: bytes) -> str | None:
     try:
         name = codecs.lookup(coding_line[1]).name
         keeps_ascii = _ASCII_PROBE.encode().decode(name) == _ASCII_PROBE
+        data.decode(name)
     except (LookupError, ValueError):
         return None
     if name in ("ascii", "utf-8", "utf-8-sig") or not keeps_ascii:

@@ -13,12 +13,13 @@ from typing import NamedTuple
 from grader.errors import InputError
 from grader.files.decoding import decode
 
-_ENCODINGS = (
+_UNICODE = (
     *("ascii", "utf_8"),
     *("utf_16", "utf_16_le", "utf_16_be"),
     *("utf_32", "utf_32_le", "utf_32_be"),
-    *("cp1252", "mac_roman"),
 )
+# Mac Roman keeps its small accented letters where Windows-1252 has punctuation.
+_MAC_ACCENT_IN_A_WORD = re.compile(rb"[A-Za-z][\x80-\x90\x98\x99\x9b\x9d\x9f][a-z]")
 _SEPARATORS = ",;\t|"
 _ROWS_SEARCHED_FOR_HEADER = 50
 # The first bytes of .xlsx or .ods, and of .xls.
@@ -126,7 +127,7 @@ def read_sheet(
     if data.startswith(_WORKBOOK_SIGNATURES):
         raise InputError(f"{path} is a workbook. Save it as CSV, and give that file.")
     # Before Python 3.11, the csv module refuses a NUL character.
-    text = decode(data, _ENCODINGS).replace("\0", "")
+    text = decode(data, (*_UNICODE, _code_page(data))).replace("\0", "")
     header_index, separator, columns = _find_header(text, headings)
     for description, meanings in needs.items():
         if columns.keys().isdisjoint(meanings):
@@ -146,6 +147,13 @@ def read_sheet(
             sheet.rows.append(row)
     _check_quotes(sheet, text)
     return sheet
+
+
+def _code_page(data: bytes) -> str:
+    """Return the code page to offer the decoder, which cannot tell Excel's two apart."""
+    if b"\n" not in data or _MAC_ACCENT_IN_A_WORD.search(data):
+        return "mac_roman"
+    return "cp1252"
 
 
 def _find_header(text: str, headings: Mapping[str, str]) -> _Header:

@@ -7,6 +7,7 @@ import os
 import subprocess
 import sys
 import time
+from types import SimpleNamespace
 
 import psutil
 import pytest
@@ -79,8 +80,11 @@ def rubric(tmp_path_factory):
     return write_course(tmp_path_factory.mktemp("course"))
 
 
-def test_no_submission_stops_the_run_or_reads_a_classmate(tmp_path, rubric):
-    folder, out = tmp_path / "class", tmp_path / "class" / "out"
+@pytest.fixture(scope="module")
+def mixed_class(tmp_path_factory, rubric):
+    """Honest and misbehaving work, graded by two jobs into a folder among the submissions."""
+    folder = tmp_path_factory.mktemp("mixed") / "class"
+    out = folder / "out"
     files = {
         "ann/stats.py": STATS,
         "bo/sent/Stats.py": WRONG,
@@ -92,23 +96,38 @@ def test_no_submission_stops_the_run_or_reads_a_classmate(tmp_path, rubric):
     write_tree(folder, files)
     done = run_grader("batch", folder, "--out", out, "--rubric", rubric, "--jobs", 2)
     assert done.returncode == 0, done.stderr
+    return SimpleNamespace(folder=folder, out=out, printed=done.stdout)
+
+
+def test_no_submission_stops_the_run_or_reads_a_classmate(mixed_class):
+    out = mixed_class.out
     is_confined = load_results(out / "students/ann/results.json").sandbox.files_hidden
     copied = "0" if is_confined else "10"
     assert scores(out) == {"ann": "10", "bo": "5", "copier": copied, "quitter": "5", "torn": ""}
     assert gradebook(out)["bo"]["Visible"] == "5"
-    assert "damaged" in load_results(out / "students/torn/results.json").reason
-    assert sorted(os.listdir(out / "students/bo")) == [
-        "feedback.html",
-        "report.html",
-        "results.json",
-    ]
-    assert "notes.txt" in done.stdout
-    assert "notes.txt" in (out / "index.html").read_text("utf-8")
 
-    other = tmp_path / "other"
-    out.rename(tmp_path / "first")
-    batch(folder, other, rubric=rubric, jobs=1)
-    assert gradebook(other) == gradebook(tmp_path / "first")
+
+def test_a_damaged_zip_is_ungraded_with_the_reason(mixed_class):
+    assert "damaged" in load_results(mixed_class.out / "students/torn/results.json").reason
+
+
+def test_each_student_gets_three_reports(mixed_class):
+    written = sorted(os.listdir(mixed_class.out / "students/bo"))
+    assert written == ["feedback.html", "report.html", "results.json"]
+
+
+def test_a_file_of_no_student_is_named_in_the_summary_and_on_the_dashboard(mixed_class):
+    assert "notes.txt" in mixed_class.printed
+    assert "notes.txt" in (mixed_class.out / "index.html").read_text("utf-8")
+
+
+def test_one_job_gives_the_gradebook_of_two(mixed_class, rubric, tmp_path):
+    first = mixed_class.out.rename(tmp_path / "first")
+    try:
+        batch(mixed_class.folder, tmp_path / "other", rubric=rubric, jobs=1)
+    finally:
+        first.rename(mixed_class.out)
+    assert gradebook(tmp_path / "other") == gradebook(mixed_class.out)
 
 
 def test_a_regrade_runs_only_what_changed_and_says_whose_grade_moved(tmp_path):

@@ -58,6 +58,8 @@ def points(student):
         "username\tpoints\treason\nZRoux \t(1.5)\tDéjà vu\n".encode("utf-16"),
         "id|adjustment|note\n42.0|-1.5|Déjà vu\n".encode("utf-16-be"),
         "email,points,comment\rzroux@example.edu,-1.5,Déjà vu\r".encode("mac-roman"),
+        "name,points,comment\r\nZoë Roux,-1.5,Déjà vu\r\n".encode("mac-roman"),
+        b"\xef\xbb\xbf" + "name,points,comment\nZoë Roux,-1.5,Déjà vu\n".encode("cp1252"),
     ],
 )
 def test_every_spelling_of_a_sheet_gives_the_clean_result(school, sheet):

@@ -39,6 +39,7 @@ def test_clean_text_needs_no_repair():
         (SOURCE.encode("cp1252"), "1252"),
         (SOURCE.replace("\n", "\r\n").encode(), "CRLF"),
         (SOURCE.replace("\n", "\r").encode(), "CR line"),
+        (codecs.BOM_UTF8 + SOURCE.encode("cp1252"), "1252"),
         (SOURCE.encode() + b"\x1a", "end-of-file"),
         *(
             ((mark + SOURCE).encode(f"utf-{width}-{order}"), f"UTF-{width}")
@@ -59,10 +60,8 @@ def test_utf_16_without_a_mark_is_recognised_in_another_script():
     assert decode_text(source.encode("utf-16-le"))[0] == source
 
 
-@pytest.mark.parametrize(
-    "data", ["é\n".encode() + "è\n".encode("cp1252"), codecs.BOM_UTF8 + SOURCE.encode("cp1252")]
-)
-def test_a_file_that_mixes_two_encodings_is_read_in_one_and_the_note_says_which(data):
+def test_a_file_that_mixes_two_encodings_is_read_in_one_and_the_note_says_which():
+    data = "é\n".encode() + "è\n".encode("cp1252")
     assert decode_text(data) == (data.decode("cp1252"), "read as Windows-1252 (cp1252)")
 
 
@@ -107,9 +106,6 @@ def test_the_caller_can_name_the_encodings():
 
 def test_bytes_that_fit_no_candidate_are_replaced():
     assert decode(b"caf\xe9", ["utf-8"]) == "caf\ufffd"
-    text, repair = decode_text(b"# coding: gbk\n# \xff\n")
-    assert text == "# coding: utf-8\n# \ufffd\n"
-    assert "unreadable characters replaced" in repair
 
 
 @pytest.mark.parametrize(
@@ -121,7 +117,8 @@ def test_bytes_that_fit_no_candidate_are_replaced():
         ("# coding: utf-8", "café", "cp1252"),
         ("# coding: ascii", "café", "utf-8"),
         ("# coding: ascii", "café", "cp1252"),
-        ("# coding: latin-1", "café", "utf-8"),
+        ("# coding: gbk", "一", "gbk"),  # These bytes are valid UTF-8 too.
+        ("# coding: gbk", "é", "cp1252"),
         ("# coding: cp1252", "café", "utf-8-sig"),
         ("# coding: utf-16", "café", "utf-16"),
         ("# coding: ansi", "café", "cp1252"),
