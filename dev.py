@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Run the grader or its checks from a checkout, setting up `.venv` on first use.
 
-python3 dev.py test [PYTEST ARGUMENTS]    the test suite
+python3 dev.py test [PYTEST ARGUMENTS]    the test suite; with `-m quick`, a minute of it
 python3 dev.py lint                       Ruff, mypy and the import rules
 python3 dev.py ANYTHING ELSE              the `grader` command
 """

@@ -2,8 +2,11 @@
 
 import ast
 
+import pytest
 import tomli
 from courses import ROOT
+
+pytestmark = pytest.mark.quick
 
 PACKAGE = ROOT / "grader"
 

@@ -3,6 +3,8 @@
 import pytest
 from courses import find_tool
 
+pytestmark = pytest.mark.quick
+
 
 @pytest.mark.parametrize(("name", "code"), [("working-tool", 0), ("inactive-shim", 127)])
 def test_a_tool_counts_only_if_it_runs(tmp_path, monkeypatch, name, code):

@@ -9,6 +9,8 @@ from courses import ROOT, run_grader, write_course, write_tree
 import grader
 from grader.languages.python.authoring.template import derive
 
+pytestmark = pytest.mark.quick
+
 
 def stubs(files, submit=None, tests=""):
     sources = {name: dedent(text).lstrip("\n").encode() for name, text in files.items()}

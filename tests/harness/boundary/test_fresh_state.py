@@ -3,6 +3,8 @@
 import pytest
 from courses import grading, write_course
 
+pytestmark = pytest.mark.quick
+
 TESTS = """
     import pytest
     from stats import first_time

@@ -5,6 +5,8 @@ from courses import STATS, grading, write_course
 
 from grader.errors import AssignmentError
 
+pytestmark = pytest.mark.quick
+
 TESTS = """
     import argparse, gc, subprocess, sys, tracemalloc, weakref
     import stats

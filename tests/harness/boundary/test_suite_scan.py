@@ -9,6 +9,8 @@ from courses import grading, write_course
 from grader.boundary.code_origin import CodeOrigin
 from grader.boundary.suite_scan import SuiteScan
 
+pytestmark = pytest.mark.quick
+
 
 @pytest.fixture
 def scan(tmp_path, monkeypatch):

@@ -11,6 +11,8 @@ from courses import write_tree
 from grader.classroom.downloads.reader import read_download
 from grader.errors import InputError
 
+pytestmark = pytest.mark.quick
+
 
 def zipped(files):
     data = io.BytesIO()

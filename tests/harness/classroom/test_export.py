@@ -15,6 +15,8 @@ from grader.classroom.gradebook_template import filled_template
 from grader.classroom.people import Person
 from grader.errors import InputError
 
+pytestmark = pytest.mark.quick
+
 ROSTER = """
     Student,ID,SIS User ID,SIS Login ID,Section,Email
     "Voss, Mira",3107,0042,mvoss,A,mvoss@example.edu

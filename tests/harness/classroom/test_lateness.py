@@ -7,6 +7,8 @@ import tomli
 from grader.classroom.lateness import late_adjustment
 from grader.rubric.late import Late
 
+pytestmark = pytest.mark.quick
+
 DUE = 'deadline = 2026-03-04T23:59:00\ntimezone = "America/Toronto"\n'
 
 

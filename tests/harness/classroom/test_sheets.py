@@ -14,6 +14,8 @@ from grader.classroom.sheets.roster import read_roster
 from grader.errors import InputError
 from grader.rubric.late import Late
 
+pytestmark = pytest.mark.quick
+
 POLICY = Late(deadline=datetime(2026, 3, 4, 23, 59), timezone="America/Toronto", penalty=2)
 ROSTER = "name,student id,username\nZoë Roux,0042,zroux\nBen Okafor,0107,bokafor\n"
 FOLDERS = {"zroux/lab.py": "", "bokafor/lab.py": ""}

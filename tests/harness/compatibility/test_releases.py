@@ -11,6 +11,8 @@ from public_surface import public_surface
 
 import grader
 
+pytestmark = pytest.mark.quick
+
 RELEASES = sorted(path for path in (Path(__file__).parent / "samples").iterdir() if path.is_dir())
 
 

@@ -5,6 +5,8 @@ import pytest
 import grader
 from grader.cli import COMMANDS
 
+pytestmark = pytest.mark.quick
+
 
 @pytest.mark.parametrize("name", grader.__all__)
 def test_each_public_name_is_a_class_or_a_typed_function(name):

@@ -6,6 +6,8 @@ from courses import write_course
 from grader import Grader, load_rubric, open_assignment
 from grader.grading import try_reference
 
+pytestmark = pytest.mark.quick
+
 TESTS = """
     import pytest, stats
     @pytest.mark.parametrize("text", ["a.py:1: time limit"])

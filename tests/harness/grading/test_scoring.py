@@ -9,6 +9,8 @@ from grader import results as model
 from grader.rubric.model import AssignmentTable
 from grader.scoring import score
 
+pytestmark = pytest.mark.quick
+
 
 def scored(tests, points=10, findings=(), adjustments=(), **tables):
     """`tests` are `(name, passed, weight)`."""

@@ -6,6 +6,8 @@ from courses import STATS_TESTS, write_course, write_tree
 from grader import load_rubric, open_assignment
 from grader.running import suite_files
 
+pytestmark = pytest.mark.quick
+
 
 @pytest.mark.parametrize(
     ("conftest", "is_used"),

@@ -12,6 +12,8 @@ from grader.inspection.style import STYLE_RULES
 from grader.languages.java.inspection import review
 from grader.rubric.rules import Style
 
+pytestmark = pytest.mark.quick
+
 
 class Case(NamedTuple):
     """The body of a function in each language, and the rules that it breaks."""

@@ -5,6 +5,8 @@ from inspection.bags import SOLUTION, STRICT, assignment, findings, rules
 
 from grader.languages.python.inspection.parser_process import PARSER_PROCESS
 
+pytestmark = pytest.mark.quick
+
 TASK = assignment(structure=STRICT, style={}, forbidden={"imports": ["itertools"], "deduction": 9})
 CHEAT = "import itertools\n" + SOLUTION
 

@@ -1,6 +1,8 @@
 import pytest
 from inspection.bags import assignment, findings, rules
 
+pytestmark = pytest.mark.quick
+
 POLICY = {
     "imports": ["itertools", "math.comb", "collections", "heapq"],
     "builtins": ["sum", "list"],

@@ -7,6 +7,8 @@ from grader.languages.interface import Observation
 from grader.languages.python.child.observer import Observer
 from grader.languages.python.inspection.review import watch
 
+pytestmark = pytest.mark.quick
+
 TASK = assignment(structure=STRICT)
 TRAPS = """
 calls = []

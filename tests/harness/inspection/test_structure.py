@@ -21,6 +21,8 @@ from grader.errors import AssignmentError
 from grader.languages.python.inspection.review import watch
 from grader.rubric.rules import Structure
 
+pytestmark = pytest.mark.quick
+
 CASES = Path(__file__).parent / "cases"
 HONEST_CASES = tomli.loads((CASES / "honest.toml").read_text())
 MISTAKES = tomli.loads((CASES / "mistakes.toml").read_text())

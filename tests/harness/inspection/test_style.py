@@ -3,6 +3,8 @@ from inspection.bags import SOLUTION, TEMPLATE, assignment, edited, findings, ru
 
 from grader.rubric.rules import Style
 
+pytestmark = pytest.mark.quick
+
 STUB = 'def total(items):\n    """Add them up."""\n    raise NotImplementedError\n'
 TASK = assignment(STUB, style={})
 TIDY = '''\

@@ -11,6 +11,8 @@ from zip_samples import MB, METHODS, with_field, zipped
 from grader.errors import InputError
 from grader.files.browse import Part, load_parts, open_source
 
+pytestmark = pytest.mark.quick
+
 NOTE = "Name: Zoë Müller\nFiles:\n"
 
 

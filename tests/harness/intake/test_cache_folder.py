@@ -1,6 +1,9 @@
 import platformdirs
+import pytest
 
 from grader.files.storage import cache_folder
+
+pytestmark = pytest.mark.quick
 
 
 def test_grader_cache_names_the_cache_folder(tmp_path, monkeypatch):

@@ -11,6 +11,8 @@ from grader.errors import InputError
 from grader.intake.reader import choose_assignment, read_submission, take_submission
 from grader.rubric.load import load_rubric, open_assignment
 
+pytestmark = pytest.mark.quick
+
 BAG = b"class Bag:\n    size = 1\n"
 BIG_BAG = b"from bag import Bag\nclass BigBag(Bag):\n    size = 2\n"
 WORK = {"bag.py": BAG, "big_bag.py": BIG_BAG}

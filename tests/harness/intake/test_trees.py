@@ -13,6 +13,8 @@ from zip_samples import MB, METHODS, with_field, zipped
 from grader.errors import InputError
 from grader.files.trees import TreeLimits, read_tree, read_zip
 
+pytestmark = pytest.mark.quick
+
 WORK = {"a.py": b"a = 1\n", "pkg/b.py": b"b = 2\n"}
 IGNORED = [
     "__MACOSX/._a.py",

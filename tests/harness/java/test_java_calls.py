@@ -9,6 +9,8 @@ from grader.boundary.call_writer import last_calls
 from grader.languages.java.calls import JavaCallWriter
 from grader.languages.java.wording import respell_call
 
+pytestmark = pytest.mark.quick
+
 NAMES = {"get_length": "getLength", "None": "null", "True": "true"}
 FIVE = RemoteNote(1, "<Card>")
 BAG = RemoteNote(2, "<Bag>")

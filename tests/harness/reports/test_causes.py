@@ -5,6 +5,8 @@ from grader.reports.causes import find_causes, findings_come_first
 from grader.reports.differences import difference, marked
 from grader.results import Frame, TestResult
 
+pytestmark = pytest.mark.quick
+
 
 def names(causes):
     return [[test.id.partition("::")[2] for test in cause.tests] for cause in causes]

@@ -27,6 +27,8 @@ from grader.reports.formats.gradescope import gradescope_results
 from grader.reports.formats.table import FILE_FORMATS
 from grader.results import Adjustment
 
+pytestmark = pytest.mark.quick
+
 FORMATS = {file_format.name: file_format for file_format in FILE_FORMATS}
 NOW = datetime(2026, 3, 4, 13, 15, 2, tzinfo=timezone(timedelta(hours=-8)))
 MARKDOWN = MarkdownIt("commonmark").enable(["table", "strikethrough"])

@@ -10,6 +10,8 @@ from grader.reports import highlighting
 from grader.reports.formats.html import write_reports
 from grader.reports.highlighting import MAX_HIGHLIGHTED_CHARACTERS, MAX_LINE_LENGTH, highlight
 
+pytestmark = pytest.mark.quick
+
 
 def test_highlighting_knows_python():
     assert highlight("a.py", 'def f(): return "#"  # 1') == (

@@ -14,6 +14,8 @@ from grader.errors import GraderError
 from grader.reports.formats.table import FILE_FORMATS
 from grader.reports.formats.terminal import print_summary
 
+pytestmark = pytest.mark.quick
+
 
 @pytest.fixture(autouse=True)
 def _workspace(tmp_path, monkeypatch):

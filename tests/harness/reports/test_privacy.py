@@ -14,6 +14,8 @@ from grader.reports.formats.html import feedback_page, report_page
 from grader.reports.formats.table import FILE_FORMATS
 from grader.reports.formats.terminal import print_feedback, print_summary
 
+pytestmark = pytest.mark.quick
+
 NOW = datetime(2026, 3, 4, tzinfo=timezone.utc)
 
 

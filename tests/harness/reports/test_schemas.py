@@ -9,6 +9,8 @@ from reports.handmade import TYPICAL, UNGRADED
 from grader.results import dump_results
 from grader.schemas import json_schema
 
+pytestmark = pytest.mark.quick
+
 
 @pytest.mark.parametrize("document", ["rubric", "results"])
 def test_the_command_prints_a_valid_schema(document):

@@ -9,6 +9,8 @@ from grader.reports.formats.gradescope import gradescope_results
 from grader.reports.score_breakdown import add_up
 from grader.results import Adjustment, Withheld
 
+pytestmark = pytest.mark.quick
+
 
 def test_each_step_of_the_score_has_a_row():
     assert [(row.label, row.detail, row.amount) for row in add_up(TYPICAL).rows] == [

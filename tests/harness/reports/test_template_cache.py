@@ -3,6 +3,8 @@ import pytest
 
 from grader.reports.template_cache import TemplateCache
 
+pytestmark = pytest.mark.quick
+
 
 @pytest.fixture(autouse=True)
 def _own_cache(tmp_path, monkeypatch):

@@ -8,6 +8,8 @@ from reports.handmade import TYPICAL, UNGRADED, everywhere, failing, graded, pas
 from grader.reports.formats.terminal import print_feedback, print_summary
 from grader.results import Frame, Sandbox, Withheld
 
+pytestmark = pytest.mark.quick
+
 both = pytest.mark.parametrize("show", [print_summary, print_feedback])
 
 

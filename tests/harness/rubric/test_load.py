@@ -13,6 +13,8 @@ from grader.rubric.load import load_rubric, open_assignment
 from grader.rubric.table import Table
 from grader.rubric.validation import faults_in
 
+pytestmark = pytest.mark.quick
+
 RUBRIC = """\
 [assignments.stats]
 title = "Café"

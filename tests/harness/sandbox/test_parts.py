@@ -13,6 +13,8 @@ from grader.sandbox.launcher import remove_tree
 from grader.sandbox.linux.syscalls import EXAMINED, REFUSED
 from grader.sandbox.paths import exclude_paths
 
+pytestmark = pytest.mark.quick
+
 ALLOWED, DENIED, ABSENT = 0x7FFF0000, 0x50000 | errno.EPERM, 0x50000 | errno.ENOSYS
 
 

@@ -9,6 +9,8 @@ from hypothesis import strategies as st
 from grader.code_similarity.matches import find_matches
 from grader.code_similarity.ngrams import tokenize_program
 
+pytestmark = pytest.mark.quick
+
 
 def read(file, source):
     return sorted(each.tokens for each in tokenize_program({file: dedent(source)}))

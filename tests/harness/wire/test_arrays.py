@@ -9,6 +9,8 @@ from loopback import BrokeOff, carried, pair
 
 from grader.wire.frames import pack
 
+pytestmark = pytest.mark.quick
+
 
 @pytest.fixture
 def np():

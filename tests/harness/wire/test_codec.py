@@ -13,6 +13,8 @@ from loopback import BrokeOff, carried, pair
 
 from grader.wire.frames import WireError, pack
 
+pytestmark = pytest.mark.quick
+
 
 def outline(value, seen):
     """Value, exact type and sharing, as something that `==` can compare."""
