@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from fractions import Fraction
 
-from grader.grading import tests_by_id
+from grader.grading.grader import tests_by_id
 from grader.results import Results, SuiteResult, TestResult
 from grader.rubric.model import Assignment, Suite
 from grader.running.messages import ReferenceRun, TestRecord

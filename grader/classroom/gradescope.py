@@ -12,7 +12,7 @@ from grader.classroom.lateness import in_utc, late_adjustment
 from grader.errors import GraderError, InputError
 from grader.files.storage import write_file
 from grader.files.trees import read_tree
-from grader.grading import Grader
+from grader.grading.grader import Grader
 from grader.intake.reader import take_submission
 from grader.reports.formats.gradescope import gradescope_results, gradescope_ungraded
 from grader.results import Results, Sandbox

@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 from grader.errors import AssignmentError, InputError
 from grader.files.storage import write_file, write_files
 from grader.files.zip_writer import zipped
-from grader.grading import Grader
+from grader.grading.grader import Grader
 from grader.intake.reader import take_submission
 from grader.packaging import autograder
 from grader.packaging.kit import GRADER_FOLDER, kit_files

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from grader.authoring.scored_tests import scored_tests_of
 from grader.authoring.validate.expected_grades import template_verdicts
-from grader.grading import Grader
+from grader.grading.grader import Grader
 from grader.rubric.load import load_rubric, open_assignment
 from grader.rubric.model import AssignmentTable, Limits, Suite
 from grader.suggestions import listing

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from grader.authoring.mutate.tester import MutantResult, MutantTester
 from grader.classroom.jobs.local import default_jobs
-from grader.grading import Grader
+from grader.grading.grader import Grader
 from grader.languages.authoring import Mutant, choose_with_toolkit
 from grader.rubric.load import load_rubric, open_assignment
 from grader.rubric.model import Assignment

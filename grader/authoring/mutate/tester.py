@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from grader.authoring.diffs import unified
 from grader.authoring.scored_tests import ScoredTest, scored_tests_of
-from grader.grading import Grader
+from grader.grading.grader import Grader
 from grader.languages.authoring import Mutant, PlainRun
 from grader.rubric.model import Assignment
 from grader.running.messages import ReferenceRun

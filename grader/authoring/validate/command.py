@@ -7,7 +7,7 @@ from pathlib import Path
 from grader.authoring.scored_tests import scored_tests_of
 from grader.authoring.validate import expected_grades, reference, suite_lint
 from grader.errors import AssignmentError
-from grader.grading import Grader, try_reference
+from grader.grading.grader import Grader, try_reference
 from grader.languages.authoring import names_to_author
 from grader.languages.interface import language_named
 from grader.packaging import leaks

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
-from grader.grading import Grader, try_reference
+from grader.grading.grader import Grader, try_reference
 from grader.languages.authoring import PlainRun, Toolkit
 from grader.rubric.model import Assignment
 from grader.rubric.problems import Problem, in_rubric

@@ -24,7 +24,7 @@ from grader.classroom.jobs.local import JobProcess
 from grader.classroom.jobs.messages import REPORTS, Answer, BatchSettings, Graded, Task, Ungraded
 from grader.errors import AssignmentError, GraderError, InputError
 from grader.files.storage import write_files
-from grader.grading import Grader, tests_by_id
+from grader.grading.grader import Grader, tests_by_id
 from grader.languages.interface import source_suffixes
 from grader.rubric.load import load_rubric
 from grader.rubric.model import Assignment

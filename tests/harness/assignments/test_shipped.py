@@ -10,7 +10,7 @@ import pytest
 import tomli
 from courses import ROOT
 
-from grader.grading import Grader
+from grader.grading.grader import Grader
 from grader.intake.reader import read_submission
 from grader.rubric.load import load_rubric, open_assignment
 

@@ -49,6 +49,6 @@ def test_a_regrade_after_an_upgrade_runs_the_submission_again(package, tmp_path)
     )
     assert run_python(package, program) == "ran 1 reused 0"
     assert run_python(package, program) == "ran 0 reused 1"
-    with (package / "grading.py").open("a") as file:
+    with (package / "grading/grader.py").open("a") as file:
         file.write("# A fix.\n")
     assert run_python(package, program) == "ran 1 reused 0"

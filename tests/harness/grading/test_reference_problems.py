@@ -4,7 +4,7 @@ import pytest
 from courses import write_course
 
 from grader import Grader, load_rubric, open_assignment
-from grader.grading import try_reference
+from grader.grading.grader import try_reference
 
 pytestmark = pytest.mark.quick
 
