@@ -20,7 +20,8 @@ if TYPE_CHECKING:
     from grader.classroom.export import Export, export, export_feedback
     from grader.code_similarity.compare import Similarity, similarity
     from grader.errors import AssignmentError, GraderError, InputError
-    from grader.grading.grader import Grader, grade
+    from grader.grading.command import grade
+    from grader.grading.grader import Grader
     from grader.intake.reader import read_submission
     from grader.packaging.building import Package, package
     from grader.reports.formats.html import write_reports
@@ -39,7 +40,8 @@ _HOMES = {
     "classroom.export": ("Export", "export", "export_feedback"),
     "classroom.class_results": ("ClassResults", "load_class"),
     "errors": ("AssignmentError", "GraderError", "InputError"),
-    "grading.grader": ("Grader", "grade"),
+    "grading.command": ("grade",),
+    "grading.grader": ("Grader",),
     "intake.reader": ("read_submission",),
     "code_similarity.compare": ("Similarity", "similarity"),
     "packaging.building": ("Package", "package"),

@@ -21,6 +21,7 @@ from grader.versions import refuse_later_format
 FORMAT = 1
 
 Visibility = Literal["visible", "hidden"]
+Isolation = Literal["separate", "shared"]
 Category = Literal["structure", "style", "files", "forbidden"]
 Outcome = Literal[
     "passed",

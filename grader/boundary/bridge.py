@@ -5,7 +5,7 @@ from __future__ import annotations
 import inspect
 import pickle
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from enum import EnumMeta
@@ -86,6 +86,8 @@ class Bridge(Peer):
         super().__init__(TRUSTED_FIRST_NUMBER)
         self.supervisor = supervisor
         self.files = files
+        self.folder = files
+        self.unguarded = files.unguarded
         self.attribute_guard = AttributeGuard(origin)
         self.comparison_guard = ComparisonGuard(self._operate, self._refuse_comparison)
         self.interpreter_state = InterpreterState(
@@ -111,6 +113,37 @@ class Bridge(Peer):
         self._leftover_threads: set[Thread] = set()
 
     # Collections and tests.
+
+    def begin_job(
+        self,
+        program: Mapping[str, bytes],
+        working_files: Mapping[str, bytes],
+        permits: Iterable[str],
+        opened: Iterable[str],
+        recording: bool,
+    ) -> None:
+        """Set the guards up for a program. `recording` says that it is the reference."""
+        self.comparison_guard.recording = recording
+        self.attribute_guard.recording = recording
+        self.attribute_guard.private = set(permits)
+        self.files.recording = recording
+        self.files.program = program
+        self.files.working_files = working_files
+        self.files.opened = set(opened)
+        self.cache_generation = object()
+
+    def permit(self, permits: Iterable[str]) -> None:
+        """Allow what the reference needed in the collection or the test that comes next."""
+        self.comparison_guard.permits = set(permits)
+
+    @contextmanager
+    def guarded(self) -> Iterator[None]:
+        """Turn the file guard on, for as long as the tests' code runs."""
+        self.files.refuse = self.refuse
+        try:
+            yield
+        finally:
+            self.files.refuse = None
 
     def begin_collection(self, seed: int, allowance: CpuAllowance) -> None:
         """Reset both sides for a new collection, and learn which features the child has."""

@@ -66,14 +66,14 @@ class Supervisor:
         self.workdir = workdir
         self.traffic = 0.0
         self.waited = 0.0
-        self._runtime = runtime
-        self._on_wait = on_wait
+        self.runtime = runtime
+        self.on_wait = on_wait
         self._child: Child | None = None
         self._opening = b""
         self._rewound = False
         """The child has gone back to the end of the collection by itself."""
         self._buffer = bytearray()
-        self._allowance = CpuAllowance(0)
+        self.allowance = CpuAllowance(0)
         self._cpu_before = self._cpu_last = 0.0
         self._next_check = 0.0
 
@@ -99,7 +99,7 @@ class Supervisor:
     def start(self) -> None:
         """Start a child if there is none. No student code runs, so a failure is the grader's."""
         if self._child is None:
-            self._child = self._runtime.start(self.workdir)
+            self._child = self.runtime.start(self.workdir)
             self.allow(CpuAllowance(60))
             try:
                 reply = unpack(self.exchange(self._opening))
@@ -120,7 +120,7 @@ class Supervisor:
 
     def allow(self, allowance: CpuAllowance) -> None:
         """Start counting afresh, against this allowance."""
-        self._allowance = allowance
+        self.allowance = allowance
         self.traffic = self.waited = 0.0
         self._next_check = _MESSAGES_BETWEEN_CHECKS
         self._cpu_before = self._cpu_last = self._child.cpu_seconds() if self._child else 0
@@ -179,10 +179,10 @@ class Supervisor:
 
     def check(self) -> None:
         """Raise a `Fault` if the child has passed a limit."""
-        allowance = self._allowance
+        allowance = self.allowance
         credit = min(self.traffic, allowance.traffic) * _SECONDS_PER_MESSAGE
         why = " (shortened, because several tests had timed out)" if allowance.shortened else ""
-        if self.cpu_used > allowance.seconds + credit + self._runtime.grace:
+        if self.cpu_used > allowance.seconds + credit + self.runtime.grace:
             self._end(
                 "timeout",
                 f"Your code ran past the time limit of {allowance.seconds:.3g} s{why}. "
@@ -244,7 +244,7 @@ class Supervisor:
     def _idle(self, began: float) -> float:
         """Account for a wait that started at `began`, check the limits, and return its length."""
         elapsed = monotonic() - began
-        self._on_wait(elapsed)
+        self.on_wait(elapsed)
         if self._running().is_waiting():
             # If this process was the one kept waiting, the excess is not the child's.
             self.waited += min(elapsed, _LONGEST_COUNTED_WAIT)

@@ -11,7 +11,8 @@ from grader.checking.kit_integrity import notes_on_changed_tests
 from grader.checking.selection import choose_tests, only_chosen_tests
 from grader.checking.visible import visible_part, withheld_suites
 from grader.errors import InputError
-from grader.grading.grader import Grader, assess, tests_by_id
+from grader.grading.assessment import assess
+from grader.grading.grader import Grader, tests_by_id
 from grader.intake.reader import take_submission
 from grader.results import Results, TestResult
 from grader.rubric.model import Assignment

@@ -37,7 +37,7 @@ def command(
     Writes results.json, report.html (for staff) and feedback.html (safe to hand back).
     """
     start_early()
-    from grader.grading.grader import grade
+    from grader.grading.command import grade
     from grader.reports.formats.terminal import print_summary
     from grader.text import printable
 

@@ -1,25 +1,21 @@
-"""Grades one submission: runs the tests, inspects the source, and scores. Runs in the grader.
+"""`Grader`: runs an assignment's tests on one submission after another."""
 
-`grade` does it all in one call. `Grader` keeps the tests loaded for many submissions.
-"""
-
-import contextlib
 import posixpath
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from grader.errors import AssignmentError, GraderError, InputError
-from grader.files.trees import read_tree
-from grader.intake.reader import choose_assignment, take_submission
-from grader.languages.interface import Observation, language_named
-from grader.results import Results, Sandbox, SuiteResult, TestResult, Visibility
-from grader.rubric.load import load_rubric, open_assignment
+from grader.grading.assessment import assess
+from grader.grading.second_tries import second_tries
+from grader.languages.interface import language_named
+from grader.results import Results, Sandbox, TestResult, Visibility
 from grader.rubric.model import Assignment, Suite
 from grader.running import reference_problems, reference_run
-from grader.running.job_setup import program_of, setups_for, working_files_of
+from grader.running.job_setup import setups_for
 from grader.running.messages import (
     Job,
     ReferenceProblem,
@@ -29,13 +25,11 @@ from grader.running.messages import (
     TestRecord,
     Verdict,
 )
+from grader.running.program import program_of, working_files_of
 from grader.running.suite_files import test_sources
 from grader.running.worker_client import Worker
 from grader.sandbox.launcher import protect_this_process
-from grader.scoring import score, ungraded
 from grader.submission import Submission
-
-_LONGEST_CODE_LINE = 300
 
 _ChosenTests = dict[str, dict[str, TestRecord]]
 """The tests to run, by their suite's name and then by their ID."""
@@ -173,12 +167,11 @@ class Grader:
                 if select is None or select(name):
                     chosen[suite.name][name] = test
                     to_run.append((suite, test))
-        verdicts, timeouts = self._verdicts(
-            submission.files, to_run, 0, stop_at_failure=stop_at_failure
-        )
+        verdicts = self._verdicts(submission.files, to_run, stop_at_failure=stop_at_failure)
         passed_on_retry: set[str] = set()
         if second_try:
-            passed_on_retry = self._second_try(submission, chosen, verdicts, timeouts)
+            run_again = partial(self._verdicts, explain=False)
+            passed_on_retry = second_tries(assignment, submission, to_run, verdicts, run_again)
         run = Run(suites={}, withheld=baseline.withheld, sandbox=sandbox)
         for suite in assignment.table.suites:
             run.suites[suite.name] = results = []
@@ -211,79 +204,30 @@ class Grader:
         )
 
     def _verdicts(
-        self,
-        files: Mapping[str, bytes],
-        tests: list[tuple[Suite, TestRecord]],
-        timeouts: int,
-        **options: int,
-    ) -> tuple[dict[str, Verdict], int]:
-        """Run tests on a program. Return their verdicts by key, and the new count of timeouts.
+        self, files: Mapping[str, bytes], tests: list[tuple[Suite, TestRecord]], **options: bool
+    ) -> dict[str, Verdict]:
+        """Run tests on a program, and return their verdicts by key.
 
-        `timeouts` is the count so far, and `options` are further fields of each `Job`.
+        `options` are further fields of each `Job`. No job depends on how another went.
         """
         groups: defaultdict[Visibility, list[TestRecord]] = defaultdict(list)
         for suite, test in tests:
             groups[suite.visibility].append(test)
         recorded = self.baseline().groups
-        jobs = {}
-        for visibility in self._workers:
+        jobs = []
+        for visibility, worker in self._workers.items():
             if visibility in groups:
                 job = self._job(files, groups[visibility], recorded[visibility].profile)
-                jobs[visibility] = replace(job, **options)
-        early_job = None
-        if self._two_cores and len(jobs) > 1 and not timeouts:
-            # Timeouts shorten the later limits, so this run counts only if there are none.
-            early_job = replace(jobs["hidden"], stop_at_timeout=True)
-            self._workers["hidden"].submit(early_job)
-        verdicts: dict[str, Verdict] = {}
-        for visibility, job in jobs.items():
-            worker = self._workers[visibility]
-            report = None
-            if early_job and visibility == "hidden":
-                report = worker.collect(early_job)
-            if report is None or timeouts or report.done.timeouts:
-                report = worker.run(replace(job, timeouts=timeouts))
-            timeouts = report.done.timeouts
+                jobs.append((worker, replace(job, **options)))
+        if self._two_cores:
+            for worker, job in reversed(jobs):
+                worker.submit(job)
+        verdicts = {}
+        for worker, job in jobs:
+            report = worker.collect(job) if self._two_cores else worker.run(job)
             for verdict in report.verdicts:
                 verdicts[verdict.key] = verdict
-        return verdicts, timeouts
-
-    def _second_try(
-        self,
-        submission: Submission,
-        chosen: _ChosenTests,
-        verdicts: Mapping[str, Verdict],
-        first_timeouts: int,
-    ) -> set[str]:
-        """Run failed tests again, with the reference's copy of each file that they do not judge.
-
-        So a mistake in one file does not cost the tests of another. Only the keys of the tests
-        that now pass are returned, because a message could reveal the reference.
-        """
-        reference = self.assignment.reference
-        if not reference:
-            return set()
-        own = submission.files
-        failed = defaultdict(list)
-        for suite in self.assignment.table.suites:
-            if suite.judges and all(file in own for file in suite.judges):
-                for test in chosen[suite.name].values():
-                    if test.key in verdicts and verdicts[test.key].outcome != "passed":
-                        failed[frozenset(suite.judges)].append((suite, test))
-        passed = set()
-        timeouts = 0
-        for judged, tests in failed.items():
-            others = {name: reference[name] for name in {*self.assignment.table.submit} - judged}
-            if all(own.get(name) == data for name, data in others.items()):
-                continue  # it would be the same program again
-            files = {**reference, **own, **others}
-            again, timeouts = self._verdicts(
-                files, tests, timeouts, explain=False, forgiven=first_timeouts
-            )
-            for key, verdict in again.items():
-                if verdict.outcome == "passed":
-                    passed.add(key)
-        return passed
+        return verdicts
 
 
 def try_reference(grader: Grader, seed: int = 0) -> tuple[ReferenceRun, list[ReferenceProblem]]:
@@ -314,103 +258,3 @@ def _result(name: str, test: TestRecord, verdict: Verdict, passed_on_retry: bool
         output=verdict.output,
         second_try=passed_on_retry,
     )
-
-
-def assess(assignment: Assignment, submission: Submission, run: Run) -> Results:
-    """Inspect and score. No student code runs, so a stored `Run` can be assessed again."""
-    language = language_named(assignment.table.language)
-    reword = language.execution().reword
-    findings = list(submission.findings)
-    if assignment.table.is_inspected:
-        seen = [Observation(data, hidden) for hidden, data in run.observed]
-        findings += language.inspector().inspect(assignment, submission, seen)
-    sources = {}
-    lines = {}
-    for name, data in program_of(assignment, submission.files).items():
-        if name.endswith(language.suffix):
-            text = data.decode(errors="replace")
-            lines[name] = text.split("\n")
-            if name in submission.files:
-                sources[name] = text
-    suites = []
-    for suite in assignment.table.suites:
-        tests = [reword(assignment, _with_code(test, lines)) for test in run.suites[suite.name]]
-        suites.append(
-            SuiteResult(
-                name=suite.name,
-                visibility=suite.visibility,
-                judges=suite.judges,
-                tests=tuple(tests),
-            )
-        )
-    results = Results(
-        assignment=assignment.name,
-        title=assignment.title,
-        language=language.name,
-        submission=submission.name,
-        status="graded",
-        suites=tuple(suites),
-        findings=tuple(findings),
-        withheld=run.withheld,
-        problems=submission.problems,
-        notes=submission.notes,
-        sandbox=run.sandbox,
-        sources=sources,
-        origins={name: path for name, path in submission.origins.items() if name in sources},
-    )
-    return score(results, assignment.table)
-
-
-def _with_code(test: TestResult, lines: Mapping[str, list[str]]) -> TestResult:
-    """Add the line of source to each frame of the test's traceback."""
-    if test.failure is None or not test.failure.traceback:
-        return test
-    frames = []
-    for frame in test.failure.traceback:
-        file_lines = lines.get(frame.file, [])
-        code = ""
-        if 0 < frame.line <= len(file_lines):  # the child reported the number
-            code = file_lines[frame.line - 1].strip()[:_LONGEST_CODE_LINE]
-        frames.append(replace(frame, code=code))
-    return replace(test, failure=replace(test.failure, traceback=tuple(frames)))
-
-
-def grade(
-    submission: Path | str,
-    *,
-    rubric: Path | str | None = None,
-    assignment: str | None = None,
-    out: Path | str | None = None,
-    reveal: bool = False,
-    require_sandbox: bool = False,
-) -> Results:
-    """Grade a folder, a zip or a single file, and write the reports into `out` if it is given.
-
-    Raises `AssignmentError` for the instructor's fault and `InputError` for a refused input.
-    On a `GraderError`, the reports say `ungraded`.
-    """
-    path = Path(submission)
-    loaded = load_rubric(rubric)
-    tree = read_tree(path)
-    opened = open_assignment(loaded, choose_assignment(loaded, assignment, tree))
-    work = take_submission(path.resolve().name, tree, opened)
-    hide: list[Path | str] = [path]
-    if out:
-        hide.append(out)
-    try:
-        with Grader(opened, require_sandbox=require_sandbox, hide=hide, two_cores=True) as grader:
-            results = grader.grade(work)
-    except GraderError as error:
-        if out is not None:
-            with contextlib.suppress(GraderError):
-                _write(ungraded(opened, work.name, str(error)), out, reveal=False)
-        raise
-    if out is not None:
-        _write(results, out, reveal=reveal)
-    return results
-
-
-def _write(results: Results, out: Path | str, *, reveal: bool) -> None:
-    from grader.reports.formats.html import write_reports
-
-    write_reports(results, out, reveal=reveal)

@@ -7,7 +7,7 @@ from typing import Annotated, ClassVar
 from msgspec import Meta
 
 from grader.languages.interface import LanguageName
-from grader.results import Visibility
+from grader.results import Isolation, Visibility
 from grader.rubric.expectations import Known, Reason
 from grader.rubric.late import Late
 from grader.rubric.rules import Forbidden, Structure, Style
@@ -40,6 +40,8 @@ class Suite(Table, frozen=True, kw_only=True):
     """Files, folders or patterns."""
     points: Points
     visibility: Visibility = "visible"
+    isolation: Isolation = "separate"
+    """`shared` runs the tests in the sandbox, in one process with the submission."""
     judges: tuple[str, ...] = ()
     """Submitted files. A failed test runs again with the reference's copies of the others."""
     unscored: tuple[str, ...] = ()

@@ -14,7 +14,6 @@ from grader.running.suite_files import as_utf8, program_folders, relative_path
 
 _COSTLY_FEATURES = ("mock", "caplog", "filterwarnings")
 """A worker loads what these need only if the word occurs in the tests."""
-_DOCUMENT_SUFFIXES = (".md", ".pdf", ".html")
 
 
 def setups_for(
@@ -94,15 +93,3 @@ def _test_data(
             if not spelling.startswith("../"):
                 paths[spelling] = os.path.normpath(os.path.join(as_utf8(assignment.root), name))
     return paths
-
-
-def program_of(assignment: Assignment, files: Mapping[str, bytes]) -> dict[str, bytes]:
-    """What the child may import: our provided files replace the student's copies."""
-    return {**files, **assignment.provided, **assignment.support}
-
-
-def working_files_of(assignment: Assignment, program: Mapping[str, bytes]) -> dict[str, bytes]:
-    """The data files that each test finds in its working folder."""
-    unwanted = (language_named(assignment.table.language).suffix, ".py", *_DOCUMENT_SUFFIXES)
-    own = {name: data for name, data in program.items() if not name.endswith(unwanted)}
-    return own | assignment.data

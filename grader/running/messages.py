@@ -98,6 +98,7 @@ class ReferenceProblem(Struct, frozen=True, omit_defaults=True):
         "marker",  # a test declares a weight or a hint that makes no sense
         "failure",  # the reference does not pass a test
         "reads-reference",  # a test reads the reference's file, and never calls the submission
+        "needs-shared",  # a test watches or limits its own process, and so misses the submission
         "points",  # nobody could earn a suite's points
         "advice",  # stands for general advice, after a worker's failures
     ]

@@ -1,7 +1,6 @@
 """The entry point of a worker: reads its setup, wires up its parts, and starts the job loop."""
 
 import contextlib
-import functools
 import gc
 import importlib.util
 import os
@@ -14,18 +13,14 @@ from typing import BinaryIO
 
 import msgspec
 
-from grader.boundary.bridge import Bridge
 from grader.boundary.code_origin import CodeOrigin
-from grader.boundary.guards.files import FileGuard
-from grader.boundary.importer import Importer
-from grader.boundary.scripts import redirect_scripts
 from grader.boundary.supervisor import Supervisor
 from grader.errors import AssignmentError, GraderError
 from grader.languages.interface import language_named
 from grader.running.messages import Broke, Event, Job, Ready, Verdict, WorkerSetup
 from grader.sandbox.launcher import Launcher, remove_tree
 from grader.worker import time_limits
-from grader.worker.explain import explain_import
+from grader.worker.connection import connect
 
 _encode = msgspec.json.Encoder().encode
 
@@ -107,11 +102,7 @@ def _serve(setup: WorkerSetup, source: BinaryIO, send: Callable[[Event], None]) 
         workdir = stack.enter_context(launcher.workdir(setup.memory_mb))
         stack.callback(os.chdir, setup.workspace)
         origin = CodeOrigin([setup.root, *map(os.path.dirname, setup.files)])
-        files = FileGuard(workdir, origin, setup.root, setup.test_data, setup.hidden)
-        bridge = Bridge(Supervisor(runtime, workdir, on_wait), origin, files)
-        importer = Importer(bridge, setup.modules, functools.partial(explain_import, bridge))
-        redirect_scripts(importer, [setup.root, *setup.homes, *map(os.path.dirname, setup.files)])
-        bridge.interpreter_state.watch_patchers()
+        importer = connect(setup, origin, Supervisor(runtime, workdir, on_wait))
         time_limits.limit_memory(max(1024, 2 * setup.memory_mb))
         sys.dont_write_bytecode = True
         gc.freeze()  # what is loaded by now lives for good, and need not be searched for garbage

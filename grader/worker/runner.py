@@ -126,14 +126,9 @@ class Runner:
         self._importer.fatal = {}
 
         bridge = self._bridge
-        bridge.comparison_guard.recording = recording
-        bridge.attribute_guard.recording = recording
-        bridge.attribute_guard.private = set(job.profile.permits)
-        bridge.files.recording = recording
-        bridge.files.program = job.program
-        bridge.files.working_files = job.working_files
-        bridge.files.opened = set(job.profile.opened)
-        bridge.cache_generation = object()
+        bridge.begin_job(
+            job.program, job.working_files, job.profile.permits, job.profile.opened, recording
+        )
 
         workdir = bridge.supervisor.workdir
         for file in list(linecache.cache):
@@ -163,9 +158,9 @@ class Runner:
                 del sys.modules[name]
             self._importer.begin_collection()
             self._importer.allowance = allowance = self._collection_allowance()
-            bridge.files.populate()
-            bridge.files.read_program = False
-            bridge.comparison_guard.permits = set(self._job.profile.permits)
+            bridge.folder.populate()
+            bridge.folder.read_program = False
+            bridge.permit(self._job.profile.permits)
             bridge.begin_collection(self._job.seed, allowance)
             self._pytest_session = pytest_session = PytestSession(
                 setup,
@@ -197,13 +192,8 @@ class Runner:
     @contextmanager
     def _guarded(self, seconds: float) -> Iterator[None]:
         """Turn on the file guard and the CPU alarm, for as long as the tests' code runs."""
-        bridge = self._bridge
-        bridge.files.refuse = bridge.refuse
-        try:
-            with time_limits.cpu_alarm(seconds, self._overrun):
-                yield
-        finally:
-            bridge.files.refuse = None
+        with self._bridge.guarded(), time_limits.cpu_alarm(seconds, self._overrun):
+            yield
 
     def _overrun(self) -> None:
         """End the test or the collection, because an alarm has rung."""
@@ -212,7 +202,7 @@ class Runner:
         self._bridge.abort(Fault("timeout", own))
 
     def _explain(self, error: BaseException, *, blames_submission: bool = True) -> _Cause:
-        with self._bridge.files.unguarded():
+        with self._bridge.unguarded():
             return self._explainer.explain(error, blames_submission=blames_submission)
 
     def _collection_failed(self, path: Path | None, error: BaseException) -> None:
@@ -284,8 +274,8 @@ class Runner:
             if values:
                 cases[key] = values
         state = CollectedState(self._origin, cases)
-        working_files = bridge.files.contents()
-        reusable = not (self._fatal or self._importer.fatal or bridge.files.read_program)
+        working_files = bridge.folder.contents()
+        reusable = not (self._fatal or self._importer.fatal or bridge.folder.read_program)
         fresh = True  # no test has run since the collection or the last reset
         self._interrupted = False
         while True:
@@ -317,7 +307,7 @@ class Runner:
         """Put the working folder and the child back to the checkpoint. Return whether it worked."""
         bridge = self._bridge
         bridge.supervisor.workdir.clear_scratch()
-        bridge.files.restore(working_files)
+        bridge.folder.restore(working_files)
         self._importer.reset()
         return bridge.restore_checkpoint(self._collection_allowance())
 
@@ -397,7 +387,7 @@ class Runner:
             allowance = replace(allowance, traffic=float("inf"))
         ended = partial(self._note_ending, ending)
         bridge.begin_test()
-        bridge.comparison_guard.permits = set(test.permits)
+        bridge.permit(test.permits)
         supervisor.allow(allowance)
         began = Duration(process_time(), monotonic())
         with self._guarded(time_limits.own_seconds(recorded, allowance.seconds)):

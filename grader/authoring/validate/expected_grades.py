@@ -8,7 +8,8 @@ from collections.abc import Iterator, Mapping
 
 from grader.authoring.scored_tests import ScoredTest
 from grader.errors import InputError
-from grader.grading.grader import Grader, assess
+from grader.grading.assessment import assess
+from grader.grading.grader import Grader
 from grader.intake.reader import read_submission, take_submission
 from grader.results import Failure, Results, TestResult, show_points
 from grader.rubric.expectations import Known

@@ -30,7 +30,8 @@ from grader.classroom.jobs.messages import (
 from grader.errors import AssignmentError, GraderError, InputError
 from grader.files.storage import write_file
 from grader.fingerprint import code_fingerprint
-from grader.grading.grader import Grader, assess
+from grader.grading.assessment import assess
+from grader.grading.grader import Grader
 from grader.intake.reader import take_submission
 from grader.reports.formats.html import write_reports
 from grader.results import Results, load_results

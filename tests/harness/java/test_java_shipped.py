@@ -7,7 +7,7 @@ import tomli
 from courses import ROOT, outcomes, tests_by_name
 from java_courses import edited, handed_in
 
-from grader.grading.grader import assess
+from grader.grading.assessment import assess
 from grader.intake.reader import read_submission
 
 HERE = Path(__file__).parent

@@ -16,7 +16,7 @@ from pathlib import Path
 from grader.files.storage import write_files
 from grader.languages.authoring import Order, PlainRun
 from grader.rubric.model import Assignment
-from grader.running.job_setup import program_of
+from grader.running.program import program_of
 from grader.running.suite_files import relative_path, test_sources
 
 _TIMEOUT_SECONDS = 600

@@ -1,0 +1,76 @@
+"""From a run of the tests to `Results`: inspect the source, and score."""
+
+from collections.abc import Mapping
+
+from msgspec.structs import replace
+
+from grader.languages.interface import Observation, language_named
+from grader.results import Results, SuiteResult, TestResult
+from grader.rubric.model import Assignment
+from grader.running.messages import (
+    Run,
+)
+from grader.running.program import program_of
+from grader.scoring import score
+from grader.submission import Submission
+
+_LONGEST_CODE_LINE = 300
+
+
+def assess(assignment: Assignment, submission: Submission, run: Run) -> Results:
+    """Inspect and score. No student code runs, so a stored `Run` can be assessed again."""
+    language = language_named(assignment.table.language)
+    reword = language.execution().reword
+    findings = list(submission.findings)
+    if assignment.table.is_inspected:
+        seen = [Observation(data, hidden) for hidden, data in run.observed]
+        findings += language.inspector().inspect(assignment, submission, seen)
+    sources = {}
+    lines = {}
+    for name, data in program_of(assignment, submission.files).items():
+        if name.endswith(language.suffix):
+            text = data.decode(errors="replace")
+            lines[name] = text.split("\n")
+            if name in submission.files:
+                sources[name] = text
+    suites = []
+    for suite in assignment.table.suites:
+        tests = [reword(assignment, _with_code(test, lines)) for test in run.suites[suite.name]]
+        suites.append(
+            SuiteResult(
+                name=suite.name,
+                visibility=suite.visibility,
+                judges=suite.judges,
+                tests=tuple(tests),
+            )
+        )
+    results = Results(
+        assignment=assignment.name,
+        title=assignment.title,
+        language=language.name,
+        submission=submission.name,
+        status="graded",
+        suites=tuple(suites),
+        findings=tuple(findings),
+        withheld=run.withheld,
+        problems=submission.problems,
+        notes=submission.notes,
+        sandbox=run.sandbox,
+        sources=sources,
+        origins={name: path for name, path in submission.origins.items() if name in sources},
+    )
+    return score(results, assignment.table)
+
+
+def _with_code(test: TestResult, lines: Mapping[str, list[str]]) -> TestResult:
+    """Add the line of source to each frame of the test's traceback."""
+    if test.failure is None or not test.failure.traceback:
+        return test
+    frames = []
+    for frame in test.failure.traceback:
+        file_lines = lines.get(frame.file, [])
+        code = ""
+        if 0 < frame.line <= len(file_lines):  # the child reported the number
+            code = file_lines[frame.line - 1].strip()[:_LONGEST_CODE_LINE]
+        frames.append(replace(frame, code=code))
+    return replace(test, failure=replace(test.failure, traceback=tuple(frames)))

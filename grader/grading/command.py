@@ -1,0 +1,53 @@
+"""`grade`: one submission, from its path to its reports."""
+
+import contextlib
+from pathlib import Path
+
+from grader.errors import GraderError
+from grader.files.trees import read_tree
+from grader.grading.grader import Grader
+from grader.intake.reader import choose_assignment, take_submission
+from grader.results import Results
+from grader.rubric.load import load_rubric, open_assignment
+from grader.scoring import ungraded
+
+
+def grade(
+    submission: Path | str,
+    *,
+    rubric: Path | str | None = None,
+    assignment: str | None = None,
+    out: Path | str | None = None,
+    reveal: bool = False,
+    require_sandbox: bool = False,
+) -> Results:
+    """Grade a folder, a zip or a single file, and write the reports into `out` if it is given.
+
+    Raises `AssignmentError` for the instructor's fault and `InputError` for a refused input.
+    On a `GraderError`, the reports say `ungraded`.
+    """
+    path = Path(submission)
+    loaded = load_rubric(rubric)
+    tree = read_tree(path)
+    opened = open_assignment(loaded, choose_assignment(loaded, assignment, tree))
+    work = take_submission(path.resolve().name, tree, opened)
+    hide: list[Path | str] = [path]
+    if out:
+        hide.append(out)
+    try:
+        with Grader(opened, require_sandbox=require_sandbox, hide=hide, two_cores=True) as grader:
+            results = grader.grade(work)
+    except GraderError as error:
+        if out is not None:
+            with contextlib.suppress(GraderError):
+                _write(ungraded(opened, work.name, str(error)), out, reveal=False)
+        raise
+    if out is not None:
+        _write(results, out, reveal=reveal)
+    return results
+
+
+def _write(results: Results, out: Path | str, *, reveal: bool) -> None:
+    from grader.reports.formats.html import write_reports
+
+    write_reports(results, out, reveal=reveal)
