@@ -91,6 +91,7 @@ def build_proxy_class(
     elif library and library.__module__ != "builtins":
         descriptor.virtual_base = library
     body["_descriptor_"] = descriptor
+    body["__annotations__"] = _Annotations()
     body["__module__"] = description["module"]
     body["__qualname__"] = description["qualname"]
 
@@ -137,6 +138,19 @@ def _bind_function(function: Any, instance: Any, owner: type | None = None) -> A
     if instance is None:
         return function
     return types.MethodType(function, instance)
+
+
+class _Annotations:
+    """Fetches the annotations of a remote class, each time that they are read.
+
+    Python 3.14 reads them past the metaclass, and would keep the first answer in the proxy class.
+    """
+
+    def __get__(self, instance: Any, owner: type) -> Any:
+        peer = _own(owner, "_descriptor_").peer
+        if id(owner) not in peer.table.numbers:
+            return {}
+        return peer.get(owner, "__annotations__")
 
 
 class _Inherited:

@@ -21,7 +21,7 @@ from grader.wire.libraries.registry import BY_NAME, BY_VALUE_TAG, package_of
 from grader.wire.object_table import BATCH
 from grader.wire.proxies import Method, ProxyClass
 from grader.wire.scalars import SMALL, TYPES, write_scalar
-from grader.wire.type_hints import split_hint
+from grader.wire.type_hints import COLLECTION_FORMS, split_hint
 
 if TYPE_CHECKING:
     from grader.wire.peer import Peer
@@ -40,7 +40,7 @@ _SCALARS = {type(None), bool, float}
 COPIED = {id(kind) for kind in (float, *TYPES)}
 """The `id` of each type whose values lose their identity, unless `IdentityEncoder` sends them."""
 _AWAITABLES = ("coroutine", "async_generator_asend", "async_generator_athrow")
-_MIXED_PACKAGES = ("builtins", "datetime", "re", "typing", *BY_VALUE_TAG)
+_MIXED_PACKAGES = ("annotationlib", "builtins", "datetime", "re", "typing", *BY_VALUE_TAG)
 """A class of these may have some instances that are sent by value or name, and others by proxy."""
 _RECORDS = {id(kind) for kind in known_types.RECORDS}
 _BUILTIN_PART: dict[type, Any] = {
@@ -225,7 +225,8 @@ class Encoder:
             return ["slice", *self.values([value.start, value.stop, value.step])]
         if kind is MappingProxyType:
             return ["view", self.value(dict(value))]
-        if hint := split_hint(value):
+        hint = split_hint(value)
+        if hint and (self._peer.releasing or hint[0] in COLLECTION_FORMS):
             return ["hint", *self.values(hint)]
         return None
 

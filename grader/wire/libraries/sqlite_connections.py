@@ -16,37 +16,37 @@ __builtins__ = OWN_BUILTINS
 
 _own = object.__getattribute__
 _connect: Any = _sqlite3.connect
-_peer: Peer
 
 
 def install(peer: Peer) -> None:
     """Make `sqlite3.connect` return movable connections. Call this before `sqlite3` is loaded."""
-    global _peer
-    _peer = peer
+    factory = type("Connection", (Connection,), {"__module__": "sqlite3", "_peer": peer})
 
     def connect(database: Any, *arguments: Any, **keys: Any) -> Any:
-        return _connect(database, *arguments, **{"factory": Connection} | keys)
+        return _connect(database, *arguments, **{"factory": factory} | keys)
 
     connect.__module__, connect.__qualname__ = "_sqlite3", "connect"  # it is sent by this name
     vars(_sqlite3)["connect"] = connect
 
 
-def _has_moved(value: Any) -> bool:
+def _moved_through(value: Any) -> Peer | None:
+    """Return the peer that has sent a connection, or a cursor's connection, to the child."""
     connection = _own(value, "connection") if type(value) is Cursor else value
-    return id(connection) in _peer.table.numbers
+    peer: Peer = _own(connection, "_peer")
+    return peer if id(connection) in peer.table.numbers else None
 
 
 class Movable:
     """Forwards attribute access to the child once the connection has moved."""
 
     def __getattribute__(self, name: str) -> Any:
-        if not name.startswith("__") and _has_moved(self):
-            return _peer.get(self, name)
+        if not name.startswith("__") and (peer := _moved_through(self)):
+            return peer.get(self, name)
         return _own(self, name)
 
     def __setattr__(self, name: str, value: Any) -> None:
-        if _has_moved(self):
-            _peer.assign(self, name, value)
+        if peer := _moved_through(self):
+            peer.assign(self, name, value)
         else:
             object.__setattr__(self, name, value)
 
@@ -55,8 +55,8 @@ def _special_method(base: Any, method: str, operation: str) -> Any:
     """Make a special method that runs on whichever side has the connection."""
 
     def either(self: Any, *arguments: Any) -> Any:
-        if _has_moved(self):
-            return _peer.operate(operation, self, *arguments)
+        if peer := _moved_through(self):
+            return peer.operate(operation, self, *arguments)
         return getattr(base, method)(self, *arguments)
 
     return either
@@ -82,6 +82,8 @@ class Connection(Movable, _sqlite3.Connection):
     """A connection that can move: a file is opened again, and a database in memory is dumped."""
 
     __module__ = "sqlite3"
+    _peer: Peer
+    """Set by `install`, in a subclass."""
     __enter__ = _special_method(_sqlite3.Connection, "__enter__", "enter")
     __exit__ = _special_method(_sqlite3.Connection, "__exit__", "exit")
     execute = _on_a_new_cursor("execute")
