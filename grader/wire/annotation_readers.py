@@ -11,6 +11,7 @@ import inspect
 import sys
 import typing
 from collections.abc import Callable
+from importlib import import_module
 from typing import Any
 
 from grader.unpatched import OWN_BUILTINS
@@ -61,3 +62,14 @@ def _forwarding(peer: Peer, reader: Any, evaluates: Callable[[dict[str, Any]], b
 def _is_remote(peer: Peer, value: Any) -> bool:
     number = peer.table.numbers.get(id(value))
     return type(value) is Method or (number is not None and not peer.table.is_own(number))
+
+
+def evaluate_annotations(class_body: dict[str, Any]) -> None:
+    """Replace the function that Python 3.14 makes of a class's annotations with its result.
+
+    `annotationlib` takes such a function's code apart, which the child cannot do to a test's.
+    """
+    if annotate := class_body.pop("__annotate_func__", None):
+        library = import_module("annotationlib")
+        hints = library.call_annotate_function(annotate, library.Format.FORWARDREF)
+        class_body["__annotations__"] = hints
