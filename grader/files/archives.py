@@ -13,7 +13,7 @@ import zipfile
 import zlib
 from typing import IO
 
-from grader.files.ignored import is_environment, is_ignored, without_ignored
+from grader.files.ignored import is_environment, is_ignored, split_ignored
 from grader.files.size_limits import MB, ReadBudget, leads_outside
 
 # zipfile lets out whatever its parsing of a damaged field happens to raise.
@@ -87,7 +87,7 @@ def unpack(file: IO[bytes], budget: ReadBudget, within: str = "") -> dict[str, b
     zip_size = file.tell()
     try:
         with zipfile.ZipFile(file) as archive:
-            members = _members(archive, budget)
+            members = _members(archive, budget, prefix)
             for path, member in members:
                 budget.count_file(prefix + path, member.file_size)
             fault = _fault([member for _, member in members], zip_size, budget.limits.ratio)
@@ -113,7 +113,9 @@ def count_index_entries(
             copy_to.write(block)
 
 
-def _members(archive: zipfile.ZipFile, budget: ReadBudget) -> list[tuple[str, zipfile.ZipInfo]]:
+def _members(
+    archive: zipfile.ZipFile, budget: ReadBudget, prefix: str
+) -> list[tuple[str, zipfile.ZipInfo]]:
     """Return the members that are files and are not ignored, each with its cleaned path."""
     files = []
     for member in archive.infolist():
@@ -124,7 +126,9 @@ def _members(archive: zipfile.ZipFile, budget: ReadBudget) -> list[tuple[str, zi
         is_folder = path == "." or name.endswith(("/", "\\")) or stat.S_ISDIR(_unix_mode(member))
         if not is_folder:
             files.append((path, member))
-    kept = set(without_ignored([path for path, _ in files]))
+    paths, ignored = split_ignored([path for path, _ in files])
+    budget.passed_over.update(prefix + entry for entry in ignored)
+    kept = set(paths)
     return [(path, member) for path, member in files if path in kept]
 
 

@@ -28,7 +28,7 @@ from grader.files.archives import (
 from grader.files.decoding import decode, decode_name
 from grader.files.ignored import is_environment, is_ignored
 from grader.files.size_limits import MB, ReadBudget, TreeLimits
-from grader.files.trees import open_archives, read_tree, read_zip
+from grader.files.trees import Tree, open_archives, passed_over_in, read_tree, read_zip
 
 _LONGEST_NOTE = 256 * 1024
 _TEXT_BLOCK = 8 * MB
@@ -280,11 +280,13 @@ def load_parts(
         raise InputError(f"{name} cannot be read from the download ({error}).") from error
     archives = [path for path, data in tree.items() if archive_kind(path, data)]
     if len(archives) == len(tree) == 1:
-        return read_zip(tree[archives[0]], archives[0])
+        unpacked = read_zip(tree[archives[0]], archives[0])
+        return Tree(unpacked, budget.passed_over | passed_over_in(unpacked))
     if archives and not any(path.lower().endswith(source_suffixes) for path in tree):
         others = {path: data for path, data in tree.items() if path not in archives}
-        return {**others, **open_archives(tree, name)}
-    return dict(sorted(tree.items()))
+        unpacked = open_archives(tree, name)
+        return Tree({**others, **unpacked}, budget.passed_over | passed_over_in(unpacked))
+    return Tree(dict(sorted(tree.items())), budget.passed_over)
 
 
 def _read_part(source: Path, part: Part, tree: dict[str, bytes], budget: ReadBudget) -> None:
@@ -294,7 +296,9 @@ def _read_part(source: Path, part: Part, tree: dict[str, bytes], budget: ReadBud
     if place is None:
         _read_file(folder, item, part.name, tree, budget)
     elif isinstance(place, Path):
-        for path, data in read_tree(place).items():
+        files = read_tree(place)
+        budget.passed_over |= passed_over_in(files)
+        for path, data in files.items():
             budget.add_file(tree, path, data)
     else:
         _read_folder(folder.open(item), "", tree, budget)
@@ -312,6 +316,7 @@ def _folder_holding(source: Path, above: str, item: str) -> Folder:
 
 def _read_folder(folder: Folder, prefix: str, tree: dict[str, bytes], budget: ReadBudget) -> None:
     budget.check_depth(prefix)
+    budget.passed_over.update(prefix + entry for entry in folder.passed_over)
     for name in folder.files:
         _read_file(folder, name, prefix + name, tree, budget)
     for name in folder.folders:

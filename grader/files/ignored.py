@@ -18,6 +18,16 @@ _IGNORED_FILE = re.compile(
     r"|.*~|#.*#|\.#.*|~\$.*|\.~lock\..*|\.nfs\w+|.*\.(py[co]|sw[a-p]|bak|orig|tmp|\w+\.save)",
     re.IGNORECASE | re.DOTALL,
 )
+# Of the ignored entries, those that are known to hold nobody's work. A folder ends in a slash.
+_LITTER = re.compile(
+    r"(?:\A|/)(?:"
+    r"\.(?:git|github|gitlab|hg|svn|grader|idea|vs|vscode|settings|devcontainer|gradle|mvn)/"
+    r"|\.(?:v?env|tox|nox|hypothesis|ipynb_checkpoints|\w+_cache)/"
+    r"|\._[^/]*|\.DS_Store|(?:eh)?Thumbs\.db|desktop\.ini|Icon\r|[^/]*:Zone\.Identifier"
+    r"|~\$[^/]*|\.~lock\.[^/]*|\.#[^/]*|\.nfs\w+"
+    r")\Z",
+    re.IGNORECASE,
+)
 _ENVIRONMENT_NAMES = ("venv", "virtualenv")
 _ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
 # Matches a path through one of the marks. Group 1 is the environment's folder, if not the root.
@@ -47,18 +57,37 @@ def is_ignored(name: str, *, folder: bool, in_environment: bool = False) -> bool
     return bool(pattern.fullmatch(name))
 
 
-def without_ignored(paths: Collection[str]) -> list[str]:
-    """Return the paths of a tree that are not ignored, and lie in no ignored folder."""
+def is_litter(entry: str) -> bool:
+    """Whether an ignored entry is known to hold nobody's work, unlike `.hw/` or `lab.py.bak`."""
+    name = entry.removesuffix("/").rpartition("/")[2]
+    if entry.endswith("/") and not name.startswith("."):
+        return True  # It was ignored for having the very name that a tool gives it.
+    return bool(_LITTER.search(entry) or _ENVIRONMENT_PARTS.fullmatch(name))
+
+
+def split_ignored(paths: Collection[str]) -> tuple[list[str], set[str]]:
+    """Return the paths of a tree that are kept, and the ignored entries that hold the others.
+
+    An entry that is a folder ends in a slash.
+    """
     environments = set()
     for path in paths:
         marked = _MARKED_ENVIRONMENT.match(path)
         if marked:
             environments.add(marked[1] or "")
-    return [path for path in paths if _is_kept(path, environments)]
+    kept = []
+    ignored = set()
+    for path in paths:
+        entry = _ignored_entry(path, environments)
+        if entry is None:
+            kept.append(path)
+        else:
+            ignored.add(entry)
+    return kept, ignored
 
 
-def _is_kept(path: str, environments: Container[str]) -> bool:
-    """Whether no part of the path is ignored. Each of `environments` has its final slash."""
+def _ignored_entry(path: str, environments: Container[str]) -> str | None:
+    """The path up to its first ignored part. Each of `environments` has its final slash."""
     start = 0
     parent_name = ""
     for name in path.split("/"):
@@ -66,6 +95,6 @@ def _is_kept(path: str, environments: Container[str]) -> bool:
         start += len(name) + 1
         is_folder = start <= len(path)
         if is_ignored(name, folder=is_folder, in_environment=in_environment):
-            return False
+            return path[:start]
         parent_name = name
-    return True
+    return None

@@ -40,6 +40,8 @@ class ReadBudget:
     def __init__(self, name: str, limits: TreeLimits) -> None:
         self.name = name
         self.limits = limits
+        self.passed_over: set[str] = set()
+        """The ignored entries that the reader has met. A folder ends in a slash."""
         self._bytes_left = limits.megabytes * MB
         self._files_left = limits.files
         self._entries_left = limits.files * _ENTRIES_PER_FILE

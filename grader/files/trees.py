@@ -8,19 +8,40 @@ import io
 import itertools
 import os
 import stat
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import IO, NamedTuple, NoReturn
 
 from grader.errors import InputError
 from grader.files.archives import SIGNATURE_BYTES, archive_kind, unpack
 from grader.files.decoding import decode_name
-from grader.files.ignored import is_environment, is_ignored
+from grader.files.ignored import is_environment, is_ignored, split_ignored
 from grader.files.size_limits import ReadBudget, TreeLimits
 
-__all__ = ["TreeLimits", "open_archives", "read_tree", "read_zip", "with_zips_opened"]
+__all__ = [
+    "Tree",
+    "TreeLimits",
+    "open_archives",
+    "passed_over_in",
+    "read_tree",
+    "read_zip",
+    "with_zips_opened",
+]
 
 _DEFAULT_LIMITS = TreeLimits()
+
+
+class Tree(dict[str, bytes]):
+    """The files that were read, with the paths of the ignored entries that were not."""
+
+    def __init__(self, files: Mapping[str, bytes], passed_over: Iterable[str]) -> None:
+        super().__init__(files)
+        self.passed_over = frozenset(passed_over)
+
+
+def passed_over_in(tree: Mapping[str, bytes]) -> frozenset[str]:
+    """Return the ignored entries that were left out of a tree. A folder ends in a slash."""
+    return tree.passed_over if isinstance(tree, Tree) else frozenset()
 
 
 class _ListedFile(NamedTuple):
@@ -43,8 +64,10 @@ def read_tree(path: Path | str, limits: TreeLimits = _DEFAULT_LIMITS) -> Mapping
     budget = ReadBudget(_as_text(str(path)), limits)
     try:
         if path.is_dir():
-            return _read_folder(Path(os.path.realpath(path)), budget)
-        return _open_lone_archive(_read_file(path, budget), budget)
+            files = _read_folder(Path(os.path.realpath(path)), budget)
+        else:
+            files = _open_lone_archive(_read_file(path, budget), budget)
+        return Tree(files, budget.passed_over)
     except FileNotFoundError as error:
         raise InputError(f"{error.filename or path} does not exist.") from error
     except OSError as error:
@@ -54,7 +77,8 @@ def read_tree(path: Path | str, limits: TreeLimits = _DEFAULT_LIMITS) -> Mapping
 def read_zip(data: bytes, name: str, limits: TreeLimits = _DEFAULT_LIMITS) -> Mapping[str, bytes]:
     """Do as `read_tree` does, for a zip in memory. `name` is what messages call it."""
     budget = ReadBudget(name, limits)
-    return _open_lone_archive(unpack(io.BytesIO(data), budget), budget)
+    files = _open_lone_archive(unpack(io.BytesIO(data), budget), budget)
+    return Tree(files, budget.passed_over)
 
 
 def open_archives(
@@ -66,7 +90,7 @@ def open_archives(
     for path, data in tree.items():
         if archive_kind(path, data) and not path.lower().endswith(".jar"):
             found |= _open_lone_archive(unpack(io.BytesIO(data), budget, path), budget)
-    return found
+    return Tree(found, budget.passed_over)
 
 
 def with_zips_opened(
@@ -76,11 +100,11 @@ def with_zips_opened(
     unpacked = tree
     for opened in itertools.count():
         unpacked = open_archives(unpacked, name, limits)
-        if not unpacked:
+        if not unpacked and not passed_over_in(unpacked):
             return
         if opened == limits.nesting:
             _refuse_nesting(ReadBudget(name, limits))
-        tree = {**tree, **unpacked}
+        tree = Tree({**tree, **unpacked}, passed_over_in(tree) | passed_over_in(unpacked))
         yield tree
 
 
@@ -155,6 +179,7 @@ def _walk(root: Path, folder: Path, prefix: str, budget: ReadBudget) -> Iterator
         source = Path(entry.path)
         is_folder = entry.is_dir(follow_symlinks=False)
         if is_ignored(name, folder=is_folder, in_environment=in_environment):
+            budget.passed_over.add(prefix + _as_text(name) + ("/" if is_folder else ""))
             continue
         path = budget.clean_path(prefix + _as_text(name))
         # A junction on Windows is a folder to `is_dir`, yet it leads elsewhere.
@@ -174,11 +199,9 @@ def _walk(root: Path, folder: Path, prefix: str, budget: ReadBudget) -> Iterator
             continue
         status = source.lstat()
         # Unpacking a Windows zip elsewhere can leave whole paths in names.
-        if (
-            stat.S_ISREG(status.st_mode)
-            and not name.endswith("\\")
-            and not _lies_in_ignored_folder(path)
-        ):
+        if _lies_in_ignored_folder(path):
+            budget.passed_over |= split_ignored([path])[1]
+        elif stat.S_ISREG(status.st_mode) and not name.endswith("\\"):
             yield _ListedFile(path, source, status.st_size)
 
 

@@ -31,6 +31,16 @@ _TOOL_FILES = [language.tool_files for language in all_languages() if language.t
 _FREE_FILE = re.compile("|".join([_FREE_NAMES, *_TOOL_FILES]), re.IGNORECASE)
 
 
+def is_tool_file(name: str) -> bool:
+    """Whether a kit, an editor or a build tool has a file of this name.
+
+    A dot makes any name free, but `.hw.ipynb` is still of the kind that its suffix says.
+    """
+    if name.startswith(".") and posixpath.splitext(name)[1]:
+        return False
+    return bool(_FREE_FILE.fullmatch(name))
+
+
 class FreeFiles:
     """The files that cost nothing in one assignment. Ask with `path in free`.
 

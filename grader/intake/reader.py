@@ -8,13 +8,14 @@ from pathlib import Path
 
 from grader.errors import AssignmentError, InputError
 from grader.files.decoding import decode_name, decode_text
-from grader.files.ignored import without_ignored
-from grader.files.trees import read_tree, with_zips_opened
+from grader.files.ignored import split_ignored
+from grader.files.trees import Tree, passed_over_in, read_tree, with_zips_opened
 from grader.intake.allowed_files import FreeFiles
 from grader.intake.assignment_detection import choose_assignment, recognise
 from grader.intake.helper_files import HelperFiles, find_helper_files
 from grader.intake.required_files import Candidates, RequiredFiles
-from grader.languages.interface import language_named
+from grader.intake.unread_work import refuse_unread_work
+from grader.languages.interface import language_named, source_suffixes
 from grader.languages.source_files import FileConventions
 from grader.results import Finding
 from grader.rubric.load import load_rubric
@@ -34,10 +35,12 @@ def read_submission(path: Path | str, assignment: Assignment) -> Submission:
 def take_submission(name: str, tree: Mapping[str, bytes], assignment: Assignment) -> Submission:
     """Make a submission of files that are already in memory.
 
-    What is missing or misnamed is recorded in it. Two versions of one file raise `InputError`.
+    What is missing or misnamed is recorded in it. Two versions of one file raise `InputError`, and
+    so does work that may lie in a file which is not graded.
     """
     # A tree may have been cut from a class's download, or made by a caller.
-    tree = {path: tree[path] for path in without_ignored(tree)}
+    kept, ignored = split_ignored(tree)
+    tree = Tree({path: tree[path] for path in kept}, ignored | passed_over_in(tree))
     tree, required = _find_required(name, tree, assignment)
     free = FreeFiles(assignment)
     helpers = find_helper_files(name, tree, assignment, required, free)
@@ -45,7 +48,12 @@ def take_submission(name: str, tree: Mapping[str, bytes], assignment: Assignment
     conventions = language_named(assignment.table.language).files
     files, repairs = _repair(tree, origins, helpers.provided, conventions)
     missing = [wanted for wanted in assignment.table.submit if wanted not in required.chosen]
-    problems = _problems(tree, missing, assignment)
+    other = _other_assignment(tree, assignment) if missing else None
+    explained = set(helpers.used)
+    if other and not required.chosen:
+        explained.update(path for path in tree if path.endswith(source_suffixes()))
+    refuse_unread_work(name, tree, assignment, required, explained)
+    problems = _problems(tree, missing, assignment, other)
     findings: list[Finding] = []
     if assignment.table.files is not None:
         findings += _missing_files(missing, required, problems)
@@ -158,14 +166,15 @@ def _replacement_notes(
             yield f"`{path}` differs from the provided `{provided}`, which was used in its place."
 
 
-def _problems(tree: Mapping[str, bytes], missing: list[str], assignment: Assignment) -> list[str]:
-    """Explain missing files by their likeliest cause."""
+def _problems(
+    tree: Mapping[str, bytes], missing: list[str], assignment: Assignment, other: str | None
+) -> list[str]:
+    """Explain missing files by their likeliest cause. `other` is the assignment that they fit."""
     if not missing:
         return []
     needs = f"`{assignment.name}` needs {listing(assignment.table.submit, most=20)}."
     if not tree:
         return [f"The submission is empty. {needs}"]
-    other = _other_assignment(tree, assignment)
     if other:
         return [
             f"This looks like the wrong assignment: its files belong to `{other}`. {needs} "

@@ -200,12 +200,7 @@ class Candidates:
         return _comparable(self._tree[path])
 
     def _is_work(self, match: Match) -> bool:
-        """Whether the file is neither blank nor the untouched template."""
-        stub = self._assignment.template[match.wanted]
-        text = self._text(match.path)
-        # A template that is also the reference is a right answer, and no stub.
-        is_solved = (self._assignment.reference or {}).get(match.wanted) == stub
-        return bool(text) and (is_solved or text != _comparable(stub))
+        return is_work(self._tree[match.path], match.wanted, self._assignment)
 
     def _matches_by_content(self, path: str, wanted: str) -> bool:
         """Whether a file under another name is the wanted one.
@@ -241,6 +236,15 @@ class _Shortlist:
             for match in set(self.remaining) - set(kept):
                 self.reasons[match] = reason
             self.remaining = kept
+
+
+def is_work(data: bytes, wanted: str, assignment: Assignment) -> bool:
+    """Whether this version of a required file is neither blank nor the untouched template."""
+    stub = assignment.template[wanted]
+    text = _comparable(data)
+    # A template that is also the reference is a right answer, and no stub.
+    is_solved = (assignment.reference or {}).get(wanted) == stub
+    return bool(text) and (is_solved or text != _comparable(stub))
 
 
 def _comparable(data: bytes) -> str:

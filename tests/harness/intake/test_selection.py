@@ -249,8 +249,13 @@ def test_the_kit_and_what_tools_leave_in_it_are_free(take):
     assert (submission.files, findings(submission)) == (WORK, [])
 
 
-def test_a_missing_file_is_named_and_reported_once_even_under_a_strange_name(take):
-    submission = take({"bag.py": BAG, "part2.py": BIG_BAG})
+def test_work_under_a_strange_name_is_not_called_missing(take):
+    with pytest.raises(InputError, match=r"`big_bag\.py` is missing.* may lie in `part2\.py`"):
+        take({"bag.py": BAG, "part2.py": BIG_BAG})
+
+
+def test_a_missing_file_is_named_and_reported_once(take):
+    submission = take({"bag.py": BAG})
     assert submission.problems == ("`big_bag.py` is missing.",)
     assert findings(submission) == [("missing-file", "big_bag.py")]
 
@@ -266,8 +271,9 @@ def test_the_only_source_sent_must_still_define_what_was_asked_for(stats):
 
 def test_of_two_sources_under_other_names_neither_is_guessed(stats):
     work = stats.reference["stats.py"]
-    tree = {"first.py": work, "second.py": work + b"# 2"}
-    assert "stats.py" not in take_submission("work", tree, stats).files
+    tree = {"first.py": work + b"# 1", "second.py": work + b"# 2"}
+    with pytest.raises(InputError, match=r"may lie in `first\.py` or `second\.py`"):
+        take_submission("work", tree, stats)
 
 
 def test_a_file_with_a_longer_name_never_stands_in_for_a_missing_one(take):
