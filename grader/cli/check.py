@@ -14,6 +14,7 @@ import click
 from grader.cli.options import assignment_option, require_sandbox_option, rubric_option
 from grader.cli.outputs import Outputs, output_options
 from grader.errors import AssignmentError, InputError
+from grader.files.own_outputs import remove_reports
 from grader.files.storage import write_file
 from grader.running.spawning import start_early
 
@@ -73,6 +74,9 @@ def command(
     from grader.checking.checker import Checker
     from grader.checking.discovery import locate_work
 
+    # The call may be refused before the first check begins.
+    outputs.remove_earlier()
+    remove_reports([html] if html else [])
     if select is not None:
         outputs.refuse_those_that_need_a_score()
     _require_suffix("--html", html, (".html", ".htm"))
@@ -111,6 +115,7 @@ class _CheckCommand:
 
         outputs = self.outputs
         work = self.location.work
+        remove_reports([self.html] if self.html else [])
         with outputs.reporting_faults(work, self.location.assignment):
             check = self.checker.check(self.select, self._files_we_write())
         outputs.emit(check.results, work, print_feedback)

@@ -15,6 +15,7 @@ from typing import Any
 import click
 
 from grader.errors import GraderError
+from grader.files.own_outputs import remove_reports
 from grader.files.storage import write_files
 from grader.languages.interface import source_suffixes
 from grader.reports.formats.table import FILE_FORMATS
@@ -33,7 +34,7 @@ class Outputs:
     """The outputs that the user asked for, and the methods that produce them.
 
     `output_options` builds it from the command line. The command grades inside
-    `reporting_faults`, and then calls `emit`, so no output is left with an older run's result.
+    `reporting_faults`, and then calls `emit`. However it ends, no output keeps an older result.
     """
 
     json: bool = False
@@ -65,9 +66,15 @@ class Outputs:
             # GitHub reads commands from both streams.
             click.echo(commands.encode(), nl=False, err=self.json)
 
+    def remove_earlier(self) -> None:
+        """Remove the files that an earlier run wrote, which would be taken for this one's."""
+        files = [path for path in self.files.values() if not _is_stream(path)]
+        remove_reports(path for path in files if path != _github_job_summary())
+
     @contextmanager
     def reporting_faults(self, submission: Path, assignment: str | None) -> Iterator[None]:
-        """On a `GraderError`, make each output say `ungraded`, and raise the error again."""
+        """Remove earlier results. On a `GraderError`, say `ungraded`, and raise it again."""
+        self.remove_earlier()
         try:
             yield
         except GraderError as error:
@@ -112,10 +119,7 @@ class Outputs:
             contents = _FORMATS[name].render(results, reveal=reveal)
             if _is_stream(path):
                 _append(path, contents or b"")
-            elif contents is None:
-                # An older result would be taken for this one.
-                path.unlink(missing_ok=True)
-            else:
+            elif contents is not None:
                 regular_files[path] = contents
         write_files(regular_files)
 

@@ -4,12 +4,15 @@ import contextlib
 from pathlib import Path
 
 from grader.errors import GraderError
+from grader.files.own_outputs import remove_reports
 from grader.files.trees import read_tree
 from grader.grading.grader import Grader
 from grader.intake.reader import choose_assignment, take_submission
 from grader.results import Results
 from grader.rubric.load import load_rubric, open_assignment
 from grader.scoring import ungraded
+
+_REPORTS = ("results.json", "report.html", "feedback.html")
 
 
 def grade(
@@ -24,8 +27,10 @@ def grade(
     """Grade a folder, a zip or a single file, and write the reports into `out` if it is given.
 
     Raises `AssignmentError` for the instructor's fault and `InputError` for a refused input.
-    On a `GraderError`, the reports say `ungraded`.
+    Then `out` holds no report, not even an earlier one. On a `GraderError`, they say `ungraded`.
     """
+    if out is not None:
+        remove_reports(Path(out, name) for name in _REPORTS)
     path = Path(submission)
     loaded = load_rubric(rubric)
     tree = read_tree(path)
@@ -38,7 +43,8 @@ def grade(
         with Grader(opened, require_sandbox=require_sandbox, hide=hide, two_cores=True) as grader:
             results = grader.grade(work)
     except GraderError as error:
-        if out is not None:
+        # A file that has a report's name and is still there is somebody else's.
+        if out is not None and not any(Path(out, name).exists() for name in _REPORTS):
             with contextlib.suppress(GraderError):
                 _write(ungraded(opened, work.name, str(error)), out, reveal=False)
         raise
