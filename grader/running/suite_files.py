@@ -9,7 +9,9 @@ from pathlib import Path
 
 from grader.errors import AssignmentError
 from grader.files.ignored import is_environment, is_ignored
+from grader.files.own_outputs import is_output
 from grader.imports import imported_words
+from grader.languages.interface import language_named
 from grader.rubric.model import Assignment
 from grader.rubric.paths import list_files
 
@@ -18,7 +20,7 @@ def test_sources(assignment: Assignment) -> dict[str, bytes]:
     """The tests, their conftest files, helpers and data, by path relative to the rubric.
 
     A folder of tests counts whole. The course's own folder may also hold a class's work, so there
-    only what the tests mention counts.
+    only what the tests mention counts. What the grader wrote never does.
     """
     try:
         return {
@@ -87,8 +89,11 @@ def _candidates(assignment: Assignment, shared_folders: set[Path], found: set[Pa
     for folder in shared_folders:
         entries.update(folder.iterdir())
     entries -= {*programs, assignment.rubric}
+    # A data file of the template may be the tests' own too. Its source never is.
+    suffixes = (".py", language_named(assignment.table.language).suffix)
+    sources = [name for name in assignment.template if name.endswith(suffixes)]
     for folder in (*programs, *shared_folders):
-        for name in assignment.template:
+        for name in (*assignment.table.submit, *sources):
             entries.discard(folder / name)
     # A folder above the tests holds other assignments' tests too.
     for path in (*found, *programs):
@@ -111,7 +116,7 @@ def _is_mentioned(entry: Path, code: list[bytes]) -> bool:
     is_named = any(quoted.search(source) for source in suspects)
     if not is_named and (is_folder or name.endswith(".py")):
         is_named = any(stem in _imported_by(source) for source in suspects)
-    if not is_named:
+    if not is_named or is_output(entry):
         return False
     if is_folder:
         return not is_environment(name, os.listdir(entry))
