@@ -57,7 +57,7 @@ def apply_extensions(students: list[Student], sheet: Sheet, policy: Late | None)
     day_first = day_comes_first(sheet.get(row, "deadline") for row in sheet.rows)
     notes: list[str] = []
     rows_at_midnight = []
-    granting_row: dict[str, int] = {}
+    granted_in: dict[str, str] = {}
     for row, named in _rows_with_students(students, sheet, notes):
         deadline = _new_deadline(sheet, row, policy, policy.deadline, day_first)
         if deadline is None:
@@ -70,10 +70,10 @@ def apply_extensions(students: list[Student], sheet: Sheet, policy: Late | None)
             rows_at_midnight.append(str(row.number))
         for student in named:
             if student.extension not in (None, deadline):
-                problem = f"{student.id} has another extension in row {granting_row[student.id]}."
-                raise sheet.error_in(row, problem)
+                where = granted_in.get(student.id, "an earlier sheet")
+                raise sheet.error_in(row, f"{student.id} has another extension in {where}.")
             student.extension = deadline
-            granting_row[student.id] = row.number
+            granted_in[student.id] = f"row {row.number}"
     if rows_at_midnight:
         notes.append(
             f"{sheet.name}, row {', '.join(rows_at_midnight)}: 00:00 was read as the start of "

@@ -2,8 +2,10 @@
 
 import contextlib
 import importlib.util
+import itertools
+import os
 from collections import Counter, defaultdict
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Iterable, Sequence
 from pathlib import Path
 
 import msgspec
@@ -27,6 +29,7 @@ from grader.classroom.enrolment import Student, enrol
 from grader.classroom.gradebook import gradebook
 from grader.classroom.jobs.local import default_jobs, run_locally
 from grader.classroom.jobs.messages import REPORTS, Answer, BatchSettings, Graded, Recipient, Task
+from grader.classroom.locking import locked
 from grader.classroom.rows import RowBuilder, moved_grades
 from grader.classroom.sheets.roster import read_roster
 from grader.classroom.sheets.saved_copies import SavedSheets
@@ -41,6 +44,8 @@ from grader.scoring import ungraded
 # How many submissions are asked which assignment the class handed in.
 _VOTERS = 25
 
+_Sheets = Iterable[Path | str] | Path | str | None
+
 
 def batch(
     source: Path | str,
@@ -48,9 +53,9 @@ def batch(
     *,
     rubric: Path | str | None = None,
     assignment: str | None = None,
-    roster: Path | str | None = None,
-    extensions: Path | str | None = None,
-    adjustments: Path | str | None = None,
+    roster: _Sheets = None,
+    extensions: _Sheets = None,
+    adjustments: _Sheets = None,
     jobs: int | None = None,
     scheduler: str | None = None,
     reveal: bool = False,
@@ -59,6 +64,7 @@ def batch(
 ) -> ClassResults:
     """Grade an LMS download, or a folder or zip with one entry per student, into `out`.
 
+    `roster`, `extensions` and `adjustments` each take a sheet, or a list of sheets that all count.
     Runs that `out` already holds are reused, and so are sheets that are not given again.
     `progress` is called with the number of submissions done and the number in all.
     A submission that cannot be graded is `ungraded` and raises nothing: see `ClassResults.faults`.
@@ -66,20 +72,50 @@ def batch(
     source = Path(source).resolve()
     out = Path(out).resolve()
     _check_arguments(source, out, jobs, scheduler)
-    sheet_paths = [Path(path) for path in (roster, extensions, adjustments) if path]
-    download, opened = _open_class(source, load_rubric(rubric), assignment, [out, *sheet_paths])
+    given = {
+        "roster": _sheet_paths(roster),
+        "extensions": _sheet_paths(extensions),
+        "adjustments": _sheet_paths(adjustments),
+    }
+    skip = [out, *itertools.chain(*given.values())]
+    download, opened = _open_class(source, load_rubric(rubric), assignment, skip)
+    # A folder of submissions may hold links to work that lies elsewhere.
+    links = [path.resolve() for path in source.glob("*") if path.is_symlink()]
+    settings = BatchSettings(opened, out, (source, out, *links), reveal, require_sandbox)
+    with locked(out):
+        return _grade_class(download, settings, given, jobs, scheduler, progress)
+
+
+def _sheet_paths(sheets: _Sheets) -> list[Path]:
+    """Each file once, however often it was named: its points must not count twice."""
+    if not sheets:
+        return []
+    if isinstance(sheets, str | os.PathLike):
+        return [Path(sheets)]
+    return list({Path(sheet).resolve(): Path(sheet) for sheet in sheets}.values())
+
+
+def _grade_class(
+    download: Download,
+    settings: BatchSettings,
+    given: dict[str, list[Path]],
+    jobs: int | None,
+    scheduler: str | None,
+    progress: Callable[[int, int], None] | None,
+) -> ClassResults:
+    """Apply the sheets, which are `given` by their kind, grade everybody, and write the results."""
+    opened = settings.assignment
+    out = settings.out
     max_score = ungraded(opened, "", "").max_score
     late = opened.table.late
 
     sheets = SavedSheets(out, opened.name)
-    students = enrol(download, sheets.sheet("roster", roster, read_roster), late)
+    students = enrol(download, sheets.sheets("roster", given["roster"], read_roster), late)
     notes = []
-    extension_sheet = sheets.sheet("extensions", extensions, read_extensions)
-    if extension_sheet:
-        notes += apply_extensions(students, extension_sheet, late)
-    adjustment_sheet = sheets.sheet("adjustments", adjustments, read_adjustments)
-    if adjustment_sheet:
-        notes += apply_adjustments(students, adjustment_sheet)
+    for sheet in sheets.sheets("extensions", given["extensions"], read_extensions):
+        notes += apply_extensions(students, sheet, late)
+    for sheet in sheets.sheets("adjustments", given["adjustments"], read_adjustments):
+        notes += apply_adjustments(students, sheet)
     notes += charge_lateness(students, late, max_score)
     before = load_class(out) if class_results_path(out).exists() else None
 
@@ -88,9 +124,6 @@ def batch(
         sheets.save()
         write_file(unfinished_path(out), "")
 
-    # A folder of submissions may hold links to work that lies elsewhere.
-    links = [path.resolve() for path in source.glob("*") if path.is_symlink()]
-    settings = BatchSettings(opened, out, (source, out, *links), reveal, require_sandbox)
     tasks = _tasks(students)
     builder = RowBuilder()
     counts: Counter[str] = Counter()

@@ -4,6 +4,7 @@ import os
 import re
 import sys
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
@@ -12,9 +13,8 @@ from msgspec.structs import replace
 from grader.classroom.downloads.reader import Download, Entry
 from grader.classroom.lms.registry import download_format
 from grader.classroom.people import Person, PersonIndex
-from grader.classroom.sheets.dates import day_comes_first, parse_moment
-from grader.classroom.sheets.reader import Row, Sheet, squash
-from grader.classroom.sheets.roster import people_in
+from grader.classroom.sheets.reader import Sheet, squash
+from grader.classroom.sheets.roster import join_rosters
 from grader.results import Adjustment
 from grader.rubric.late import Late
 
@@ -52,17 +52,9 @@ class Student:
     """What staff should look at."""
 
 
-def enrol(download: Download, roster: Sheet | None, policy: Late | None) -> list[Student]:
-    """Everybody in the download or on the roster, sorted by ID."""
-    rows = []
-    listed = []
-    times = {}
-    if roster:
-        for row, person in people_in(roster):
-            rows.append(row)
-            listed.append(person)
-        if policy:
-            times = _submission_times(roster, rows, policy)
+def enrol(download: Download, rosters: Sequence[Sheet], policy: Late | None) -> list[Student]:
+    """Everybody in the download or on a roster, sorted by ID."""
+    listed, times = join_rosters(rosters, policy)
     matcher = _RosterMatcher(listed, download.layout)
     for entry in download.entries:
         matcher.add(entry)
@@ -191,21 +183,6 @@ def _merge(listed: Person, downloaded: Person) -> Person:
         # A roster's plain `id` column has turned out to hold the LMS's numbers.
         person = replace(person, student_id="")
     return person
-
-
-def _submission_times(roster: Sheet, rows: list[Row], policy: Late) -> dict[int, datetime]:
-    """The times in the roster's `submitted` column, by position in `rows`."""
-    cells = [roster.get(row, "submitted") for row in rows]
-    day_first = day_comes_first(cells)
-    times = {}
-    for position, cell in enumerate(cells):
-        if not cell:
-            continue
-        try:
-            times[position] = parse_moment(cell, policy.zone, day_first, needs_time=True)
-        except ValueError as error:
-            raise roster.error_in(rows[position], error) from None
-    return times
 
 
 def _make_ids_and_folders_unique(students: list[Student]) -> None:

@@ -1,5 +1,6 @@
 """Take grades and feedback back to the LMS. A student without a score is left out, never zero."""
 
+import contextlib
 import io
 import zipfile
 from collections import defaultdict
@@ -10,6 +11,7 @@ from grader.classroom.class_results import ClassResults, StudentRow, load_class,
 from grader.classroom.gradebook_export import new_export
 from grader.classroom.gradebook_template import filled_template
 from grader.classroom.lms.registry import EXPORT_CHOICES
+from grader.classroom.locking import locked
 from grader.errors import InputError
 from grader.files.storage import write_file
 
@@ -48,12 +50,13 @@ def export(
     path = Path(out or Path(folder, f"{to}.csv"))
     if template and path.resolve() == Path(template).resolve():
         raise InputError(f"That would overwrite {template}. Name another file with --out.")
-    results = _load_finished_class(Path(folder))
-    if template:
-        file = filled_template(results, to, Path(template), column, scale=scale)
-    else:
-        file = new_export(results, to, column)
-    write_file(path, file.data)
+    with _locked_if_it_holds(Path(folder), path):
+        results = _load_finished_class(Path(folder))
+        if template:
+            file = filled_template(results, to, Path(template), column, scale=scale)
+        else:
+            file = new_export(results, to, column)
+        write_file(path, file.data)
     left_out = _unscored(results) | file.left_out
     return Export(path, len(results.students) - len(left_out), left_out, tuple(file.notes))
 
@@ -61,7 +64,17 @@ def export(
 def export_feedback(folder: Path | str, out: Path | str | None = None) -> Export:
     """Zip the feedback pages, named as the LMS of the download takes them back."""
     folder = Path(folder)
-    results = _load_finished_class(folder)
+    path = Path(out or folder / "feedback.zip")
+    with _locked_if_it_holds(folder, path):
+        results = _load_finished_class(folder)
+        data, notes = _feedback_zip(folder, results)
+        write_file(path, data)
+    left_out = _unscored(results)
+    return Export(path, len(results.students) - len(left_out), left_out, tuple(notes))
+
+
+def _feedback_zip(folder: Path, results: ClassResults) -> tuple[bytes, list[str]]:
+    """The zip, and notes for staff."""
     notes = []
     data = io.BytesIO()
     with zipfile.ZipFile(data, "w", zipfile.ZIP_DEFLATED) as archive:
@@ -77,10 +90,14 @@ def export_feedback(folder: Path | str, out: Path | str | None = None) -> Export
                 f"The LMS takes one page for the group of {names}, but their adjustments differ. "
                 "Each has a folder in the zip: hand those pages back one by one."
             )
-    path = Path(out or folder / "feedback.zip")
-    write_file(path, data.getvalue())
-    left_out = _unscored(results)
-    return Export(path, len(results.students) - len(left_out), left_out, tuple(notes))
+    return data.getvalue(), notes
+
+
+def _locked_if_it_holds(folder: Path, path: Path) -> contextlib.AbstractContextManager[None]:
+    """A class folder that is only read needs no lock, and so may be read-only."""
+    if folder.is_dir() and path.resolve().is_relative_to(folder.resolve()):
+        return locked(folder)
+    return contextlib.nullcontext()
 
 
 def _load_finished_class(folder: Path) -> ClassResults:

@@ -22,6 +22,12 @@ _LONGEST_LIST = 40
 _SMALLEST_CLASS_TO_LOG = 20
 
 
+def _sheet_option(flag: str, text: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    return click.option(
+        flag, type=_SHEET, multiple=True, metavar="CSV", help=f"{text} May be repeated."
+    )
+
+
 @click.command()
 @click.argument("source", type=click.Path(path_type=Path))
 @click.option(
@@ -31,11 +37,9 @@ _SMALLEST_CLASS_TO_LOG = 20
     metavar="DIR",
     help="The class folder. Give the same one to resume or regrade.",
 )
-@click.option("--roster", type=_SHEET, metavar="CSV", help="Everybody's names and IDs.")
-@click.option("--extensions", type=_SHEET, metavar="CSV", help="Columns: student, deadline.")
-@click.option(
-    "--adjustments", type=_SHEET, metavar="CSV", help="Columns: student, points, comment."
-)
+@_sheet_option("--roster", "Everybody's names and IDs.")
+@_sheet_option("--extensions", "Columns: student, deadline.")
+@_sheet_option("--adjustments", "Columns: student, points, comment.")
 @click.option(
     "--jobs",
     "-j",

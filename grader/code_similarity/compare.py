@@ -7,6 +7,7 @@ from pathlib import Path
 from grader.classroom.class_results import class_results_path
 from grader.classroom.dashboard import refresh_dashboard
 from grader.classroom.downloads.reader import read_download
+from grader.classroom.locking import locked
 from grader.code_similarity.assignment_detection import detect_assignment
 from grader.code_similarity.corpus import drop_handed_out_files, read_corpus, read_starter
 from grader.code_similarity.page import similarity_page
@@ -100,8 +101,9 @@ def similarity(
             has_dashboard=class_results_path(folder).is_file(),
         )
         table = csv_text(_csv_rows(found.pairs, names))
-        write_files({folder / "similarity.csv": table, folder / "similarity.html": page})
-        refresh_dashboard(folder)
+        with locked(folder):
+            write_files({folder / "similarity.csv": table, folder / "similarity.html": page})
+            refresh_dashboard(folder)
     return found
 
 

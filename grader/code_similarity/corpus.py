@@ -150,7 +150,7 @@ def _owners(download: Download, out: Path | None) -> dict[str, tuple[str, str]]:
     If `out` holds the results of grading this class, they are used: they may come from a roster.
     """
     rows = []
-    for each in enrol(download, None, None):
+    for each in enrol(download, [], None):
         if each.entry:
             rows.append(
                 StudentRow(

@@ -1,10 +1,14 @@
 """Read who each row of a sheet is about, whichever LMS or person made the sheet."""
 
 import re
+from collections.abc import Sequence
+from datetime import datetime
 from pathlib import Path
 
 from grader.classroom.people import Person
+from grader.classroom.sheets.dates import day_comes_first, parse_moment
 from grader.classroom.sheets.reader import Row, Sheet, read_sheet, squash
+from grader.rubric.late import Late
 
 # The squashed headings of the columns that say who a student is, by their meaning.
 IDENTITY = {
@@ -27,6 +31,7 @@ _HEADINGS = IDENTITY | {
     "submitted": "submitted submittedat submissiontime datesubmitted lastmodifiedsubmission",
 }
 _ID_COLUMNS = ("lms_id", "student_id", "id", "username", "student")
+_PERSONAL_IDS = ("lms_id", "student_id", "username", "email")
 # As in `Participant 31` and `Teilnehmer/in31`.
 _PARTICIPANT = re.compile(r"[^\W\d]{6,}(?:/[^\W\d]+ ?| )(\d+)")
 
@@ -34,6 +39,63 @@ _PARTICIPANT = re.compile(r"[^\W\d]{6,}(?:/[^\W\d]+ ?| )(\d+)")
 def read_roster(path: Path) -> Sheet:
     """Read a roster, or an LMS's export of its gradebook."""
     return read_sheet(path, _HEADINGS, NEEDS_IDENTITY)
+
+
+def join_rosters(
+    rosters: Sequence[Sheet], policy: Late | None
+) -> tuple[list[Person], dict[int, datetime]]:
+    """The students of all the rosters, and any times of submission by position in that list.
+
+    Rows of two rosters that share an ID are one student, and must not contradict each other.
+    """
+    people: list[Person] = []
+    times: dict[int, datetime] = {}
+    for roster in rosters:
+        earlier = {key: position for position, each in enumerate(people) for key in _ids(each)}
+        listed = people_in(roster)
+        day_first = day_comes_first(roster.get(row, "submitted") for row, _ in listed)
+        for row, person in listed:
+            matches = sorted({earlier[key] for key in _ids(person) if key in earlier})
+            if len(matches) > 1 or (matches and _contradict(people[matches[0]], person)):
+                problem = f"an earlier roster gives {person.label} another name, ID or group."
+                raise roster.error_in(row, problem)
+            if matches:
+                position = matches[0]
+                people[position] = people[position].completed_by(person)
+            else:
+                position = len(people)
+                people.append(person)
+            if policy and roster.get(row, "submitted"):
+                time = _submission_time(roster, row, policy, day_first)
+                if times.setdefault(position, time) != time:
+                    problem = f"an earlier roster gives {person.label} another time."
+                    raise roster.error_in(row, problem)
+    return people, times
+
+
+def _ids(person: Person) -> list[tuple[str, str]]:
+    """Each ID that the person has, with its kind."""
+    ids = [(kind, getattr(person, kind).casefold()) for kind in _PERSONAL_IDS]
+    return [(kind, value) for kind, value in ids if value]
+
+
+def _contradict(one: Person, other: Person) -> bool:
+    def words(text: str) -> list[str]:
+        """In any order, so that `Roux, Zoe` is `Zoe Roux`."""
+        return sorted(map(squash, text.replace(",", " ").split()))
+
+    for field in ("name", "group", *_PERSONAL_IDS):
+        first, second = words(getattr(one, field)), words(getattr(other, field))
+        if first and second and first != second:
+            return True
+    return False
+
+
+def _submission_time(roster: Sheet, row: Row, policy: Late, day_first: bool | None) -> datetime:
+    try:
+        return parse_moment(roster.get(row, "submitted"), policy.zone, day_first, needs_time=True)
+    except ValueError as error:
+        raise roster.error_in(row, error) from None
 
 
 def people_in(sheet: Sheet) -> list[tuple[Row, Person]]:

@@ -31,7 +31,8 @@ def school(tmp_path):
 
     def apply(files=FOLDERS, roster=ROSTER, extensions=None, adjustments=None):
         download = read_download(write_tree(tmp_path / "class", files))
-        students = enrol(download, roster and read_roster(save("roster.csv", roster)), POLICY)
+        rosters = [read_roster(save("roster.csv", roster))] if roster else []
+        students = enrol(download, rosters, POLICY)
         notes = []
         if extensions:
             sheet = adjustment_sheets.read_extensions(save("extensions.csv", extensions))
@@ -224,7 +225,7 @@ def test_a_download_without_times_says_so_unless_the_roster_has_them(school):
 def test_the_example_roster_accounts_for_the_example_download():
     example = ROOT / "examples" / "class"
     download = read_download(example / "download.zip")
-    students = enrol(download, read_roster(example / "roster.csv"), None)
+    students = enrol(download, [read_roster(example / "roster.csv")], None)
     assert (download.layout, download.unplaced) == ("canvas", ())
     assert all(each.person.student_id and not each.doubts for each in students)
     assert [each.person.name for each in students if not each.entry] == ["Lindqvist, Maja"]

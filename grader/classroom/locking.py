@@ -1,0 +1,60 @@
+"""Let only one command at a time write to a class folder.
+
+The lock is the operating system's, so it ends with its process, even if that is killed.
+"""
+
+import contextlib
+import os
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import IO
+
+from grader.classroom.class_results import STATE_FOLDER
+from grader.errors import GraderError, InputError
+
+
+@contextlib.contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Hold the class folder, or raise `InputError` at once if another command does.
+
+    A command that then writes nothing leaves nothing behind, not even the folder.
+    """
+    path = folder / STATE_FOLDER / "lock"
+    new_folders = [parent for parent in path.parents if not os.path.exists(parent)]
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        file = path.open("ab")
+    except OSError as error:
+        raise GraderError(f"Cannot write {path}: {error.strerror}.") from error
+    with file:
+        if not _take_lock(file, path):
+            raise InputError(
+                f"Another grader command is writing to {folder}. Wait for it to end, and run "
+                "this one again."
+            )
+        try:
+            yield
+        finally:
+            with contextlib.suppress(OSError):
+                path.unlink()
+                for new_folder in new_folders:
+                    new_folder.rmdir()  # Fails unless it is empty.
+
+
+def _take_lock(file: IO[bytes], path: Path) -> bool:
+    try:
+        if sys.platform == "win32":
+            import msvcrt
+
+            msvcrt.locking(file.fileno(), msvcrt.LK_NBLCK, 1)
+        else:
+            import fcntl
+
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        # The last holder may have removed the file since it was opened here.
+        return os.path.samestat(os.fstat(file.fileno()), path.stat())
+    except (BlockingIOError, PermissionError, FileNotFoundError):
+        return False
+    except OSError as error:
+        raise GraderError(f"Cannot lock {path}: {error.strerror}. Use a local disk.") from error
