@@ -31,6 +31,8 @@ __builtins__ = OWN_BUILTINS
 
 _parse = lru_cache(maxsize=8)(ast.parse)
 _MACHINERY = ("__classcell__", "__classdictcell__", "__dict__", "__weakref__", "__orig_bases__")
+_AS_TEXT: dict[str, Any] = {"annotation_format": 4} if sys.version_info >= (3, 14) else {}
+"""Keeps `signature` from evaluating annotations, which may name what is not defined."""
 
 
 class CallbackEncoder:
@@ -105,7 +107,7 @@ def _describe_function(function: Any) -> dict[str, Any]:
         "async": inspect.iscoroutinefunction(function),
     }
     if type(getattr(function, "__func__", function)) is types.FunctionType:
-        listed = inspect.signature(function, follow_wrapped=False).parameters.values()
+        listed = inspect.signature(function, follow_wrapped=False, **_AS_TEXT).parameters.values()
         description["parameters"] = [
             [p.name, int(p.kind), p.default is not p.empty] for p in listed
         ]
