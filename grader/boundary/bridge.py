@@ -5,64 +5,49 @@ from __future__ import annotations
 import inspect
 import pickle
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass
-from enum import EnumMeta
-from functools import partial
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from itertools import islice
 from threading import Thread, current_thread
 from threading import enumerate as live_threads
 from traceback import walk_stack
 from typing import Any, NoReturn
 
-from grader.boundary.call_log import CallLog, Step
+from grader.boundary.call_log import CallLog
 from grader.boundary.callbacks import CallbackEncoder, decorated_class, flatten_class
-from grader.boundary.code_origin import CodeOrigin
-from grader.boundary.faults import Fault, unsupported
+from grader.boundary.code_origin import CodeOrigin, outside_caller
+from grader.boundary.faults import Fault, FaultState, unsupported
 from grader.boundary.guards.attributes import AttributeGuard
 from grader.boundary.guards.comparisons import ComparisonGuard
-from grader.boundary.guards.evaluation import vet
-from grader.boundary.guards.files import FileGuard
-from grader.boundary.importer import ModuleProxy, Placeholder
-from grader.boundary.interpreter_state import InterpreterState, State
+from grader.boundary.guards.files import FileGuard, GuardSwitch
+from grader.boundary.guards.policy import Policy
+from grader.boundary.importer import Importer, ModuleProxy, Placeholder, unpickle
+from grader.boundary.interpreter_state import InterpreterState
 from grader.boundary.output import OutputRelay
-from grader.boundary.remote_errors import break_off_message, submission_frames
+from grader.boundary.remote_errors import RemoteTracebacks, break_off_message
+from grader.boundary.replay import Replay
 from grader.boundary.suite_scan import SuiteScan, tracing_fault
 from grader.boundary.supervisor import GARBLED, CpuAllowance, Supervisor
 from grader.boundary.threads import ConcurrentCalls
-from grader.results import Frame
+from grader.boundary.working_folder import WorkingFolder
 from grader.unpatched import OWN_BUILTINS
-from grader.wire import containers, known_types
+from grader.wire import known_types
 from grader.wire.checks import require_int
 from grader.wire.encoding import Encoder, IdentityEncoder
 from grader.wire.frames import Message, pack, unpack
 from grader.wire.object_table import TRUSTED_FIRST_NUMBER, ObjectTable
 from grader.wire.peer import Peer
-from grader.wire.proxies import IterableProxyClass, Method, Proxy, ProxyClass, is_subclass
+from grader.wire.proxies import Method, Proxy, ProxyClass, is_subclass
 from grader.wire.scalars import LocalPath
 
 __builtins__ = OWN_BUILTINS
 
-_TRACEBACKS_KEPT = 20
 _MAX_TEXT_LENGTH = 1000
 _MAX_TEXTS = 10_000
-_FRAMES_TO_THE_TEST = 5
-"""Stack frames from `_asked_by_name` to the test. Between them are `_operate`, the guard's
-`operate`, the bridge's `operate` and the proxy's method."""
 
 
 class Escaped(BaseException):
     """Replaces a submission's exception that pytest would obey, such as `KeyboardInterrupt`."""
-
-
-@dataclass
-class _Checkpoint:
-    """This side's state at the end of the collection, from which every test starts."""
-
-    table: ObjectTable
-    interpreter_state: State
-    makers: dict[int, Step]
 
 
 class Bridge(Peer):
@@ -70,45 +55,57 @@ class Bridge(Peer):
 
     A test process has one bridge, which goes through these steps for each submission:
 
-    1. `begin_collection` resets the child. While pytest imports the test files, every request and
-       its reply are recorded in `transcript`.
-    2. `end_collection` saves a checkpoint.
-    3. Before each test, `restore_checkpoint` replays the transcript to freshly imported modules.
-       That brings back the objects made at collection, under the same numbers.
-    4. `end_test` follows the test.
+    1. `begin_job` builds the job's `Policy`, and gives it to the guards.
+    2. `begin_collection` resets the child. While pytest imports the test files, every request and
+       its reply are recorded. `end_collection` saves a checkpoint.
+    3. Before each test, `restore_checkpoint` returns to it. `end_test` follows the test.
 
     Nothing that the child sends is trusted. The first fault of a test is kept in `fault`, so
     catching its exception does not save the test. Once the child is `dead`, every request raises
     that fault until the next test begins.
     """
 
-    def __init__(self, supervisor: Supervisor, origin: CodeOrigin, files: FileGuard) -> None:
+    importer: Importer
+    """Set by the importer that is made for this bridge."""
+
+    def __init__(
+        self,
+        supervisor: Supervisor,
+        origin: CodeOrigin,
+        root: str,
+        test_data: Mapping[str, str],
+        protected: Iterable[str],
+    ) -> None:
+        """`root` is the rubric's folder. It and the `protected` paths are guarded."""
         super().__init__(TRUSTED_FIRST_NUMBER)
         self.supervisor = supervisor
-        self.files = files
-        self.folder = files
-        self.unguarded = files.unguarded
-        self.attribute_guard = AttributeGuard(origin)
-        self.comparison_guard = ComparisonGuard(self._operate, self._refuse_comparison)
-        self.interpreter_state = InterpreterState(
+        self.policy = policy = Policy()
+        self._faults = faults = FaultState(supervisor.stop)
+        self.refuse = faults.refuse
+        self.abort = faults.abort
+        switch = GuardSwitch()
+        self.guarded = switch.on
+        self.unguarded = switch.off
+        self.folder = WorkingFolder(supervisor.workdir, root, test_data, policy, switch.off)
+        self.attribute_guard = AttributeGuard(origin, policy)
+        self._comparison_guard = ComparisonGuard(policy, self._operate, self._refuse_comparison)
+        self.interpreter_state = state = InterpreterState(
             origin, str(supervisor.workdir.scratch), self.attribute_guard.library_name
         )
-        files.on_dirty = self.interpreter_state.mark_dirty
-        files.on_exec = partial(vet, origin, self.comparison_guard, self.refuse)
+        self._file_guard = FileGuard(
+            policy, switch, origin, self.folder, [root, *protected], faults.refuse, state.mark_dirty
+        )
         self.calls = CallLog(self)
         self.events = OutputRelay()
         self._concurrent_calls = ConcurrentCalls(self)
-        self.fault: Fault | None = None
-        """This test's first fault. It fails the test, whatever became of the exception."""
         self.requests = 0
         self.callbacks = 0
         self.collecting = False
         self._offers_identity = False
         self._origin = origin
-        self._dead: Fault | None = None
-        self.transcript: list[tuple[bytes, bytes]] = []
-        self._checkpoint: _Checkpoint | None = None
-        self._tracebacks: dict[int, tuple[BaseException, tuple[Frame, ...]]] = {}
+        self._replay = Replay(self)
+        self._tracebacks = RemoteTracebacks()
+        self.traceback_of = self._tracebacks.frames_of
         self._callback_encoder = CallbackEncoder(self)
         self._leftover_threads: set[Thread] = set()
 
@@ -123,35 +120,23 @@ class Bridge(Peer):
         recording: bool,
     ) -> None:
         """Set the guards up for a program. `recording` says that it is the reference."""
-        self.comparison_guard.recording = recording
-        self.attribute_guard.recording = recording
-        self.attribute_guard.private = set(permits)
-        self.files.recording = recording
-        self.files.program = program
-        self.files.working_files = working_files
-        self.files.opened = set(opened)
+        self.policy = policy = Policy(permits, opened, recording=recording)
+        self._comparison_guard.policy = self.attribute_guard.policy = policy
+        self._file_guard.policy = self.folder.policy = policy
+        self.folder.program = program
+        self.folder.working_files = working_files
         self.cache_generation = object()
 
     def permit(self, permits: Iterable[str]) -> None:
         """Allow what the reference needed in the collection or the test that comes next."""
-        self.comparison_guard.permits = set(permits)
-
-    @contextmanager
-    def guarded(self) -> Iterator[None]:
-        """Turn the file guard on, for as long as the tests' code runs."""
-        self.files.refuse = self.refuse
-        try:
-            yield
-        finally:
-            self.files.refuse = None
+        self.policy.begin(permits)
 
     def begin_collection(self, seed: int, allowance: CpuAllowance) -> None:
         """Reset both sides for a new collection, and learn which features the child has."""
         self.begin_test()
         self.supervisor.stop()
         self.table = ObjectTable(TRUSTED_FIRST_NUMBER)
-        self.transcript = []
-        self._checkpoint = None
+        self._replay = Replay(self)
         self.collecting = True
         self.releasing = False
         self.calls.restart({})
@@ -167,14 +152,13 @@ class Bridge(Peer):
 
     def end_collection(self) -> None:
         """Turn on the features that the collected tests need, and save the checkpoint."""
-        with self.files.unguarded():
+        with self.unguarded():
             scan = SuiteScan(self._origin)
-        self.files.show_program(scan.files_looked_for(self.files.program))
+        self.folder.show_program(scan.files_looked_for(self.folder.program))
         for name in self._origin.modules():
             vars(sys.modules[name]).setdefault("issubclass", is_subclass)
         try:
-            for cls in list(self.table.objects.values()):
-                self._cache_members(cls)
+            self._replay.fetch_enumerations()
             if self._offers_identity and scan.compares_identity():
                 self.encoder = IdentityEncoder
                 self.request("identity")
@@ -188,52 +172,11 @@ class Bridge(Peer):
             self.abort(Fault("crashed", GARBLED))
         self.collecting = False
         self.releasing = True
-        self._checkpoint = _Checkpoint(
-            self.table.copy(), self.interpreter_state.last_sent(), self.calls.makers
-        )
-        self.calls.restart(self._checkpoint.makers)
-
-    def _cache_members(self, cls: Any) -> None:
-        """If `cls` is an enumeration, fetch its members once for all tests."""
-        if type(cls) is IterableProxyClass and cls._descriptor_.metaclass is EnumMeta:
-            with suppress(Exception):
-                members = dict(self.request("members", cls))
-                for name, member in members.items():
-                    self.calls.end(self.calls.begin("get", cls, name, ()), member)
-                cls._descriptor_.members = members
+        self._replay.save()
 
     def restore_checkpoint(self, allowance: CpuAllowance) -> bool:
         """Bring both sides to where the collection ended. False if the child answers otherwise."""
-        checkpoint = self._checkpoint
-        if checkpoint is None:
-            return False
-        self.begin_test()
-        self.interpreter_state.restore(checkpoint.interpreter_state)
-        self.calls.restart(checkpoint.makers)
-        # What an earlier test did to a used child is not held against this one.
-        attempts = 2 if self.supervisor.alive else 1
-        for _ in range(attempts):
-            self.table = checkpoint.table.copy()
-            self.supervisor.start()
-            self.supervisor.allow(allowance)
-            try:
-                if self.supervisor.replay(self.transcript):
-                    self._restore_shared_objects()
-                    return True
-            except BaseException as error:  # a key's `__hash__` may raise anything
-                if not isinstance(error, Fault) and self.traceback_of(error) is None:
-                    raise
-                self.begin_test()
-        return False
-
-    def _restore_shared_objects(self) -> None:
-        """Give each synchronised object the contents that the table has for it."""
-        for number, state in self.table.states.items():
-            state.adapter.restore(self.table.objects[number], state)
-        with self.quietly():
-            for number, (base, known) in list(self.table.synced.items()):
-                containers.refill(self.table.objects[number], base, known)
-                known[:] = containers.contents(self.table.objects[number], base)
+        return self._replay.restore(allowance)
 
     @contextmanager
     def quietly(self) -> Iterator[None]:
@@ -246,15 +189,13 @@ class Bridge(Peer):
 
     def begin_test(self) -> None:
         """Forget what the last test, or the collection, left."""
-        self.fault = self._dead = None
+        self._faults.clear()
         self.requests = self.callbacks = self.borrowed_frames = self.quiet = 0
         self._tracebacks.clear()
         self.texts.clear()
-        self._callback_encoder.keep_only(self._checkpoint.table.numbers if self._checkpoint else {})
+        self._callback_encoder.keep_only(self._replay.kept_ids)
         self.events.restart()
-        self.attribute_guard.tasks.forget()
-        self.attribute_guard.denied.clear()
-        self.attribute_guard.set_by_child.clear()
+        self.attribute_guard.begin_test()
 
     def end_test(self) -> None:
         """Note the threads that the test left running, which must not talk to the next child."""
@@ -264,38 +205,36 @@ class Bridge(Peer):
             self.lock.release()
 
     @property
+    def transcript(self) -> list[tuple[bytes, bytes]]:
+        """Each request of the collection, with its reply."""
+        return self._replay.transcript
+
+    @property
+    def fault(self) -> Fault | None:
+        """This test's first fault. It fails the test, whatever became of the exception."""
+        return self._faults.first
+
+    @fault.setter
+    def fault(self, fault: Fault | None) -> None:
+        self._faults.first = fault
+
+    @property
     def dead(self) -> Fault | None:
         """Why the child can no longer be asked anything in this test."""
-        return self._dead
-
-    def refuse(self, fault: Fault) -> NoReturn:
-        """Fail the test. The child lives on."""
-        self.fault = self.fault or fault
-        raise fault
-
-    def abort(self, fault: Fault) -> NoReturn:
-        """Fail the test, and end the child."""
-        self._dead = self._dead or fault
-        self.supervisor.stop()
-        self.refuse(self._dead)
-
-    def traceback_of(self, error: BaseException) -> tuple[Frame, ...] | None:
-        """Return the submission's own frames, or None if the exception did not come from there."""
-        return self._tracebacks[id(error)][1] if id(error) in self._tracebacks else None
+        return self._faults.fatal
 
     # The conversation.
 
     def exchange(self, frame: bytes) -> bytes:
-        if self._dead:
-            raise self._dead.with_traceback(None)
+        if self._faults.fatal:
+            raise self._faults.fatal.with_traceback(None)
         self.requests += 1
         try:
             reply = self.supervisor.exchange(frame)
         except Fault as fault:
             self.abort(fault)
         except BaseException:  # an alarm, in the middle of a frame
-            self._dead = self._dead or Fault("crashed", GARBLED)
-            self.supervisor.stop()
+            self._faults.end_child(Fault("crashed", GARBLED))
             raise
         if self.collecting:
             self.transcript.append((frame, reply))
@@ -308,13 +247,14 @@ class Bridge(Peer):
             and current_thread() in self._leftover_threads
         ):
             raise SystemExit  # which ends a thread in silence
-        if self._dead:
-            raise self._dead.with_traceback(None)
+        if self._faults.fatal:
+            raise self._faults.fatal.with_traceback(None)
         return Peer.write(self, op, arguments, extras)
 
     def break_off(self, error: BaseException) -> NoReturn:
         memory_mb = self.supervisor.workdir.memory_mb
-        message = break_off_message(error, memory_mb, from_submission=id(error) in self._tracebacks)
+        from_submission = self.traceback_of(error) is not None
+        message = break_off_message(error, memory_mb, from_submission=from_submission)
         if message is None:
             message = GARBLED
             self.attribute_guard.denied.append(f"A value could not cross: {error!r:.200}")
@@ -338,12 +278,7 @@ class Bridge(Peer):
         return self.attribute_guard.perform(op, target, rest)
 
     def raised(self, error: BaseException, message: Message) -> BaseException:
-        frames = submission_frames(message.get("frames"), self.files.program)
-        if len(self._tracebacks) > _TRACEBACKS_KEPT:
-            oldest = next(iter(self._tracebacks))
-            del self._tracebacks[oldest]
-        # Keeping the exception alive keeps its `id` from being reused.
-        self._tracebacks[id(error)] = (error, frames)
+        self._tracebacks.add(error, message.get("frames"), self.folder.program)
         return error
 
     def add_extras(self, message: Message, encoder: Encoder) -> None:
@@ -372,10 +307,10 @@ class Bridge(Peer):
     def call(
         self, target: Any, name: str | None, arguments: Sequence[Any], keys: dict[str, Any]
     ) -> Any:
-        if self.comparison_guard.recording and (fault := tracing_fault(self._origin)):
+        if self.policy.recording and (fault := tracing_fault(self._origin)):
             self.refuse(fault)
         if len(arguments) == 1 and type(arguments[0]) is type:
-            with self.files.unguarded():
+            with self.unguarded():
                 parts = decorated_class(self._origin, arguments[0])
             if parts:
                 arguments = [self.subclass(*parts, {})]
@@ -388,27 +323,23 @@ class Bridge(Peer):
         return result
 
     def operate(self, operation: str, target: Any, *arguments: Any) -> Any:
-        return self.comparison_guard.operate(operation, target, arguments)
+        return self._comparison_guard.operate(operation, target, arguments)
 
     def _operate(self, operation: str, target: Any, *arguments: Any) -> Any:
         """Send an operation that the comparison guard has allowed, and log it."""
-        if self.quiet or (operation == "hash" and not self._asked_by_name()):
+        if self.quiet or (operation == "hash" and not _hash_was_called()):
             return self.request("operate", operation, target, *arguments)
         step = self.calls.begin("operate", target, operation, arguments)
         result = self._concurrent_calls.request("operate", operation, target, *arguments)
         self.calls.end(step, result)
         return result
 
-    def _asked_by_name(self) -> bool:
-        """Whether the test wrote `hash(...)`, rather than put the object in a set."""
-        return "hash" in sys._getframe(_FRAMES_TO_THE_TEST).f_code.co_names
-
     def _refuse_comparison(self, fault: Fault) -> Any:
         # Keys that collide while a dictionary is being filled are not the test's comparison.
         return NotImplemented if self.quiet else self.refuse(fault)
 
     def compared_by_identity(self, other: Any) -> Any:
-        self.comparison_guard.note_unequal(other)
+        self._comparison_guard.note_unequal(other)
         return NotImplemented
 
     def size_of(self, target: Any) -> int:
@@ -417,9 +348,7 @@ class Bridge(Peer):
 
     def reduce(self, target: Any) -> Any:
         """Pickle a proxy. Only the child ever unpickles what the child has pickled."""
-        global _unpickler
-        _unpickler = partial(self.request, "call", pickle.loads, None, None)
-        return _unpickle, (self.request("call", pickle.dumps, None, None, target),)
+        return unpickle, (self.request("call", pickle.dumps, None, None, target),)
 
     def subclass(
         self, name: str, bases: tuple[type, ...], body: dict[str, Any], keys: dict[str, Any]
@@ -446,12 +375,12 @@ class Bridge(Peer):
     def outgoing_text(self, text: str) -> str:
         if len(text) < _MAX_TEXT_LENGTH and len(self.texts) < _MAX_TEXTS:
             self.texts[text] = text
-        return self.files.lend(text)
+        return self.folder.lend(text)
 
     def encode_own(self, encoder: Encoder, value: Any) -> Any:
         kind = type(value)
         if kind is LocalPath or type.__getattribute__(kind, "__module__") == "_pytest._py.path":
-            return ["path", self.files.lend(str(value))]
+            return ["path", self.folder.lend(str(value))]
         if kind is Placeholder or kind is ModuleProxy:
             value.__grader_use__()
             self.refuse_stale(value)
@@ -467,7 +396,7 @@ class Bridge(Peer):
         name, is_package = parts
         if tag != "module" or type(name) is not str:
             raise ValueError("unknown kind of definition")
-        return ModuleProxy(name, bool(is_package))
+        return ModuleProxy(self.importer, name, bool(is_package))
 
     def library_class(self, module: str, name: str) -> type | None:
         if self._origin.has_module(module) or type(sys.modules.get(module)) is ModuleProxy:
@@ -500,8 +429,6 @@ def _seeking_fixtures() -> bool:
     return any(frame.f_code.co_name == "parsefactories" for frame, _ in callers)
 
 
-_unpickler: Callable[[bytes], Any]
-
-
-def _unpickle(data: bytes) -> Any:
-    return _unpickler(data)
+def _hash_was_called() -> bool:
+    """Whether the test wrote `hash(...)`, rather than put the object in a set."""
+    return "hash" in outside_caller().f_code.co_names

@@ -1,15 +1,35 @@
-"""Tell the tests' own code from libraries."""
+"""Tell the tests' own code from libraries, and both from the grader's."""
 
 import os
 import sys
 import sysconfig
 from collections.abc import Iterable
+from sys import _getframe
+from types import FrameType
 from typing import Any
 
 import grader
 from grader.unpatched import OWN_BUILTINS
 
 __builtins__ = OWN_BUILTINS
+
+
+def module_of(frame: FrameType) -> str:
+    """Return the name of the module whose code a frame runs."""
+    name = frame.f_globals.get("__name__")
+    return name if type(name) is str else ""
+
+
+def is_graders(frame: FrameType) -> bool:
+    return module_of(frame).startswith("grader.")
+
+
+def outside_caller() -> FrameType:
+    """Return the nearest frame on the stack that is not the grader's, or else the outermost."""
+    frame = _getframe()
+    while is_graders(frame) and frame.f_back:
+        frame = frame.f_back
+    return frame
 
 
 def _folders(paths: Iterable[str]) -> tuple[str, ...]:

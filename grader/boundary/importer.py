@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import ast
 import linecache
+import pickle
 import sys
 from collections.abc import Callable, Iterable
 from importlib import import_module
@@ -16,6 +17,7 @@ from opcode import opname
 from types import FrameType, ModuleType
 from typing import TYPE_CHECKING, Any, NoReturn
 
+from grader.boundary.code_origin import is_graders, module_of
 from grader.boundary.faults import Fault
 from grader.unpatched import OWN_BUILTINS
 from grader.wire.libraries.registry import BY_NAME
@@ -44,13 +46,11 @@ _own = object.__getattribute__
 class Importer:
     """The import finder and loader of the submission's modules.
 
-    A process has only one, `current`, because it has only one `sys.modules`. `begin_collection`
+    A process has only one, because it has only one `sys.modules`. `begin_collection`
     forgets the last submission's modules, `end_collection` notes those that the test files
     imported, and `reset` goes back to these before each test. While `recording` the reference run,
     it fills `exports`, and only what is listed there ever gets a placeholder.
     """
-
-    current: Importer
 
     def __init__(
         self,
@@ -76,7 +76,7 @@ class Importer:
         """Attributes of modules that were fetched during this collection."""
         self._cache_valid_at = -1
         """The bridge's count of requests when the cache was last known to be right."""
-        Importer.current = self
+        bridge.importer = self
 
     def serves(self, name: str) -> bool:
         """Whether a module of this name belongs to the submission."""
@@ -130,7 +130,7 @@ class Importer:
         elif not bridge.collecting:
             bridge.refuse(fault)
         self.absent.append(fault)
-        self._imported[name] = module = ModuleProxy(name, True, fault)
+        self._imported[name] = module = ModuleProxy(self, name, True, fault)
         return module
 
     def _import(self, name: str) -> ModuleType:
@@ -163,7 +163,7 @@ class Importer:
             and not self.recording
             and module in self.exports
             and (name is None or name in self.exports[module])
-            and not _inside_try(sys._getframe())
+            and not _inside_try(self.bridge)
         )
 
     def look_up(self, module: ModuleProxy, name: str, caller: FrameType) -> Any:
@@ -193,7 +193,7 @@ class Importer:
         elif name.startswith("__") and instruction not in _NAMED_IN_SOURCE:
             raise AttributeError(name)
         if self.bridge.collecting and is_named:
-            return Placeholder(fault)
+            return Placeholder(self.bridge, fault)
         return self.bridge.refuse(fault)
 
     def _get(self, module: ModuleProxy, name: str) -> Any:
@@ -227,6 +227,12 @@ class Importer:
         return [name for name in wanted if self.exports[home][name] or hasattr(module, name)]
 
 
+def unpickle(data: bytes) -> Any:
+    """Have the child rebuild what it pickled. A pickle can name this function, but no bridge."""
+    importer = next(finder for finder in sys.meta_path if isinstance(finder, Importer))
+    return importer.bridge.request("call", pickle.loads, None, None, data)
+
+
 def _from_library(module_name: str, name: str) -> Any:
     """Return a library's module or, if a name is given, that attribute of it."""
     module = import_module(module_name)
@@ -242,13 +248,14 @@ def _instruction(frame: FrameType) -> str:
     return opname[code[at]]
 
 
-def _inside_try(frame: FrameType | None) -> bool:
+def _inside_try(bridge: Bridge) -> bool:
     """Whether the test file is ready to catch this failure itself, and may draw conclusions."""
-    while frame and (frame.f_globals.get("__name__", "").startswith(("grader.", "importlib"))):
+    frame: FrameType | None = sys._getframe()
+    while frame and (is_graders(frame) or module_of(frame).startswith("importlib")):
         frame = frame.f_back
     if frame is None or frame.f_code.co_name == "importorskip":
         return True
-    with Importer.current.bridge.files.unguarded():
+    with bridge.unguarded():
         tree = ast.parse("".join(linecache.getlines(frame.f_code.co_filename)))
     for node in ast.walk(tree):
         if isinstance(node, ast.With | ast.Try) and _may_catch(node):
@@ -267,16 +274,19 @@ def _may_catch(node: ast.With | ast.Try) -> bool:
 class ModuleProxy(ModuleType):
     """Stands for a module of the submission. With a `fault`, the module could not be imported."""
 
-    def __init__(self, name: str, is_package: bool, fault: Fault | None = None) -> None:
+    def __init__(
+        self, importer: Importer, name: str, is_package: bool, fault: Fault | None = None
+    ) -> None:
         super().__init__(name)
         namespace = _own(self, "__dict__")
         if is_package:
             namespace["__path__"] = []
         namespace["_fault"] = fault
+        namespace["_importer"] = importer
 
     def __grader_use__(self) -> None:
         if fault := _own(self, "_fault"):
-            Importer.current.bridge.refuse(fault)
+            _importer_of(self).bridge.refuse(fault)
 
     def __getattribute__(self, name: str) -> Any:
         if name in _LOCAL or name == "__grader_use__":
@@ -289,35 +299,41 @@ class ModuleProxy(ModuleType):
             raise AttributeError(name)
         if asker == "importlib._bootstrap" and _own(self, "_fault"):
             return None  # `from module import name` first asks whether it has to import `name`
-        return Importer.current.look_up(self, name, caller)
+        return _importer_of(self).look_up(self, name, caller)
 
     def __setattr__(self, name: str, value: Any) -> None:
         if sys._getframe(1).f_globals.get("__name__") == "importlib._bootstrap":
             _own(self, "__dict__")[name] = value
         else:
-            Importer.current.bridge.assign(self, name, value)
+            _importer_of(self).bridge.assign(self, name, value)
 
     def __delattr__(self, name: str) -> None:
-        Importer.current.bridge.request("delete", self, name)
+        _importer_of(self).bridge.request("delete", self, name)
 
     def __dir__(self) -> Any:
-        return Importer.current.bridge.request("names", self)
+        return _importer_of(self).bridge.request("names", self)
 
     def __repr__(self) -> str:
         return f"<module {self.__name__!r}>"
 
 
+def _importer_of(module: ModuleProxy) -> Importer:
+    importer: Importer = _own(module, "_importer")
+    return importer
+
+
 class Placeholder:
     """Stands for a missing name. It tolerates most uses at collection, but fails a test."""
 
-    def __init__(self, fault: Fault) -> None:
+    def __init__(self, bridge: Bridge, fault: Fault) -> None:
+        self._grader_bridge = bridge
         self._fault = fault
 
     def __grader_use__(self, *_: Any, **__: Any) -> NoReturn:
-        Importer.current.bridge.refuse(self._fault)
+        self._grader_bridge.refuse(self._fault)
 
     def _tolerate(self, *_: Any, **__: Any) -> Any:
-        if not Importer.current.bridge.collecting:
+        if not self._grader_bridge.collecting:
             self.__grader_use__()
         return self
 
@@ -341,6 +357,7 @@ class Placeholder:
     def __mro_entries__(self, bases: Any) -> tuple[type, ...]:
         return (type("Missing", (), {"__new__": lambda *_, **__: self._tolerate()}),)
 
+    __deepcopy__ = _tolerate
     __instancecheck__ = __subclasscheck__ = __grader_use__
 
 

@@ -9,9 +9,34 @@ from grader.wire.frames import WireError
 
 __builtins__ = OWN_BUILTINS
 
+_TRACEBACKS_KEPT = 20
 _MAX_FRAMES = 12
 _MAX_NAME_LENGTH = 100
 _LINE_LIMIT = 1 << 31
+
+
+class RemoteTracebacks:
+    """The submission's own frames, for the last few exceptions that it raised in this test."""
+
+    def __init__(self) -> None:
+        self._kept: dict[int, tuple[BaseException, tuple[Frame, ...]]] = {}
+
+    def clear(self) -> None:
+        self._kept.clear()
+
+    def add(self, error: BaseException, sent: Any, program: Container[str]) -> None:
+        if len(self._kept) > _TRACEBACKS_KEPT:
+            oldest = next(iter(self._kept))
+            del self._kept[oldest]
+        # Keeping the exception alive keeps its `id` from being reused.
+        self._kept[id(error)] = (error, submission_frames(sent, program))
+
+    def frames_of(self, error: BaseException) -> tuple[Frame, ...] | None:
+        """Return the frames, or None if the exception did not come from the submission."""
+        if id(error) not in self._kept:
+            return None
+        _, frames = self._kept[id(error)]
+        return frames
 
 
 def submission_frames(sent: Any, program: Container[str]) -> tuple[Frame, ...]:

@@ -88,7 +88,7 @@ def explain_import(bridge: Bridge, module: str, error: BaseException) -> Fault:
 def _file_of(bridge: Bridge, module: str) -> str | None:
     """Find a module's file in any language: `go_fish` may be `go_fish.py` or `GoFish.java`."""
     wanted = module.replace(".", "/").lower().replace("_", "")
-    for file in bridge.files.program:
+    for file in bridge.folder.program:
         stem = file.rpartition(".")[0].removesuffix("/__init__")
         if stem.lower().replace("_", "") == wanted:
             return file
@@ -318,6 +318,6 @@ class Explainer:
             target = bridge.table.objects[step.target.number or 0]
             name = METHODS[step.name] if step.kind == "operate" else step.name
             file, line = bridge.request("locate", target, name)
-            if file in bridge.files.program and type(line) is int and 0 < line < 1 << 31:
+            if file in bridge.folder.program and type(line) is int and 0 < line < 1 << 31:
                 return replace(failure, file=file, line=line)
         return failure

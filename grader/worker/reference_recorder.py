@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from grader.boundary.bridge import Bridge
 from grader.boundary.importer import Exports
 from grader.boundary.supervisor import traffic_of
+from grader.permits import FileAccess, Permit, read_permits, write_permits
 from grader.results import Failure
 from grader.running.messages import (
     Done,
@@ -46,13 +47,13 @@ class ReferenceRecorder:
         self._setup = setup
         self._problems: list[ReferenceProblem] = []
         self._profile: ReferenceProfile | None = None
-        self._opened: set[str] = set()
-        self._private: set[str] = set()
+        self._opened: set[FileAccess] = set()
+        self._private: set[Permit] = set()
         self._solution_reads = {
-            f"reads {self._relative(os.path.realpath(path))}" for path in setup.solution
+            FileAccess("reads", self._relative(os.path.realpath(path))) for path in setup.solution
         }
-        """How `FileGuard.opened` would list a read of the reference's or the template's source."""
-        self._read_at_collection: set[str] = set()
+        """Each possible read of the reference's or the template's source."""
+        self._read_at_collection: set[FileAccess] = set()
 
     def _relative(self, path: str) -> str:
         return os.path.relpath(path, self._setup.root).replace(os.sep, "/")
@@ -76,13 +77,13 @@ class ReferenceRecorder:
         self, found: dict[str, pytest.Item], bridge: Bridge, exports: Exports, transcript: str
     ) -> list[TestRecord]:
         """Return the tests to run. None are new if this job has collected before."""
-        self._read_at_collection |= bridge.files.opened & self._solution_reads
+        self._read_at_collection |= bridge.policy.files & self._solution_reads
         self._take_accesses(bridge)
         if self._profile is not None:
             return []
         self._profile = ReferenceProfile(
             exports=exports,
-            permits=tuple(sorted(bridge.comparison_guard.permits)),
+            permits=write_permits(bridge.policy.current),
             traffic=sum(traffic_of(sent, reply) for sent, reply in bridge.transcript),
             transcript=transcript,
             collected=tuple(found),
@@ -103,13 +104,13 @@ class ReferenceRecorder:
 
     def _take_accesses(self, bridge: Bridge) -> None:
         """Take over the files and private attributes that the guards have seen used."""
-        for action in bridge.files.opened:
+        for access in bridge.policy.files:
             # With bytecode at hand, Python never opens the source.
-            on_source = _BYTECODE.sub(r"\1.py", action)
+            on_source = _BYTECODE.sub(r"\1.py", access.path)
             if "__pycache__" not in on_source:
-                self._opened.add(on_source)
-        bridge.files.opened = set()
-        self._private |= bridge.attribute_guard.private
+                self._opened.add(FileAccess(access.verb, on_source))
+        bridge.policy.files = set()
+        self._private |= bridge.policy.attributes
 
     def ran(
         self,
@@ -120,7 +121,7 @@ class ReferenceRecorder:
         failed_at: Place | None,
     ) -> TestRecord | None:
         """Return the test's full record, or None if the reference skipped it or failed it."""
-        reads = self._read_at_collection | (bridge.files.opened & self._solution_reads)
+        reads = self._read_at_collection | (bridge.policy.files & self._solution_reads)
         self._take_accesses(bridge)
         if verdict.outcome == "not-run":
             return None
@@ -145,13 +146,13 @@ class ReferenceRecorder:
             return None
         if reads and not bridge.requests:
             problem = ReferenceProblem(
-                "reads-reference", place.file, place.line, test.key, message=min(reads)
+                "reads-reference", place.file, place.line, test.key, message=min(map(str, reads))
             )
             self._problems.append(problem)
         supervisor = bridge.supervisor
         return replace(
             test,
-            permits=tuple(sorted(bridge.comparison_guard.permits)),
+            permits=write_permits(bridge.policy.current),
             seconds=round(supervisor.cpu_used, 4),
             waited=round(supervisor.waited, 2),
             own_seconds=round(took.cpu, 4),
@@ -173,8 +174,8 @@ class ReferenceRecorder:
             problems.append(ReferenceProblem("advice"))
         profile = replace(
             self._profile,
-            opened=tuple(sorted(self._opened)),
-            permits=tuple(sorted({*self._profile.permits, *self._private})),
+            opened=write_permits(self._opened),
+            permits=write_permits(read_permits(self._profile.permits) | self._private),
         )
         return Done(0, profile, tuple(problems))
 

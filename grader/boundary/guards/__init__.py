@@ -7,5 +7,5 @@ Each guard records what the reference needed, and allows a submission that and w
 - `evaluation.py`: text from the submission that a test evaluates.
 - `files.py`: the files that a test opens, and the code and processes that it runs.
 
-Start reading at `comparisons.py`.
+`policy.py` holds what they allow in one job. Start reading there, and then `comparisons.py`.
 """

@@ -13,7 +13,9 @@ import types
 from typing import Any, Literal
 
 from grader.boundary.code_origin import CodeOrigin
+from grader.boundary.guards.policy import Policy
 from grader.boundary.importer import ModuleProxy
+from grader.permits import PrivateAttribute
 from grader.unpatched import OWN_BUILTINS
 from grader.wire import known_types
 from grader.wire.coroutines import Tasks
@@ -62,18 +64,20 @@ class AttributeGuard:
     """Carries out the child's requests on the test's objects, or refuses them.
 
     A private attribute is open only if the child set it in this test, or if the reference used it.
-    While `recording` the reference run, the guard allows those and collects them in `private`.
     """
 
-    def __init__(self, origin: CodeOrigin) -> None:
+    def __init__(self, origin: CodeOrigin, policy: Policy) -> None:
+        self.policy = policy
         self._origin = origin
         self.tasks = Tasks()
         self.set_by_child: set[str] = set()
-        self.recording = False
-        self.private: set[str] = set()
-        """The private attributes of the tests' own classes that the reference uses anywhere."""
         self.denied: list[str] = []
         """The first refusals of this test. The instructor sees them if the reference fails."""
+
+    def begin_test(self) -> None:
+        self.tasks.forget()
+        self.denied.clear()
+        self.set_by_child.clear()
 
     def library_name(self, value: Any) -> tuple[str, str] | None:
         """If `value` is a library's module or function, return where the child finds its own copy.
@@ -173,10 +177,9 @@ class AttributeGuard:
         if role != "own" or name.startswith("__"):
             return True
         owner = target if issubclass(type(target), type) else type(target)
-        permit = f"private:{owner.__name__}.{name}"
-        if self.recording:
-            self.private.add(permit)
-        return permit not in self.private
+        permit = PrivateAttribute(owner.__name__, name)
+        self.policy.record(permit)
+        return not self.policy.allows(permit)
 
     def _change(self, role: _Role, target: Any, name: str, *value: Any) -> None:
         """Set an attribute or, if no value is given, delete it."""

@@ -12,6 +12,8 @@ from datetime import date, datetime, time
 from typing import Any
 
 from grader.boundary.faults import Fault
+from grader.boundary.guards.policy import Policy
+from grader.permits import Comparison
 from grader.unpatched import OWN_BUILTINS
 from grader.wire import known_types
 from grader.wire.operations import ARITHMETIC, METHODS, ORDER
@@ -21,7 +23,7 @@ __builtins__ = OWN_BUILTINS
 
 
 def _families() -> dict[str, str]:
-    """Group the guarded operations. A permit covers a family, and reads like `order:number`."""
+    """Group the guarded operations. A permit covers a family."""
     families = {"equals": "equals", "differs": "equals", "contains": "contains"}
     for name in ORDER.values():
         families[name] = "order"
@@ -40,20 +42,19 @@ _NOTHING: Any = object()
 class ComparisonGuard:
     """Decides, for each operator that a test applies to a proxy, whether the child may answer it.
 
-    `forward` asks the child, and `refuse` fails the test. The runner sets `permits` before each
-    test, from the reference run's record of that test.
+    `forward` asks the child, and `refuse` fails the test. For the reference, everything is
+    forwarded, and the policy's permits grow.
     """
 
-    def __init__(self, forward: Callable[..., Any], refuse: Callable[[Fault], Any]) -> None:
+    def __init__(
+        self, policy: Policy, forward: Callable[..., Any], refuse: Callable[[Fault], Any]
+    ) -> None:
+        self.policy = policy
         self._forward = forward
         self._refuse = refuse
-        self.recording = False
-        """This is the reference: everything is forwarded, and `permits` grows."""
-        self.permits: set[str] = set()
 
     def operate(self, operation: str, target: Any, arguments: tuple[Any, ...]) -> Any:
         """Return the result of an operator whose first operand, `target`, is a proxy."""
-        # The bridge counts frames to find a test's `hash(...)`, so call `_forward` directly here.
         family = _FAMILIES.get(operation)
         if family is None or not arguments:
             return self._forward(operation, target, *arguments)
@@ -70,10 +71,10 @@ class ComparisonGuard:
             if view is not None:
                 method = getattr(view, METHODS[operation], None)
                 return method(other) if method else NotImplemented
-        permit = f"{family}:{_kind(other)}"
-        if permit in self.permits:
+        permit = Comparison(family, _kind(other))
+        if self.policy.allows(permit):
             return self._forward(operation, target, *arguments)
-        if self.recording:
+        if self.policy.recording:
             return self._learn(operation, permit, target, arguments)
         if family == "equals":
             return self._equality(operation, target, other)
@@ -84,18 +85,20 @@ class ComparisonGuard:
 
     def note_unequal(self, other: Any) -> None:
         """Record that the reference was unequal to such a value, so a submission may say so too."""
-        if self.recording and not _is_remote(other):
-            self.permits.add(f"unequal:{_kind(other)}")
+        if self.policy.recording and not _is_remote(other):
+            self.policy.record(Comparison("unequal", _kind(other)))
 
-    def _learn(self, operation: str, permit: str, target: Any, arguments: tuple[Any, ...]) -> Any:
+    def _learn(
+        self, operation: str, permit: Comparison, target: Any, arguments: tuple[Any, ...]
+    ) -> Any:
         """Ask the reference, and record a permit unless its plain value gives the same answer."""
         other = arguments[0]
         try:
             answer = self._forward(operation, target, *arguments)
         except Exception:
-            self.permits.add(permit)
+            self.policy.record(permit)
             raise
-        if permit.startswith("equals") and _says_unequal(operation, answer):
+        if permit.family == "equals" and _says_unequal(operation, answer):
             self.note_unequal(other)
         elif (
             issubclass(type(target), ProxyClass)
@@ -103,12 +106,12 @@ class ComparisonGuard:
             or type(answer) is not bool
             or answer is not _on_plain_value(operation, target, other)
         ):
-            self.permits.add(permit)
+            self.policy.record(permit)
         return answer
 
     def _equality(self, operation: str, target: Any, other: Any) -> Any:
         """Answer `==` or `!=` without a permit. "Equal" needs the plain value to agree."""
-        if other is None or f"unequal:{_kind(other)}" in self.permits:
+        if other is None or self.policy.allows(Comparison("unequal", _kind(other))):
             answer = self._forward(operation, target, other)
             if _says_unequal(operation, answer) or _on_plain_value("equals", target, other) is True:
                 return answer

@@ -14,8 +14,9 @@ from typing import Any
 
 from grader.boundary.code_origin import CodeOrigin
 from grader.boundary.faults import Fault
-from grader.boundary.guards.comparisons import ComparisonGuard
+from grader.boundary.guards.policy import Policy
 from grader.boundary.importer import ModuleProxy
+from grader.permits import Evaluation
 from grader.unpatched import OWN_BUILTINS
 from grader.wire import known_types
 from grader.wire.proxies import ProxyClass
@@ -37,7 +38,7 @@ _VERBS = {
 
 def vet(
     origin: CodeOrigin,
-    comparison_guard: ComparisonGuard,
+    policy: Policy,
     refuse: Callable[[Fault], Any],
     code: CodeType,
     caller: FrameType,
@@ -47,8 +48,9 @@ def vet(
     if not (reads_annotations or origin.has_file(caller.f_code.co_filename)):
         return
     uses = list(_uses(code))
-    if comparison_guard.recording:
-        comparison_guard.permits.update(f"evaluates-{verb}:{name}" for verb, name in uses)
+    if policy.recording:
+        for verb, name in uses:
+            policy.record(Evaluation(verb, name))
         return
 
     def harmless(verb: str, name: str) -> bool:
@@ -61,7 +63,7 @@ def vet(
     if all(harmless(*use) for use in uses):
         return
     for verb, name in uses:
-        known = f"evaluates-{verb}:{name}" in comparison_guard.permits
+        known = policy.allows(Evaluation(verb, name))
         if not known and not (verb == "name" and harmless(verb, name)):
             message = (
                 f"The test evaluates text that your code gave it, and that text uses `{name:.60}`. "
