@@ -96,6 +96,8 @@ class SuiteResult(Struct, frozen=True, kw_only=True):
     visibility: Visibility = "visible"
     judges: tuple[str, ...] = ()
     tests: tuple[TestResult, ...] = ()
+    isolation: Isolation = "separate"
+    """`shared` if the tests ran in one process with the submission, which could forge them."""
 
 
 class Finding(Struct, frozen=True, kw_only=True):
@@ -179,7 +181,11 @@ def show_points(points: float) -> str:
 
 def dump_results(results: Results) -> bytes:
     """Return the contents of `results.json`."""
-    return msgspec.json.format(msgspec.json.encode(results), indent=1) + b"\n"
+    data = msgspec.to_builtins(results)
+    for suite in data["suites"]:
+        if suite["isolation"] == "separate":
+            del suite["isolation"]
+    return msgspec.json.format(msgspec.json.encode(data), indent=1) + b"\n"
 
 
 def load_results(path: Path | str) -> Results:

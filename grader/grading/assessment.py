@@ -40,6 +40,7 @@ def assess(assignment: Assignment, submission: Submission, run: Run) -> Results:
             SuiteResult(
                 name=suite.name,
                 visibility=suite.visibility,
+                isolation=suite.isolation,
                 judges=suite.judges,
                 tests=tuple(tests),
             )

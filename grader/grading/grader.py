@@ -11,11 +11,12 @@ from msgspec.structs import replace
 from grader.errors import AssignmentError, GraderError, InputError
 from grader.grading.assessment import assess
 from grader.grading.second_tries import second_tries
+from grader.grading.shared_suites.shared_worker import SharedWorker
 from grader.languages.interface import language_named
-from grader.results import Results, Sandbox, TestResult, Visibility
+from grader.results import Isolation, Results, Sandbox, TestResult, Visibility
 from grader.rubric.model import Assignment, Suite
 from grader.running import reference_problems, reference_run
-from grader.running.job_setup import setups_for
+from grader.running.job_setup import hidden_paths, setups_for
 from grader.running.messages import (
     Job,
     ReferenceProblem,
@@ -33,14 +34,17 @@ from grader.submission import Submission
 
 _ChosenTests = dict[str, dict[str, TestRecord]]
 """The tests to run, by their suite's name and then by their ID."""
+_Kind = tuple[Visibility, Isolation]
+"""The suites of one kind have one worker."""
 
 
 class Grader:
     """Grades submissions to one assignment, with its tests loaded once. Use it in `with`.
 
-    It owns one worker process for the visible tests and one for the hidden tests. They start on
-    first use and end at `close`. Before the first submission it runs the reference, or loads a
-    stored run of it. That run decides which tests there are, so every submission gets the same.
+    It owns one worker for the visible tests and one for the hidden tests, and the same again for
+    shared suites. They start on first use and end at `close`. Before the first submission it runs
+    the reference, or loads a stored run of it. That run decides which tests there are, so every
+    submission gets the same.
 
     `hide` names further paths that no submission may read, such as the class's work. With
     `two_cores`, the hidden tests run while the visible ones do, and the verdicts are the same.
@@ -61,8 +65,13 @@ class Grader:
         self._two_cores = two_cores
         sources = test_sources(assignment)
         self._key = reference_run.content_key(assignment, sources)
-        self._setups = setups_for(assignment, sources, hide)
-        self._workers = {each: Worker(setup) for each, setup in self._setups.items()}
+        hidden = hidden_paths(assignment, hide)
+        self._setups = setups_for(assignment, sources, hidden)
+        self._workers: dict[_Kind, Worker | SharedWorker] = {}
+        for visibility, setup in self._setups.items():
+            self._workers[visibility, "separate"] = Worker(setup)
+        for visibility, suites in _shared_suites(assignment).items():
+            self._workers[visibility, "shared"] = SharedWorker(assignment, suites, sources, hidden)
         self._baseline: ReferenceRun | None = None
 
     def __enter__(self) -> "Grader":
@@ -132,7 +141,9 @@ class Grader:
         job = self._job(self.assignment.reference, None, ReferenceProfile(), seed=seed)
         for worker in reversed(self._workers.values()):
             worker.submit(job)
-        reports = {each: worker.collect(job) for each, worker in self._workers.items()}
+        reports = []
+        for (visibility, _), worker in self._workers.items():
+            reports.append((visibility, worker.collect(job)))
         return reference_run.from_reports(self.assignment, reports)
 
     def adopt(self, baseline: ReferenceRun) -> None:
@@ -210,14 +221,14 @@ class Grader:
 
         `options` are further fields of each `Job`. No job depends on how another went.
         """
-        groups: defaultdict[Visibility, list[TestRecord]] = defaultdict(list)
+        groups: defaultdict[_Kind, list[TestRecord]] = defaultdict(list)
         for suite, test in tests:
-            groups[suite.visibility].append(test)
-        recorded = self.baseline().groups
+            groups[suite.visibility, suite.isolation].append(test)
         jobs = []
-        for visibility, worker in self._workers.items():
-            if visibility in groups:
-                job = self._job(files, groups[visibility], recorded[visibility].profile)
+        for (visibility, isolation), worker in self._workers.items():
+            if (visibility, isolation) in groups:
+                profile = reference_run.profile_for(self.assignment, self.baseline(), visibility)
+                job = self._job(files, groups[visibility, isolation], profile)
                 jobs.append((worker, replace(job, **options)))
         if self._two_cores:
             for worker, job in reversed(jobs):
@@ -228,6 +239,14 @@ class Grader:
             for verdict in report.verdicts:
                 verdicts[verdict.key] = verdict
         return verdicts
+
+
+def _shared_suites(assignment: Assignment) -> dict[Visibility, list[Suite]]:
+    suites: dict[Visibility, list[Suite]] = {}
+    for suite in assignment.table.suites:
+        if suite.isolation == "shared":
+            suites.setdefault(suite.visibility, []).append(suite)
+    return suites
 
 
 def try_reference(grader: Grader, seed: int = 0) -> tuple[ReferenceRun, list[ReferenceProblem]]:

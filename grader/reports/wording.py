@@ -1,5 +1,7 @@
 """Words that every report uses for the same thing."""
 
+from collections.abc import Sequence
+
 from grader.results import Finding, Outcome, Results, SuiteResult, TestResult, show_points
 
 OUTCOMES: dict[Outcome, str] = {
@@ -65,6 +67,18 @@ def name_of(test: TestResult) -> str:
         return test.id
     parameters = test.id[len(test.function) :]
     return f"{test.title} {parameters}".strip()
+
+
+def isolation_warning(shared_suites: Sequence[str]) -> str | None:
+    """Tell staff what the shared suites with these names do not promise, if there are any."""
+    if not shared_suites:
+        return None
+    names = ", ".join(f'"{name}"' for name in shared_suites)
+    return (
+        f"The tests of {names} ran in one process with the submission. Work that is written to "
+        "cheat could read those tests and forge their results. That gives it no way into other "
+        "suites, the reference or classmates' work."
+    )
 
 
 def sandbox_warning(results: Results) -> str | None:

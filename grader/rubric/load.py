@@ -189,6 +189,11 @@ def _suite_conflicts(keys: dict[str, Any], submit: list[str], where: str) -> Ite
     for name in _repeated(_texts([suite.get("name") for suite in suites.values()])):
         yield f"{where}.suites has more than one suite with the name `{name}`. Give each its own."
     for index, suite in suites.items():
+        if suite.get("isolation") == "shared" and keys.get("language") == "java":
+            yield (
+                f'{where}.suites[{index}].isolation is "shared", which is only for Python: pytest '
+                "cannot run in one process with a Java submission. Remove the key."
+            )
         for path in _texts(suite.get("judges")):
             if submit and path not in submit:
                 yield (

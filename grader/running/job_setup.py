@@ -17,14 +17,12 @@ _COSTLY_FEATURES = ("mock", "caplog", "filterwarnings")
 
 
 def setups_for(
-    assignment: Assignment, sources: Mapping[str, bytes], hide: Iterable[Path | str]
+    assignment: Assignment, sources: Mapping[str, bytes], hidden: list[str]
 ) -> dict[Visibility, WorkerSetup]:
-    """Describe a worker for each visibility that has suites, the visible one first."""
+    """Describe a worker for each visibility that has separate suites, the visible one first."""
     table = assignment.table
     language = language_named(table.language)
     code = b"\n".join(data for name, data in sources.items() if name.endswith(".py"))
-    modules = language.module_names([*table.submit, *assignment.provided, *assignment.support])
-    hidden = _hidden_paths(assignment, hide)
     watch = language.inspector().watch(assignment) if table.structure else None
     setups = {}
     visibilities: tuple[Visibility, ...] = ("visible", "hidden")
@@ -35,7 +33,7 @@ def setups_for(
                 language=table.language,
                 root=as_utf8(assignment.root),
                 files=list(map(as_utf8, files)),
-                modules=sorted(modules),
+                modules=sorted(required_modules(assignment)),
                 homes=list(map(as_utf8, program_folders(assignment))),
                 solution=_solution_files(assignment),
                 test_data=_test_data(assignment, sources, files),
@@ -50,15 +48,21 @@ def setups_for(
     return setups
 
 
+def required_modules(assignment: Assignment) -> set[str]:
+    """The top-level names under which the tests import the program."""
+    files = [*assignment.table.submit, *assignment.provided, *assignment.support]
+    return language_named(assignment.table.language).module_names(files)
+
+
 def _test_files(assignment: Assignment, visibility: Visibility) -> list[Path]:
     files: list[Path] = []
     for suite in assignment.table.suites:
-        if suite.visibility == visibility:
+        if suite.visibility == visibility and suite.isolation == "separate":
             files += assignment.test_files[suite.name]
     return files
 
 
-def _hidden_paths(assignment: Assignment, hide: Iterable[Path | str]) -> list[str]:
+def hidden_paths(assignment: Assignment, hide: Iterable[Path | str]) -> list[str]:
     """List what no submission may read: the course, every test, the cache, and `hide`."""
     hidden = {assignment.root, cache_folder(), *program_folders(assignment), *map(Path, hide)}
     for files in assignment.test_files.values():

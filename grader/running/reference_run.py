@@ -8,20 +8,29 @@ import contextlib
 import hashlib
 import os
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
 from grader.errors import AssignmentError, GraderError
 from grader.files.storage import cache_folder, write_file
 from grader.fingerprint import code_fingerprint
 from grader.results import Visibility
 from grader.rubric.model import Assignment, Suite
-from grader.running.messages import FORMAT, Group, ReferenceProblem, ReferenceRun, TestRecord
+from grader.running.messages import (
+    FORMAT,
+    Group,
+    ReferenceProblem,
+    ReferenceProfile,
+    ReferenceRun,
+    TestRecord,
+)
 from grader.running.suite_files import relative_path, test_sources
 from grader.running.worker_client import Report
+from grader.test_id import TestId
 from grader.versions import refuse_later_format
 
 
@@ -34,7 +43,13 @@ def content_key(assignment: Assignment, sources: Mapping[str, bytes]) -> str:
     """A hash of all that verdicts depend on, besides the submission. Points are not in it."""
     table = assignment.table
     suites = [
-        (suite.name, suite.visibility, suite.judges, suite_files(assignment, suite))
+        (
+            suite.name,
+            suite.visibility,
+            suite.isolation,
+            suite.judges,
+            suite_files(assignment, suite),
+        )
         for suite in table.suites
     ]
     files = (assignment.reference, assignment.provided, assignment.support, assignment.data)
@@ -69,13 +84,13 @@ def files_used(baseline: ReferenceRun, visibility: Visibility) -> set[str]:
     group = baseline.groups.get(visibility)
     if group is None:
         return set()
-    return _files_by_verb(group, "reads") | _files_by_verb(group, "lends")
+    return files_by_verb(group.profile, "reads") | files_by_verb(group.profile, "lends")
 
 
-def _files_by_verb(group: Group, wanted: str) -> set[str]:
+def files_by_verb(profile: ReferenceProfile, wanted: str) -> set[str]:
     """Pick files from the profile's entries, which are stored as `reads tests/words.txt`."""
     files = set()
-    for action in group.profile.opened:
+    for action in profile.opened:
         verb, _, name = action.partition(" ")
         if verb == wanted:
             files.add(name)
@@ -87,8 +102,8 @@ def _file_digests(assignment: Assignment, groups: Mapping[Visibility, Group]) ->
     read: set[str] = set()
     written: set[str] = set()
     for group in groups.values():
-        read |= _files_by_verb(group, "reads")
-        written |= _files_by_verb(group, "writes")
+        read |= files_by_verb(group.profile, "reads")
+        written |= files_by_verb(group.profile, "writes")
     digests = {}
     for name in read - written:
         with contextlib.suppress(OSError):
@@ -148,14 +163,44 @@ def from_manifest(path: Path) -> ReferenceRun:
 
 
 def from_reports(
-    assignment: Assignment, reports: Mapping[Visibility, Report]
+    assignment: Assignment, reports: Iterable[tuple[Visibility, Report]]
 ) -> tuple[ReferenceRun, list[ReferenceProblem]]:
-    """Return the tests that the reference passed, and each problem that its run showed."""
-    groups = {}
+    """Return the tests that the reference passed, and each problem that its run showed.
+
+    Of one visibility, the report on separate suites must come before that on shared ones.
+    """
+    groups: dict[Visibility, Group] = {}
     problems: list[ReferenceProblem] = []
-    for visibility, report in reports.items():
+    for visibility, report in reports:
         problems += report.done.problems
         if report.done.profile:
             tests = [verdict.record for verdict in report.verdicts if verdict.record]
-            groups[visibility] = Group(tests=tests, profile=report.done.profile)
+            group = Group(tests=tests, profile=report.done.profile)
+            if visibility in groups:
+                group = _joined(groups[visibility], group)
+            groups[visibility] = group
     return ReferenceRun(groups=groups, digests=_file_digests(assignment, groups)), problems
+
+
+def _joined(separate: Group, shared: Group) -> Group:
+    profile = replace(
+        separate.profile,
+        opened=tuple(sorted({*separate.profile.opened, *shared.profile.opened})),
+        collected=separate.profile.collected + shared.profile.collected,
+    )
+    return Group(tests=separate.tests + shared.tests, profile=profile)
+
+
+def profile_for(
+    assignment: Assignment, baseline: ReferenceRun, visibility: Visibility
+) -> ReferenceProfile:
+    """Return the profile for a job. Its keys are only those that a `Worker` collects."""
+    shared = set()
+    for suite in assignment.table.suites:
+        if suite.isolation == "shared":
+            shared.update(suite_files(assignment, suite))
+    profile = baseline.groups[visibility].profile
+    if not shared:
+        return profile
+    collected = [key for key in profile.collected if TestId.parse(key).file not in shared]
+    return replace(profile, collected=tuple(collected))

@@ -51,14 +51,14 @@ def missing_name(item: pytest.Item) -> Fault | None:
 
     Such a name is bound to a placeholder, on which `assert Card is not None` would pass.
     """
-    for value in [*parameters(item), *_globals_mentioned(item)]:
+    for value in [*parameters(item), *globals_mentioned(item)]:
         fault = missing_in(value)
         if fault:
             return fault
     return None
 
 
-def _globals_mentioned(item: pytest.Item) -> list[Any]:
+def globals_mentioned(item: pytest.Item) -> list[Any]:
     """Return the global values that the test function, or a function inside it, names."""
     function: Any = getattr(item, "function", None)
     while hasattr(function, "__wrapped__"):

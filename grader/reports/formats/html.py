@@ -9,7 +9,7 @@ from grader.reports.listings import Listings
 from grader.reports.privacy import for_student
 from grader.reports.rendering import render
 from grader.reports.score_breakdown import CATEGORIES, add_up
-from grader.reports.wording import OUTCOMES, sandbox_warning
+from grader.reports.wording import OUTCOMES, isolation_warning, sandbox_warning
 from grader.results import Results, dump_results
 
 
@@ -39,6 +39,7 @@ def feedback_page(results: Results, *, reveal: bool = False) -> str:
 
 def _page(template_name: str, results: Results) -> str:
     causes = find_causes(results)
+    shared = [suite.name for suite in results.suites if suite.isolation == "shared"]
     return render(
         template_name,
         results=results,
@@ -48,6 +49,7 @@ def _page(template_name: str, results: Results) -> str:
         second_tries=second_tries(results),
         listings=Listings(results, causes),
         sandbox_warning=sandbox_warning(results),
+        isolation_warning=isolation_warning(shared),
         difference=difference,
         outcomes=OUTCOMES,
         categories=CATEGORIES,
