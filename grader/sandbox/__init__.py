@@ -5,7 +5,7 @@ Start reading at `launcher.Launcher`. Three kinds of process take part:
 - The *supervisor* is the trusted process that owns a `Launcher`. It is the test process or, for
   the Java compiler, the grader.
 - A *child* runs untrusted code, and talks to the supervisor over two pipes. Its files lie in a
-  `Workdir`: a `code` folder that it reads, and a `scratch` folder that it may write.
+  `Workdir`: a `code` folder with its program, and a `scratch` folder to work in.
 - A *helper* ends the children and removes their files, even if the supervisor is killed. On Linux
   it is the zygote, which also forks the children. Elsewhere it is the janitor.
 

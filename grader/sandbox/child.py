@@ -1,12 +1,13 @@
 """`Child` and `Backend`, the two interfaces that each system implements. Runs in the supervisor."""
 
 import abc
+import contextlib
 import signal
 from typing import NamedTuple, Protocol
 
 from grader.sandbox.limits import FILE_MB, INTERPRETER_MB, MB, PROCESSES, THREADS
 from grader.sandbox.workdir import Workdir
-from grader.unpatched import OWN_BUILTINS
+from grader.unpatched import OWN_BUILTINS, os
 
 __builtins__ = OWN_BUILTINS
 
@@ -87,9 +88,18 @@ class Child(abc.ABC):
                 return f"Your code used more than {self.workdir.memory_mb} MB of memory."
         return self.workdir.excess()
 
+    def exit_code(self) -> int | None:
+        """The exit code, negative for a signal. None if it still runs after `ENDING_SECONDS`."""
+        return self._code if self.killed else self._exit_code()
+
+    def send_signal(self, number: int) -> None:
+        if not self.killed:
+            with contextlib.suppress(OSError):  # It has ended.
+                os.kill(self.pid, number)
+
     def ending(self) -> str:
         """A message for the student that says how the process ended. Call it before `kill`."""
-        code = self._code if self.killed else self._exit_code()
+        code = self.exit_code()
         if code is None:
             return "Your code closed the grader's connection to it, so the test could not go on."
         if code in _WINDOWS_SEGFAULTS:
@@ -112,7 +122,7 @@ class Child(abc.ABC):
 
     @abc.abstractmethod
     def _exit_code(self) -> int | None:
-        """The exit code, negative for a signal. None if it still runs after `ENDING_SECONDS`."""
+        """`exit_code`, of a child that has not been killed."""
 
     @abc.abstractmethod
     def _destroy(self) -> int | None:

@@ -37,6 +37,8 @@ class ChildSpec(NamedTuple):
     """What a program may read besides the system's libraries."""
     uid: int | None
     """The uid that the child takes, if it gets one of its own."""
+    writes_code: bool = False
+    """Whether it may write in `code` as well as in `scratch`."""
 
 
 READY = b"\0"

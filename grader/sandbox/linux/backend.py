@@ -4,6 +4,7 @@ import contextlib
 import random
 import shutil
 import signal
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from grader.errors import GraderError
@@ -58,15 +59,26 @@ class LinuxBackend:
             self._zygote.warmed.add(entry)
             self._zygote.tell("warm", entry)
 
-    def start(self, workdir: Workdir, entry: str, argv: list[str], readable: list[str]) -> Child:
+    def start(
+        self,
+        workdir: Workdir,
+        entry: str,
+        argv: list[str],
+        readable: list[str],
+        streams: Sequence[int] = (),
+    ) -> Child:
         layers, _, uids = self._describe()
+        writes_code = bool(entry) and workdir.can_restore_code
         if entry:
             self.warm(entry)
         if "uid" in layers:
             argv, readable = _copy_unreadable(
                 workdir, argv, readable, has_private_root="mount" in layers
             )
-            workdir.grant_to(workdir.uid or random.SystemRandom().randrange(*uids))
+            uid = workdir.uid or random.SystemRandom().randrange(*uids)
+            workdir.grant_to(uid, writes_code=writes_code)
+            for fd in streams:  # Opening `/dev/stdin` takes the right to the pipe itself.
+                os.fchown(fd, uid, uid)
         spec = ChildSpec(
             str(workdir.code),
             str(workdir.scratch),
@@ -75,10 +87,13 @@ class LinuxBackend:
             argv,
             readable,
             workdir.uid,
+            writes_code,
         )
-        return self._start_child(spec, workdir, may_fork="seccomp" not in layers)
+        return self._start_child(spec, workdir, streams, may_fork="seccomp" not in layers)
 
-    def _start_child(self, spec: ChildSpec, workdir: Workdir, *, may_fork: bool) -> Child:
+    def _start_child(
+        self, spec: ChildSpec, workdir: Workdir, streams: Sequence[int], *, may_fork: bool
+    ) -> Child:
         """Have the zygote start a child, and wait until it is confined."""
         with contextlib.ExitStack() as on_failure, contextlib.ExitStack() as in_any_case:
             # The child's ends are closed here once they are sent, or no pipe would ever end.
@@ -86,7 +101,7 @@ class LinuxBackend:
                 child_input, writer = _pipe(once_sent, on_failure)
                 reader, child_output = _pipe(on_failure, once_sent)
                 status, child_status = _pipe(in_any_case, once_sent)
-                fds = [child_input, child_output, child_status]
+                fds = [child_input, child_output, child_status, *streams]
                 pid = self._zygote.ask("start", tuple(spec), fds=fds)
             pipes = PolledPipes(reader, writer)
             child = LinuxChild(pid, workdir, pipes, self._zygote, may_fork=may_fork)

@@ -86,8 +86,8 @@ class Confinement:
     def become_child(self, spec: ChildSpec, fds: list[int], parent: int) -> NoReturn:
         """Confine this new process, and run what `spec` names.
 
-        `fds` are its input, its output and its status pipe. The status pipe gets `READY`, or the
-        reason for a failure, and is closed before any untrusted code runs.
+        `fds` are its input, its output, its status pipe and any standard streams. The status pipe
+        gets `READY`, or the reason for a failure, and is closed before any untrusted code runs.
         """
         status = fds[2]
         try:
@@ -96,7 +96,7 @@ class Confinement:
                 function = entry.load(spec.entry)
             self._confine(spec, parent)
             if function:
-                _move_descriptors(fds, (_INPUT_FD, _OUTPUT_FD, _STATUS_FD))
+                _move_descriptors(fds, (_INPUT_FD, _OUTPUT_FD, _STATUS_FD, 0, 1, 2)[: len(fds)])
             else:
                 _move_descriptors(fds, (0, 1, _STATUS_FD))
             status = _STATUS_FD
@@ -117,7 +117,7 @@ class Confinement:
     def _restrict_python(self, spec: ChildSpec) -> None:
         limits.limit_python(spec.memory_mb)
         if self._filters:
-            _let_files_be_copied(spec.scratch)
+            _let_files_be_copied(os.path.dirname(spec.scratch))
         else:
             entry.discourage_processes()
 
@@ -134,6 +134,8 @@ class Confinement:
             self._rules.allow(paths.exclude_paths(extra, self._excluded), landlock.RUN)
             self._rules.allow([spec.code, "/proc/self"], landlock.READ)
             self._rules.allow([spec.scratch], landlock.WRITE)
+            if spec.writes_code:
+                self._rules.allow([spec.code], landlock.WRITE)
         if spec.uid is not None:
             self._enter_private_root(extra)
             os.setgroups([])
@@ -161,7 +163,7 @@ class Confinement:
         os.chroot(root)
 
 
-def _move_descriptors(fds: list[int], targets: tuple[int, int, int]) -> None:
+def _move_descriptors(fds: list[int], targets: tuple[int, ...]) -> None:
     """Give each of `fds` its number in `targets`. Only 0 and 1 stay open across `exec`."""
     # They are copied out of the way first, because one may already have another's number.
     copies = [fcntl.fcntl(fd, fcntl.F_DUPFD, _FIRST_UNUSED_FD) for fd in fds]
@@ -203,8 +205,8 @@ def spare_uids() -> range:
     return range(0)
 
 
-def _let_files_be_copied(scratch: str) -> None:
-    """Skip changes of mode and time inside scratch, where the filter would make them fail.
+def _let_files_be_copied(workdir: str) -> None:
+    """Skip changes of mode and time in the workdir, where the filter would make them fail.
 
     A filter cannot see paths, so it refuses them all, and `shutil.copy` would raise.
     """
@@ -216,7 +218,7 @@ def _let_files_be_copied(scratch: str) -> None:
                 call(path, *arguments, **options)
             except PermissionError:
                 name = f"/proc/self/fd/{path}" if isinstance(path, int) else os.fsdecode(path)
-                if not paths.within(os.path.realpath(name), scratch):
+                if not paths.within(os.path.realpath(name), workdir):
                     raise
                 os.stat(path)  # `Path.touch` counts on the error for a missing file.
 

@@ -25,6 +25,12 @@ _SLAVE = 0x80000
 # The tree covers one of these, for this process alone. It is never built inside the workspace,
 # where a clean-up could descend into the real folders that it shows.
 _MOUNT_POINTS = ("/dev/pts", "/boot", "/media", "/srv", "/mnt")
+_STREAM_LINKS = {
+    "/dev/fd": "/proc/self/fd",
+    "/dev/stdin": "fd/0",
+    "/dev/stdout": "fd/1",
+    "/dev/stderr": "fd/2",
+}
 
 
 def build_tree(readable: Sequence[str], writable: str, hidden: Sequence[str]) -> str:
@@ -43,6 +49,8 @@ def build_tree(readable: Sequence[str], writable: str, hidden: Sequence[str]) ->
         _bind(writable, root)
         for path in readable:
             _copy_links(path, root)
+        for path, target in _STREAM_LINKS.items():
+            os.symlink(target, root + path)
     finally:
         os.umask(umask)
     return root

@@ -154,8 +154,8 @@ def main(descriptor: str) -> None:
 
 def _serve(zygote: Zygote, control: socket.socket) -> None:
     """Answer one request with an error and a result, of which one is None."""
-    # A request begins with one byte, which carries a new child's three pipes, if any.
-    _, fds, _, _ = socket.recv_fds(control, 1, 3)
+    # A request begins with one byte, which carries a new child's pipes and streams, if any.
+    _, fds, _, _ = socket.recv_fds(control, 1, 6)
     method, *arguments = receive(control.fileno())
     reply: tuple[str | None, Any]
     try:

@@ -5,9 +5,10 @@ from typing import NoReturn
 
 from grader.sandbox import entry, limits, paths
 from grader.sandbox.control import ChildSpec, LauncherSettings, receive, send
+from grader.sandbox.portable import streams
 
 
-def main() -> NoReturn:
+def main(*stream_numbers: str) -> NoReturn:
     """Read a `ChildSpec`, apply the limits, reply with the pid or an error, and run the entry."""
     settings, fields = receive(0)
     spec = ChildSpec(*fields)
@@ -15,6 +16,7 @@ def main() -> NoReturn:
     read_fd = os.dup(0)
     write_fd = os.dup(1)
     entry.silence(0, 1, 2)
+    streams.take_over(list(map(int, stream_numbers)))
     try:
         paths.restrict_imports(LauncherSettings(*settings).hidden)
         function = entry.load(spec.entry)
