@@ -26,6 +26,7 @@ SEVERITIES: dict[str, Literal["error", "warning"]] = {
     "shadowed-test": "warning",
     "no-suite": "warning",
     "unscored": "warning",
+    "no-second-try": "warning",
 }
 
 

@@ -10,7 +10,9 @@ from msgspec.structs import replace
 
 from grader.authoring.diffs import unified
 from grader.authoring.scored_tests import ScoredTest, scored_tests_of
+from grader.grading.borrowing import find_leak
 from grader.grading.grader import Grader
+from grader.grading.second_tries import is_about
 from grader.languages.authoring import Mutant, PlainRun
 from grader.rubric.model import Assignment
 from grader.running.messages import ReferenceRun
@@ -44,7 +46,7 @@ class MutantTester:
     """Chooses which tests to run on each mutant of one assignment, and in what order.
 
     It starts with the tests that cover the changed line, and tries visible tests before hidden
-    ones. A mutant is only reported as a survivor once every test that judges its file has run.
+    ones. A mutant is only reported as a survivor once every test has run that could cost it points.
 
     One tester serves all threads of a `mutate` run, and each thread brings its own `Grader`.
     """
@@ -55,6 +57,9 @@ class MutantTester:
         self._reference = assignment.reference or {}
         self._baseline = _with_short_limits(baseline, assignment.table.limits.seconds)
         self._tests = scored_tests_of(assignment, self._baseline)
+        self._without_second_tries = {
+            suite.name for suite in assignment.table.suites if find_leak(assignment, suite.judges)
+        }
         self._covered_lines = coverage.lines
         self._catchers: defaultdict[str, set[ScoredTest]] = defaultdict(set)
         """For each function of the reference, the tests that have caught a mutant in it."""
@@ -65,7 +70,9 @@ class MutantTester:
         submission = Submission(mutant.id, {**self._reference, mutant.file: changed}, {})
         reason = self._assignment.table.equivalent.get(mutant.id)
 
-        covering, others = self._split_by_coverage(mutant)
+        charged, saved = self._split_by_second_try(mutant.file)
+        has_own_tests = any(is_about(test.suite, mutant.file) for test in charged)
+        covering, others = self._split_by_coverage(mutant, charged)
         if self._is_most_of_grade(covering):
             # The mutant may be a costly one, so every failure is needed.
             failed = self._failures(grader, submission, covering, stop_at_failure=False)
@@ -74,6 +81,9 @@ class MutantTester:
         if not failed and reason is None:
             # Coverage is only a guide, so confirm a survivor with the remaining tests.
             failed = self._failures(grader, submission, others, stop_at_failure=True)
+        if not failed and reason is None and has_own_tests:
+            # The file passes its own tests, so no other test gets a second try.
+            failed = self._failures(grader, submission, saved, stop_at_failure=False)
 
         shown = min(failed, key=lambda test: test.is_hidden, default=None)
         return MutantResult(
@@ -86,14 +96,25 @@ class MutantTester:
             reason=reason,
         )
 
-    def _split_by_coverage(self, mutant: Mutant) -> tuple[list[ScoredTest], list[ScoredTest]]:
+    def _split_by_second_try(self, file: str) -> tuple[list[ScoredTest], list[ScoredTest]]:
+        """The tests that a fault of this file always costs, and those that a second try saves."""
+        charged = []
+        saved = []
+        for test in self._tests:
+            if is_about(test.suite, file) or test.suite.name in self._without_second_tries:
+                charged.append(test)
+            else:
+                saved.append(test)
+        return charged, saved
+
+    def _split_by_coverage(
+        self, mutant: Mutant, tests: list[ScoredTest]
+    ) -> tuple[list[ScoredTest], list[ScoredTest]]:
         """The tests that may run the mutant's line, and those that are known not to."""
         lines = {(mutant.file, line) for line in mutant.lines}
         covering = []
         others = []
-        for test in self._tests:
-            if test.suite.judges and mutant.file not in test.suite.judges:
-                continue  # it would pass at its second try, with the reference's copy of the file
+        for test in tests:
             if lines.isdisjoint(self._covered_lines.get(test.record.key, lines)):
                 others.append(test)
             else:

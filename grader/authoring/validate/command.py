@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from grader.authoring.scored_tests import scored_tests_of
-from grader.authoring.validate import expected_grades, reference, suite_lint
+from grader.authoring.validate import expected_grades, reference, suite_lint, suite_settings
 from grader.errors import AssignmentError
 from grader.grading.grader import Grader, try_reference
 from grader.languages.authoring import names_to_author
@@ -66,6 +66,7 @@ def _validate(rubric: Rubric, assignment: Assignment, repeat: int | None) -> Val
     baseline = ReferenceRun(groups={})
     problems = [*suite_lint.check_assertions(assignment, sources)]
     problems += suite_lint.check_strays(assignment, rubric)
+    problems += suite_settings.check_second_tries(assignment)
     try:
         with Grader(assignment) as grader:
             baseline, found = try_reference(grader)
