@@ -19,6 +19,13 @@ SAME_SPELLING = 1.0
 """The ratio of names that differ only in capitals and underscores."""
 _MAX_NAME_COMPARED = 100
 _MAX_MESSAGE = 400
+_SEEN_WHILE_HIDDEN = {
+    "field-type": "a field of {} held a value of another type than the template declares",
+    "extra-field": "an object of {} had a field that the template does not have",
+    "extra-method": "{} had a public method that the template does not have",
+    "static": "a field of {} belonged to each object and should to the class, or the reverse",
+    "missing-field": "an object of {} lacked a field of the template",
+}
 
 
 class StructureFindings:
@@ -78,6 +85,12 @@ def namesake(name: str, others: Sequence[str], cutoff: float = SIMILAR_SPELLING)
     if not closest:
         return None
     return by_spelling[closest[0]]
+
+
+def hidden_run_message(rule: str, class_name: str) -> str:
+    """Word a violation that only hidden tests showed. It names nothing that a value could pick."""
+    seen = _SEEN_WHILE_HIDDEN.get(rule, "{} differed from the template's class").format(class_name)
+    return f"While the hidden tests ran, {seen}. Keep to the template on every path of your code."
 
 
 def missing_message(noun: str, name: str) -> str:

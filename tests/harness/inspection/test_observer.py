@@ -89,6 +89,7 @@ def test_a_field_that_appears_late_in_a_long_test_is_seen():
 )
 def test_a_name_made_from_a_hidden_input_is_charged_but_not_shown(leak):
     work = edited("self._head = Node(item, self._head)", leak)
+    work += "# pen cup key\n"
     (visible,), (hidden,) = graded(work), graded(work, hidden=True)
     assert "cup" in visible.message
     assert hidden.rule == visible.rule

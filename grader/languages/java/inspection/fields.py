@@ -1,7 +1,7 @@
 """Compare the fields of one Java class with the template's, and check that it is really linked."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from grader.inspection.structure import (
     SAME_SPELLING,
@@ -25,8 +25,11 @@ class _UnlinkedMethod(NamedTuple):
     """A method that was seen to keep an element outside any node."""
 
     name: str
-    holders: list[Any]
-    """The fields that held the element, as the untrusted child named them."""
+    holders: set[str] | None
+    """The fields that held the element. None if it may have been any."""
+
+    def may_be_held_by(self, field: Member) -> bool:
+        return self.holders is None or field.name in self.holders
 
 
 class FieldCheck:
@@ -62,7 +65,7 @@ class FieldCheck:
             # A list in place of the nodes is one mistake, whatever its field's name and type.
             head = next(filter(self._holds_node, required), None)
             required = [field for field in required if field is not head]
-            extras = [field for field in extras if field.name not in unlinked.holders]
+            extras = [field for field in extras if not unlinked.may_be_held_by(field)]
             self._report_unlinked(unlinked.name, head)
 
         for wanted in required:
@@ -148,15 +151,20 @@ class FieldCheck:
         self._comparison.report("extra-field", extra, message)
 
     def _find_unlinked_method(self) -> _UnlinkedMethod | None:
-        for entry in self._comparison.policy.linked:
-            class_name, _, method = entry.partition(".")
-            if class_name != self._name:
-                continue
+        """Hidden tests tell only whether there is one. A choice of names could spell an input."""
+        prefix = f"{self._name}."
+        entries = [entry for entry in self._comparison.policy.linked if entry.startswith(prefix)]
+        found = None
+        for entry in entries:
             for observation in self._seen:
                 report = observation.data  # untrusted, so it may have any shape
-                if type(report) is dict and type(report.get(entry)) is list:
-                    return _UnlinkedMethod(method, report[entry])
-        return None
+                if type(report) is not dict or type(report.get(entry)) is not list:
+                    continue
+                if not observation.hidden:
+                    holders = {name for name in report[entry] if type(name) is str}
+                    return _UnlinkedMethod(entry.removeprefix(prefix), holders)
+                found = _UnlinkedMethod(entries[0].removeprefix(prefix), None)
+        return found
 
     def _holds_node(self, field: Member) -> bool:
         """A node is a class of the template that has a field of its own type."""

@@ -154,7 +154,7 @@ class FieldCheck:
         name = field.name
         is_of_class = field.owner == "class"
         if self._extras and not is_of_class and self._comparison.is_strict:
-            holders = [other for other in self._extras if other in self._observed.holders]
+            holders = [other for other in self._extras if self._observed.may_hold_elements(other)]
             other = (holders or list(self._extras))[0]
             self._report_renamed(field, other, self._extras.pop(other))
             return
@@ -237,8 +237,8 @@ class FieldCheck:
     def _excuse_holders(self, field: FieldSpec) -> None:
         """A list that is used in place of the nodes is part of the same mistake."""
         if field in self._spec.heads:
-            for holder in self._observed.holders:
-                self._extras.pop(holder, None)
+            for holder in list(filter(self._observed.may_hold_elements, self._extras)):
+                del self._extras[holder]
 
     def _check_use(self, field: FieldSpec) -> bool:
         """Report a private field that nothing reads."""
@@ -279,10 +279,10 @@ class FieldCheck:
     def _report_computed_extras(self, advice: str) -> None:
         """Report fields that live objects had, but whose names are not in the source.
 
-        They get one finding together, since their number could tell of a hidden test.
+        They get one finding together, since the source has one place that sets them.
         """
         observed = self._observed
-        written = {*self._usage.stores, *self._outline.members, *observed.holders}
+        written = {*self._usage.stores, *self._outline.members, *(observed.holders or ())}
         computed = [name for name in observed.fields - written if not self._is_allowed(name)]
         if not computed or not self._usage.reflection:
             return

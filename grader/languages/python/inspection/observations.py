@@ -13,9 +13,11 @@ from grader.languages.interface import Observation
 _MAX_FACTS = 5000  # read from one report
 _MAX_NAME_SHOWN = 60
 _MAX_TYPE_SHOWN = 100
+_BETWEEN_TYPES = re.compile(" of | keyed by ")
 _TYPE_WORDS = {
     *("bool", "int", "float", "complex", "str", "bytes", "bytearray", "range"),
-    *("list", "tuple", "set", "frozenset", "dict", "deque", "of", "keyed", "by"),
+    *("list", "tuple", "set", "frozenset", "dict", "deque"),
+    *("dict_keys", "dict_values", "dict_items", "generator", "function", "method"),
 }
 
 
@@ -29,15 +31,18 @@ class ObservedClass:
     methods: set[str] = field(default_factory=set)
     constants: set[str] = field(default_factory=set)
     safe_to_show: set[str] = field(default_factory=set)
-    """Those of the names above that cannot carry a hidden test's input."""
+    """Those of the names above that are words of the source."""
     wrong_types: dict[str, set[str]] = field(default_factory=dict)
-    """For each field that held a wrong type, the descriptions of it that are safe to show."""
+    """For each field that held a wrong type, its descriptions in words of the source."""
     unlinked: bool = False
     """Elements that were added were kept outside the nodes."""
     listed: bool = False
     """Those elements lay in a builtin container, and so in no chain of any kind."""
-    holders: set[str] = field(default_factory=set)
-    """The fields that held those elements."""
+    holders: set[str] | None = field(default_factory=set)
+    """The fields that held those elements. None if it may have been any."""
+
+    def may_hold_elements(self, name: str) -> bool:
+        return self.holders is None or name in self.holders
 
 
 def read_observations(
@@ -51,7 +56,7 @@ def read_observations(
         for fact in observation.data[:_MAX_FACTS]:
             if _is_well_formed(fact):
                 kind, key, *details = fact
-                _add_fact(classes[key], kind, details, source_words, hidden=observation.hidden)
+                _add_fact(classes[key], kind, details, source_words)
     return classes
 
 
@@ -60,16 +65,11 @@ def _is_well_formed(fact: object) -> bool:
 
 
 def _add_fact(
-    observed: ObservedClass,
-    kind: str,
-    details: list[str],
-    source_words: Collection[str],
-    *,
-    hidden: bool,
+    observed: ObservedClass, kind: str, details: list[str], source_words: Collection[str]
 ) -> None:
     def is_safe_to_show(word: str) -> bool:
-        reveals_nothing = not hidden or word in source_words or word in _TYPE_WORDS
-        return reveals_nothing and word.isidentifier() and len(word) <= _MAX_NAME_SHOWN
+        is_known = word in source_words or word in _TYPE_WORDS
+        return is_known and word.isidentifier() and len(word) <= _MAX_NAME_SHOWN
 
     members = {"field": observed.fields, "method": observed.methods, "constant": observed.constants}
     match kind, details:
@@ -83,14 +83,14 @@ def _add_fact(
         case "type", [name, description]:
             descriptions = observed.wrong_types.setdefault(name, set())
             is_short = len(description) <= _MAX_TYPE_SHOWN
-            if is_short and all(map(is_safe_to_show, description.split(" "))):
+            if is_short and all(map(is_safe_to_show, _BETWEEN_TYPES.split(description))):
                 descriptions.add(description)
         case "listed", []:
             observed.listed = True
         case "unlinked", holders:
             observed.unlinked = True
-            for name in holders:
-                observed.holders.add(_unmangled(name, source_words))
+            names = {_unmangled(name, source_words) for name in holders}
+            observed.holders = names.union(observed.holders or ())
 
 
 def _unmangled(name: str, source_words: Collection[str]) -> str:

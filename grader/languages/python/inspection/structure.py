@@ -1,10 +1,13 @@
 """Match a Python submission's classes and functions with the template's, and check each pair."""
 
 import ast
+from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from grader.inspection.structure import (
     StructureFindings,
+    hidden_run_message,
     misnamed_message,
     missing_message,
     namesake,
@@ -13,7 +16,7 @@ from grader.languages.interface import Observation
 from grader.languages.python.inspection.comparison import ClassComparison
 from grader.languages.python.inspection.fields import FieldCheck
 from grader.languages.python.inspection.method_check import MethodCheck, check_signature
-from grader.languages.python.inspection.observations import read_observations
+from grader.languages.python.inspection.observations import ObservedClass, read_observations
 from grader.languages.python.inspection.outline import Outline
 from grader.languages.python.inspection.program import Meaning, ParsedProgram
 from grader.languages.python.inspection.source import Function, Source, line_of
@@ -28,7 +31,8 @@ def check_structure(
     """Compare the student's program, which `usage` holds, with the template's `files`."""
     findings = StructureFindings(replace_extras=True)
     program = usage.program
-    observed = read_observations(seen, usage.words)
+    observed = read_observations([each for each in seen if not each.hidden], usage.words)
+    with_hidden = read_observations(seen, usage.words)
     for file in files:
         source = program.read(file.source.file)
         # An absent, broken or untouched file already costs its tests.
@@ -45,9 +49,38 @@ def check_structure(
                     comparison = ClassComparison(
                         spec, outline, observed[spec.key], usage, policy, findings
                     )
-                    unwritten = MethodCheck(comparison).run()
-                    FieldCheck(comparison, unwritten).run()
+                    _check_class(comparison, with_hidden[spec.key])
     return findings
+
+
+def _check_class(comparison: ClassComparison, with_hidden: ObservedClass) -> None:
+    """Compare one class. Students read the findings, so hidden tests must not shape them.
+
+    A submission could spell a hidden input by its choice among names or lines, or by a count. So
+    all that hidden tests can add is one finding for each rule, with fixed words at a fixed place.
+    """
+    observed = comparison.observed
+    if with_hidden.unlinked and not observed.unlinked:
+        observed = replace(observed, unlinked=True, listed=with_hidden.listed, holders=None)
+        comparison = replace(comparison, observed=observed)
+    _compare(comparison)
+    if with_hidden != observed:
+        only_hidden = _count_rules(comparison, with_hidden) - _count_rules(comparison, observed)
+        for rule in sorted(only_hidden):
+            message = hidden_run_message(rule, comparison.spec.name)
+            comparison.findings.add(rule, comparison.place, f"<{rule}>", message)
+
+
+def _compare(comparison: ClassComparison) -> None:
+    unwritten = MethodCheck(comparison).run()
+    FieldCheck(comparison, unwritten).run()
+
+
+def _count_rules(comparison: ClassComparison, observed: ObservedClass) -> Counter[str]:
+    """Count the findings that the class would get with these observations, and report none."""
+    findings = StructureFindings(replace_extras=True)
+    _compare(replace(comparison, observed=observed, findings=findings))
+    return Counter(finding.rule for finding in findings.as_list())
 
 
 def _find_required(
