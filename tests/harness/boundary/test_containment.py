@@ -249,7 +249,7 @@ def score_with_a_second_try(folder, work, *, cases, seconds):
         def test_total(n):
             assert total([n]) == n
     """
-    reference = {"stats.py": STATS, "other.py": OTHER}
+    reference = {"stats.py": "from other import double\n" + dedent(STATS), "other.py": OTHER}
     keys, judges = f"limits.seconds = {seconds}", 'judges = ["stats.py"]'
     with grading(write_course(folder, reference, tests, keys=keys, tables=judges)) as grade:
         return grade({"stats.py": work, "other.py": ""}).score
