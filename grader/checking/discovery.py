@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from grader.errors import AssignmentError, InputError
-from grader.files.trees import read_tree
+from grader.files.trees import Tree, passed_over_in, read_tree
 from grader.intake.assignment_detection import choose_assignment, recognise
 from grader.rubric.load import FILE_NAME, load_rubric, open_assignment
 from grader.rubric.model import Assignment, Rubric
@@ -42,7 +42,7 @@ class WorkLocation:
             is_our_page = name.endswith(".html") and _GENERATOR_TAG in data
             if folder / name not in unwanted and not is_our_page:
                 files[name] = data
-        return assignment, files
+        return assignment, Tree(files, passed_over_in(tree))
 
 
 def locate_work(

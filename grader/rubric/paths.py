@@ -8,6 +8,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path, PurePath
 
 from grader.files.ignored import is_environment, is_ignored
+from grader.files.own_outputs import is_output
 from grader.suggestions import nearest
 
 
@@ -28,7 +29,10 @@ def nearest_path(root: Path, path: str) -> str:
 
 
 def list_files(folder: Path, without: Collection[Path] = ()) -> dict[str, Path]:
-    """List the files under a folder by relative POSIX path, skipping the real paths `without`."""
+    """List the files under a folder by relative POSIX path, skipping the real paths `without`.
+
+    What the grader itself wrote is skipped too.
+    """
 
     def walk(here: Path, prefix: str, ancestors: frozenset[Path]) -> Iterator[tuple[str, Path]]:
         names = sorted(os.listdir(here))
@@ -37,6 +41,8 @@ def list_files(folder: Path, without: Collection[Path] = ()) -> dict[str, Path]:
             path = Path(os.path.realpath(here / name))
             is_folder = os.path.isdir(path)
             if is_ignored(name, folder=is_folder, in_environment=in_environment) or path in without:
+                continue
+            if is_output(path):
                 continue
             key = prefix + unicodedata.normalize("NFC", name)
             if is_folder and path not in ancestors:  # A link may lead back to an ancestor.
