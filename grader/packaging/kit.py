@@ -19,6 +19,7 @@ from grader.packaging.rubrics import joined, moved_into, path_from_shared_folder
 from grader.packaging.scripts import render_script
 from grader.packaging.visible_files import is_folder_file, visible_files
 from grader.packaging.wheel import wheel_name
+from grader.permits import FileAccess, read_file_accesses, write_permits
 from grader.rubric.load import FILE_NAME
 from grader.rubric.model import Assignment, Suite
 from grader.running.messages import Group, ReferenceRun
@@ -119,16 +120,16 @@ def _manifest(
         return str(TestId(joined(folder, test.file), test.name))
 
     opened = set()
-    for access in group.profile.opened:
-        verb, _, name = access.partition(" ")
+    for access in read_file_accesses(group.profile.opened):
+        name = access.path
         # A course file that stays out of the kit is not even named.
-        if name in shipped or verb == "writes" or not (assignment.root / name).is_file():
+        if name in shipped or access.verb == "writes" or not (assignment.root / name).is_file():
             for path in (name, joined(folder, name)):
                 if not path.startswith("../"):
-                    opened.add(f"{verb} {path}")
+                    opened.add(FileAccess(access.verb, path))
     profile = replace(
         group.profile,
-        opened=tuple(sorted(opened)),
+        opened=write_permits(opened),
         collected=tuple(map(moved, group.profile.collected)),
     )
     tests = [replace(test, key=moved(test.key)) for test in group.tests]

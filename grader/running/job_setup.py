@@ -9,6 +9,7 @@ from grader.files.storage import cache_folder
 from grader.languages.interface import language_named
 from grader.results import Visibility
 from grader.rubric.model import Assignment
+from grader.rubric.paths import list_files
 from grader.running.messages import WorkerSetup
 from grader.running.suite_files import as_utf8, program_folders, relative_path
 
@@ -96,4 +97,19 @@ def _test_data(
         for spelling in (*spellings, name):
             if not spelling.startswith("../"):
                 paths[spelling] = os.path.normpath(os.path.join(as_utf8(assignment.root), name))
+    for name, path in data_paths(assignment).items():
+        if not name.startswith("../"):
+            paths.setdefault(name, as_utf8(path))
     return paths
+
+
+def data_paths(assignment: Assignment) -> dict[str, Path]:
+    """The files that the rubric lists under `data`, by their paths from the rubric."""
+    files: list[Path] = []
+    for entry in assignment.table.data:
+        path = Path(os.path.normpath(assignment.root / entry))
+        if path.is_dir():
+            files += list_files(path).values()
+        elif path.is_file():
+            files.append(path)
+    return {relative_path(file, assignment): file for file in files}

@@ -18,6 +18,7 @@ from msgspec.structs import replace
 from grader.errors import AssignmentError, GraderError
 from grader.files.storage import cache_folder, write_file
 from grader.fingerprint import code_fingerprint
+from grader.permits import read_file_accesses
 from grader.results import Visibility
 from grader.rubric.model import Assignment, Suite
 from grader.running.messages import (
@@ -89,12 +90,7 @@ def files_used(baseline: ReferenceRun, visibility: Visibility) -> set[str]:
 
 def files_by_verb(profile: ReferenceProfile, wanted: str) -> set[str]:
     """Pick files from the profile's entries, which are stored as `reads tests/words.txt`."""
-    files = set()
-    for action in profile.opened:
-        verb, _, name = action.partition(" ")
-        if verb == wanted:
-            files.add(name)
-    return files
+    return {each.path for each in read_file_accesses(profile.opened) if each.verb == wanted}
 
 
 def _file_digests(assignment: Assignment, groups: Mapping[Visibility, Group]) -> dict[str, str]:
