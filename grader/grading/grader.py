@@ -171,10 +171,12 @@ class Grader:
         sandbox = self.sandbox()
         baseline = self.baseline()
         chosen: _ChosenTests = {}
+        every_test = []
         to_run = []
         for suite in assignment.table.suites:
             chosen[suite.name] = {}
             for name, test in tests_by_id(assignment, suite, baseline).items():
+                every_test.append((suite, test))
                 if select is None or select(name):
                     chosen[suite.name][name] = test
                     to_run.append((suite, test))
@@ -182,7 +184,7 @@ class Grader:
         passed_on_retry: set[str] = set()
         if second_try:
             run_again = partial(self._verdicts, explain=False)
-            passed_on_retry = second_tries(assignment, submission, to_run, verdicts, run_again)
+            passed_on_retry = second_tries(assignment, submission, every_test, verdicts, run_again)
         run = Run(suites={}, withheld=baseline.withheld, sandbox=sandbox)
         for suite in assignment.table.suites:
             run.suites[suite.name] = results = []
