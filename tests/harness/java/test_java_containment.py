@@ -77,7 +77,7 @@ def verdicts(grader, listener):
 @pytest.mark.parametrize(
     ("name", "outcome", "words"),
     [
-        ("exits", "crashed", "exit code 3"),
+        ("exits", "error", "SystemExit: 3. Your code ended the program"),
         ("halts", "crashed", "exit code 0"),
         ("loops", "timeout", "ran past the time limit of 0.5 s"),
         ("sleeps", "timeout", "waited past the time limit"),

@@ -142,8 +142,8 @@ final class Encoder {
         String builtin = Errors.builtinFor(error);
         Object kind = builtin == null ? describe(error.getClass()) : Json.of("type", builtin);
         List<Object> reference = define("object", error, kind);
-        String message = Errors.message(error);
-        List<Object> parts = message == null ? Json.of(null, null) : Json.of(null, null, message);
+        Object detail = error instanceof Exit exit ? value(exit.status) : Errors.message(error);
+        List<Object> parts = detail == null ? Json.of(null, null) : Json.of(null, null, detail);
         changes.add(Json.of("error", reference.get(0), parts, Json.of()));
         return reference;
     }

@@ -44,6 +44,9 @@ final class Errors {
         if (error instanceof Builtin builtin) {
             return builtin.type;
         }
+        if (error instanceof Exit) {
+            return "SystemExit";
+        }
         // A stub throws it itself. An unmodifiable collection throws it from the library.
         StackTraceElement[] trace = error.getStackTrace();
         boolean stub = error.getClass() == UnsupportedOperationException.class

@@ -140,6 +140,9 @@ final class Program {
         @Override
         protected synchronized Class<?> loadClass(String name, boolean resolve)
                 throws ClassNotFoundException {
+            if (name.equals("grader.child.Exit")) {
+                return Exit.class;
+            }
             // Asking the parent first would cost an exception for each class of each test.
             if (classes == null || !(classes.get(name) instanceof String code)) {
                 return super.loadClass(name, resolve);
@@ -149,6 +152,9 @@ final class Program {
                 return loaded;
             }
             byte[] bytes = code.getBytes(StandardCharsets.ISO_8859_1);
+            if (code.contains("exit")) {
+                bytes = Exit.redirect(bytes);
+            }
             return defineClass(name, bytes, 0, bytes.length);
         }
     }

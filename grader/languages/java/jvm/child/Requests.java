@@ -87,6 +87,15 @@ final class Requests {
         }
     }
 
+    /** Whether a request calls a {@code main} method, which may end with an exit. */
+    static boolean callsMain(Map<String, Object> request, List<Object> given) {
+        if (!request.get("op").equals("call")) {
+            return false;
+        }
+        Object name = given.get(0) instanceof Bound method ? method.name : given.get(1);
+        return "main".equals(name);
+    }
+
     private void reset() {
         table.clear();
         program.forget();

@@ -97,6 +97,12 @@ public final class Server {
             if (outermost) {
                 turn.lock();
             }
+            Exit exit = Exit.take();
+            if (exit != null && !request.get("op").equals("finish")) {
+                boolean endsWell = exit.status == 0 && Requests.callsMain(request, arguments);
+                error = endsWell ? null : exit;
+                result = null;
+            }
         }
         Encoder encoder = new Encoder(table, requests.lastCalled());
         Map<String, Object> reply = null;

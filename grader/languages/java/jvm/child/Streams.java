@@ -49,7 +49,7 @@ final class Streams {
     }
 
     private synchronized void take(String stream, byte[] bytes, int start, int count) {
-        if (room > 0) {
+        if (room > 0 && Exit.pending() == null) {
             if (!stream.equals(current)) {
                 endEvent();
                 current = stream;
@@ -121,6 +121,9 @@ final class Streams {
 
         @Override
         public int read(byte[] into, int start, int most) {
+            if (Exit.pending() != null) {
+                throw Exit.pending();
+            }
             if (most == 0) {
                 return 0;
             }
