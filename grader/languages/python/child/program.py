@@ -13,10 +13,12 @@ from types import CodeType, ModuleType
 from typing import Any
 
 from grader.unpatched import OWN_BUILTINS
+from grader.wire.type_hints import forget_hints
 
 __builtins__ = OWN_BUILTINS
 
-_IMPORT = re.compile(r"\bfrom[ \t]+(\w+)[\w.]*[ \t]+import\b|\bimport[ \t]+([\w., \t]+)")
+# No two neighbouring parts match the same character, so a scan takes linear time.
+_IMPORT = re.compile(r"\bfrom[ \t]+(\w+)(?:\.[\w.]*)?[ \t]+import\b|\bimport[ \t]([\w., \t]+)")
 _FRAMES_KEPT = 12
 _OUTER_FRAMES_KEPT = 3
 
@@ -24,6 +26,17 @@ _OUTER_FRAMES_KEPT = 3
 def _name_of(code: CodeType) -> str:
     name: str = getattr(code, "co_qualname", code.co_name)  # since Python 3.11
     return name.rpartition("<locals>.")[2]
+
+
+def _listing(folder: str) -> dict[str, int]:
+    """Map the path of each folder and file to the time of its last change. A folder has 0."""
+    found = {}
+    for parent, _, files in os.walk(folder):
+        found[parent] = 0
+        for file in files:
+            path = os.path.join(parent, file)
+            found[path] = os.lstat(path).st_mtime_ns
+    return found
 
 
 class _Loader(SourceFileLoader):
@@ -60,6 +73,7 @@ class Program:
             for file in files:
                 if file.endswith(".py"):
                     self._add_file(os.path.join(parent, file), reserved)
+        self._listing = _listing(self.folder)
         self._names = {*self._loaders, *self._packages}
         self.imports -= self._names
         sys.meta_path.insert(0, self)
@@ -92,8 +106,17 @@ class Program:
             spec.submodule_search_locations = [self._packages[name]]
         return spec
 
+    def loader_of(self, name: str) -> _Loader | None:
+        """Return the loader of a module's file. `pkg.__init__` names a package's."""
+        return self._loaders.get(name.removesuffix(".__init__"))
+
+    def has_written(self) -> bool:
+        """Whether anything in the program's folder has changed since this process started."""
+        return _listing(self.folder) != self._listing
+
     def forget(self) -> dict[str, ModuleType]:
         """Unload every module, and return them."""
+        forget_hints()
         return {name: sys.modules.pop(name) for name in self.loaded()}
 
     def loaded(self) -> dict[str, ModuleType]:
