@@ -16,6 +16,8 @@ from grader.sandbox.interpreter import HOME_VARIABLES
 
 EntryFunction = Callable[[int, int], object]
 
+NO_PROCESSES = "The grader does not let your code start other processes. Threads are allowed"
+
 _PROCESS_START_EVENTS = frozenset(
     (
         "os.exec",
@@ -64,7 +66,9 @@ def discourage_processes() -> None:
 
     def audit(event: str, arguments: tuple[Any, ...]) -> None:
         signals_another = event in ("os.kill", "os.killpg") and arguments[0] not in itself
-        if event in _PROCESS_START_EVENTS or signals_another:
+        if event in _PROCESS_START_EVENTS:
+            raise PermissionError(errno.EPERM, NO_PROCESSES)
+        if signals_another:
             raise PermissionError(errno.EPERM, os.strerror(errno.EPERM))
 
     sys.addaudithook(audit)

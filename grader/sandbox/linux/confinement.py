@@ -14,7 +14,7 @@ from typing import Any, NoReturn
 
 from grader.sandbox import entry, limits, paths
 from grader.sandbox.control import READY, ChildSpec, LauncherSettings, receive
-from grader.sandbox.linux import kernel, landlock, mounts, seccomp
+from grader.sandbox.linux import kernel, landlock, mounts, seccomp, stand_ins
 
 # The descriptors that a child keeps. A program has its input and output on 0 and 1 instead.
 _INPUT_FD = 3
@@ -116,7 +116,9 @@ class Confinement:
 
     def _restrict_python(self, spec: ChildSpec) -> None:
         limits.limit_python(spec.memory_mb)
+        stand_ins.use_thread_semaphores()
         if self._filters:
+            stand_ins.explain_refusals()
             _let_files_be_copied(os.path.dirname(spec.scratch))
         else:
             entry.discourage_processes()
