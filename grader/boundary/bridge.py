@@ -13,26 +13,26 @@ from threading import enumerate as live_threads
 from traceback import walk_stack
 from typing import Any, NoReturn
 
+from grader.boundary.blind_tests.detector import BlindTestDetector
 from grader.boundary.call_log import CallLog
-from grader.boundary.callbacks import CallbackEncoder, decorated_class, flatten_class
+from grader.boundary.callbacks import CallbackEncoder, decorated_class, make_subclass
 from grader.boundary.code_origin import CodeOrigin, outside_caller
-from grader.boundary.faults import Fault, FaultState, unsupported
+from grader.boundary.faults import Fault, FaultState
 from grader.boundary.guards.attributes import AttributeGuard
 from grader.boundary.guards.comparisons import ComparisonGuard
 from grader.boundary.guards.files import FileGuard, GuardSwitch
 from grader.boundary.guards.policy import Policy
 from grader.boundary.importer import Importer, ModuleProxy, Placeholder, unpickle
 from grader.boundary.interpreter_state import InterpreterState
-from grader.boundary.output import OutputRelay
+from grader.boundary.output import OutputRelay, read_input
 from grader.boundary.remote_errors import RemoteTracebacks, break_off_message
 from grader.boundary.replay import Replay
-from grader.boundary.suite_scan import SuiteScan, tracing_fault
+from grader.boundary.suite_scan import SuiteScan
 from grader.boundary.supervisor import GARBLED, CpuAllowance, Supervisor
 from grader.boundary.threads import ConcurrentCalls
 from grader.boundary.working_folder import WorkingFolder
 from grader.unpatched import OWN_BUILTINS
 from grader.wire import known_types
-from grader.wire.checks import require_int
 from grader.wire.encoding import Encoder, IdentityEncoder
 from grader.wire.frames import Message, pack, unpack
 from grader.wire.object_table import TRUSTED_FIRST_NUMBER, ObjectTable
@@ -83,7 +83,7 @@ class Bridge(Peer):
         self._faults = faults = FaultState(supervisor.stop)
         self.refuse = faults.refuse
         self.abort = faults.abort
-        switch = GuardSwitch()
+        self._switch = switch = GuardSwitch()
         self.guarded = switch.on
         self.unguarded = switch.off
         self.folder = WorkingFolder(supervisor.workdir, root, test_data, policy, switch.off)
@@ -95,6 +95,8 @@ class Bridge(Peer):
         self._file_guard = FileGuard(
             policy, switch, origin, self.folder, [root, *protected], faults.refuse, state.mark_dirty
         )
+        self.blind_tests: BlindTestDetector | None = None
+        """Set once this process has been given the reference."""
         self.calls = CallLog(self)
         self.events = OutputRelay()
         self._concurrent_calls = ConcurrentCalls(self)
@@ -125,6 +127,12 @@ class Bridge(Peer):
         self._file_guard.policy = self.folder.policy = policy
         self.folder.program = program
         self.folder.working_files = working_files
+        if self.blind_tests:
+            self.blind_tests.enabled = recording
+        elif recording:
+            self.blind_tests = BlindTestDetector(
+                self._origin, self._switch, program, lambda: self.borrowed_frames > 0
+            )
         self.cache_generation = object()
 
     def permit(self, permits: Iterable[str]) -> None:
@@ -137,6 +145,8 @@ class Bridge(Peer):
         self.supervisor.stop()
         self.table = ObjectTable(TRUSTED_FIRST_NUMBER)
         self._replay = Replay(self)
+        if self.blind_tests:
+            self.blind_tests.begin_collection()
         self.collecting = True
         self.releasing = False
         self.calls.restart({})
@@ -152,6 +162,8 @@ class Bridge(Peer):
 
     def end_collection(self) -> None:
         """Turn on the features that the collected tests need, and save the checkpoint."""
+        if self.blind_tests:
+            self.blind_tests.end_collection()
         with self.unguarded():
             scan = SuiteScan(self._origin)
         self.folder.show_program(scan.files_looked_for(self.folder.program))
@@ -196,6 +208,8 @@ class Bridge(Peer):
         self._callback_encoder.keep_only(self._replay.kept_ids)
         self.events.restart()
         self.attribute_guard.begin_test()
+        if self.blind_tests:
+            self.blind_tests.begin_test()
 
     def end_test(self) -> None:
         """Note the threads that the test left running, which must not talk to the next child."""
@@ -249,6 +263,8 @@ class Bridge(Peer):
             raise SystemExit  # which ends a thread in silence
         if self._faults.fatal:
             raise self._faults.fatal.with_traceback(None)
+        if self.blind_tests:
+            self.blind_tests.before_request()
         return Peer.write(self, op, arguments, extras)
 
     def break_off(self, error: BaseException) -> NoReturn:
@@ -264,7 +280,7 @@ class Bridge(Peer):
         """Read input for the child, or let it use an object that the test has passed."""
         self.callbacks += 1
         if op == "read":
-            return _read_input(*arguments)
+            return read_input(*arguments)
         if op == "operate":
             operation, target, *operands = arguments
             rest = [operation, *operands]
@@ -307,8 +323,6 @@ class Bridge(Peer):
     def call(
         self, target: Any, name: str | None, arguments: Sequence[Any], keys: dict[str, Any]
     ) -> Any:
-        if self.policy.recording and (fault := tracing_fault(self._origin)):
-            self.refuse(fault)
         if len(arguments) == 1 and type(arguments[0]) is type:
             with self.unguarded():
                 parts = decorated_class(self._origin, arguments[0])
@@ -353,19 +367,7 @@ class Bridge(Peer):
     def subclass(
         self, name: str, bases: tuple[type, ...], body: dict[str, Any], keys: dict[str, Any]
     ) -> Any:
-        """Make a test's own subclass in the child. Its methods call back to this side."""
-        remote, pairs = flatten_class(self._origin, bases, body)
-        if any(base.__module__ == "unittest.case" for base in remote):
-            self.refuse(
-                unsupported(
-                    f"derives the test case `{name}` from a class of the submission",
-                    "Make an instance in `setUp` instead.",
-                )
-            )
-        subclass = self.request("subclass", name, remote, pairs, tuple(keys.items()))
-        if "__classcell__" in body:
-            body["__classcell__"].cell_contents = subclass
-        return subclass
+        return make_subclass(self, self._origin, name, bases, body, keys)
 
     # Values.
 
@@ -411,16 +413,6 @@ class Bridge(Peer):
         if stops_pytest and kind not in (SystemExit, BaseException):
             return type(kind.__name__, (Escaped,), {})
         return kind
-
-
-def _read_input(by_line: Any, size: Any, *as_bytes: Any) -> Any:
-    """Read from whatever the test has put in `sys.stdin`."""
-    stream = sys.stdin.buffer if as_bytes else sys.stdin
-    if not by_line:
-        return stream.read(size)
-    if size >= 0:
-        return stream.readline(require_int(size))
-    return stream.readline()  # a test's fake may take no size
 
 
 def _seeking_fixtures() -> bool:

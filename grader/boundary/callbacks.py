@@ -17,6 +17,7 @@ from traceback import walk_stack
 from typing import TYPE_CHECKING, Any
 
 from grader.boundary.code_origin import CodeOrigin
+from grader.boundary.faults import unsupported
 from grader.boundary.guards.attributes import ROUTINES
 from grader.unpatched import OWN_BUILTINS
 from grader.wire import known_types
@@ -156,7 +157,30 @@ def _is_decorating(frame: types.FrameType, class_name: str) -> bool:
     return False
 
 
-def flatten_class(
+def make_subclass(
+    bridge: Bridge,
+    origin: CodeOrigin,
+    name: str,
+    bases: tuple[type, ...],
+    body: dict[str, Any],
+    keys: dict[str, Any],
+) -> Any:
+    """Make a test's own subclass in the child. Its methods call back to this side."""
+    remote, pairs = _flatten_class(origin, bases, body)
+    if any(base.__module__ == "unittest.case" for base in remote):
+        bridge.refuse(
+            unsupported(
+                f"derives the test case `{name}` from a class of the submission",
+                "Make an instance in `setUp` instead.",
+            )
+        )
+    subclass = bridge.request("subclass", name, remote, pairs, tuple(keys.items()))
+    if "__classcell__" in body:
+        body["__classcell__"].cell_contents = subclass
+    return subclass
+
+
+def _flatten_class(
     origin: CodeOrigin, bases: tuple[type, ...], body: dict[str, Any]
 ) -> tuple[tuple[type, ...], tuple[tuple[str, Any], ...]]:
     """Return the bases that the child has too, and the members, including those of test mixins."""

@@ -1,4 +1,4 @@
-"""The submission's output, warnings and log records, passed to whatever the test listens with."""
+"""Connects the submission's input, output, warnings and log records to the test's own."""
 
 import contextlib
 import sys
@@ -70,6 +70,16 @@ class OutputRelay:
         self._count += len(text)
         with contextlib.suppress(ValueError, OSError, AttributeError):  # the test closed it
             stream.write(text)
+
+
+def read_input(by_line: Any, size: Any, *as_bytes: Any) -> Any:
+    """Read from whatever the test has put in `sys.stdin`."""
+    stream = sys.stdin.buffer if as_bytes else sys.stdin
+    if not by_line:
+        return stream.read(size)
+    if size >= 0:
+        return stream.readline(require_int(size))
+    return stream.readline()  # a test's fake may take no size
 
 
 def _warn(category: Any, text: str) -> None:

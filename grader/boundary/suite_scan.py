@@ -8,40 +8,16 @@ import functools
 import linecache
 import sys
 import warnings
-from _tracemalloc import is_tracing
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from grader.boundary.code_origin import CodeOrigin
-from grader.boundary.faults import Fault, unsupported
 from grader.unpatched import OWN_BUILTINS
 
 __builtins__ = OWN_BUILTINS
 
 _IDENTITY_FUNCTIONS = frozenset({"assertIs", "assertIsNot", "is_", "is_not"})
 _PRESENCE_FUNCTIONS = frozenset({"isfile", "is_file", "exists"})
-
-
-def tracing_fault(origin: CodeOrigin) -> Fault | None:
-    """Return a fault if the running test traces or profiles its own process.
-
-    The submission runs in another process, so such a test sees nothing and would pass everyone.
-    """
-    if not is_tracing() and not _has_own_trace_function(origin):
-        return None
-    return unsupported(
-        "watches a call with `tracemalloc`, `sys.settrace` or `sys.setprofile` from outside the "
-        "submission's process",
-        "Measure in a module that the rubric lists under `support`.",
-    )
-
-
-def _has_own_trace_function(origin: CodeOrigin) -> bool:
-    for hook in (sys.gettrace(), sys.getprofile()):
-        code = getattr(hook, "__code__", None)
-        if code and origin.has_file(code.co_filename):
-            return True
-    return False
 
 
 class SuiteScan:

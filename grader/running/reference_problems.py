@@ -13,10 +13,16 @@ from grader.running.reference_run import tests_of
 from grader.test_id import TestId
 
 _MOST_SHOWN = 12
+WAY_ROUND = (
+    'Add `isolation = "shared"` to its suite in the rubric, which runs the tests in one process '
+    "with the submission."
+)
+"""How to keep a test that cannot work across two processes."""
 _ADVICE = (
     "Each test runs alone, so it must not rest on an earlier one. If it passes alone under plain "
-    "pytest, something in it cannot cross to the submission's process: compare plain values, list "
-    "the files it needs under `data`, or move that part into a module listed under `support`."
+    f"pytest, something in it cannot cross to the submission's process. {WAY_ROUND} Or compare "
+    "plain values, list the files it needs under `data`, or move that part into a module listed "
+    "under `support`."
 )
 
 
@@ -104,6 +110,11 @@ def what_is_wrong(problem: ReferenceProblem) -> str:
                 f"{name} {problem.message} and never reaches the submission, so everyone would "
                 "pass it. Import the module by its plain name, and use `inspect.getsource` on it "
                 "to read its text."
+            )
+        case "needs-shared":
+            return (
+                f"{name or 'the file'} {problem.message}. That stays in the test's own process, "
+                f"and so misses the submission. {WAY_ROUND}"
             )
         case "advice":
             return _ADVICE

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import pytest
 from msgspec.structs import replace
 
+from grader.boundary.blind_tests.detector import BlindCollection, Blindness
 from grader.boundary.bridge import Bridge
 from grader.boundary.importer import Exports
 from grader.boundary.supervisor import traffic_of
@@ -62,6 +63,10 @@ class ReferenceRecorder:
         self, path: Path | None, place: Place | None, error: BaseException, failure: Failure
     ) -> None:
         """Note that collecting `path` raised `error`, at `place` if that is known."""
+        if isinstance(error, BlindCollection):
+            file = self._relative(str(path)) if path else ""
+            self._needs_shared(error.blindness, file, Place(file, None))
+            return
         if isinstance(error, SyntaxError) and failure.file is None:
             place = Place(str(error.filename), error.lineno)
         elif place is None and path is not None:
@@ -73,6 +78,15 @@ class ReferenceRecorder:
             problem = replace(problem, file=self._relative(place.file), line=place.line)
         self._problems.append(problem)
 
+    def _needs_shared(self, blindness: Blindness, test: str, otherwise: Place) -> None:
+        """Refuse a test or a test file. `otherwise` is its place, if no better one is known."""
+        place = otherwise
+        if blindness.file:
+            place = Place(self._relative(blindness.file), blindness.line)
+        self._problems.append(
+            ReferenceProblem("needs-shared", place.file, place.line, test, message=blindness.what)
+        )
+
     def collected(
         self, found: dict[str, pytest.Item], bridge: Bridge, exports: Exports, transcript: str
     ) -> list[TestRecord]:
@@ -81,6 +95,9 @@ class ReferenceRecorder:
         self._take_accesses(bridge)
         if self._profile is not None:
             return []
+        blindness = _blindness(bridge)
+        if blindness and not self._problems:  # the test file caught the fault
+            self._needs_shared(blindness, "", Place("", None))
         self._profile = ReferenceProfile(
             exports=exports,
             permits=write_permits(bridge.policy.current),
@@ -126,6 +143,10 @@ class ReferenceRecorder:
         if verdict.outcome == "not-run":
             return None
         place = Place(test.file, test.line)
+        blindness = _blindness(bridge)
+        if blindness:  # if the test has failed too, this is the likely cause
+            self._needs_shared(blindness, test.key, place)
+            return None
         if failed_at is not None:
             place = Place(self._relative(failed_at.file), failed_at.line)
         failure = verdict.failure
@@ -178,6 +199,10 @@ class ReferenceRecorder:
             permits=write_permits(read_permits(self._profile.permits) | self._private),
         )
         return Done(0, profile, tuple(problems))
+
+
+def _blindness(bridge: Bridge) -> Blindness | None:
+    return bridge.blind_tests.found if bridge.blind_tests else None
 
 
 def _reference_place(failure: Failure) -> str:

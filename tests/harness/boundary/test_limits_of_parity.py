@@ -1,5 +1,7 @@
 """A test that cannot work between two processes is the instructor's error, with advice."""
 
+import re
+
 import pytest
 from courses import STATS, grading, write_course
 
@@ -45,8 +47,10 @@ def test_each_such_test_is_named(tmp_path):
     with pytest.raises(AssignmentError) as caught, grading(rubric) as grade:
         grade(REFERENCE)
     _, *faults, advice = str(caught.value).splitlines()
-    reasons = {line.split("does not pass ")[1].split(".")[0]: line for line in faults}
-    assert "tracemalloc" in reasons["test_memory"] and "support" in reasons["test_calls"]
+    reasons = {re.search(r" (test_\w+)", line)[1]: line for line in faults}
+    assert "tracemalloc" in reasons["test_memory"] and "sys.setprofile" in reasons["test_calls"]
     assert "starts a process" in reasons["test_pipeline"]
     assert "`ArgumentParser`" in reasons["test_parser"]
     assert "test_weak_reference" in reasons and "support" in advice
+    for line in (advice, reasons["test_memory"], reasons["test_calls"]):
+        assert 'isolation = "shared"' in line
