@@ -33,12 +33,14 @@ from grader.boundary.threads import ConcurrentCalls
 from grader.boundary.working_folder import WorkingFolder
 from grader.unpatched import OWN_BUILTINS
 from grader.wire import known_types
+from grader.wire.annotation_readers import forward_annotation_readers
 from grader.wire.encoding import Encoder, IdentityEncoder
 from grader.wire.frames import Message, pack, unpack
 from grader.wire.object_table import TRUSTED_FIRST_NUMBER, ObjectTable
 from grader.wire.peer import Peer
 from grader.wire.proxies import Method, Proxy, ProxyClass, is_subclass
 from grader.wire.scalars import LocalPath
+from grader.wire.type_hints import forget_hints
 
 __builtins__ = OWN_BUILTINS
 
@@ -110,6 +112,7 @@ class Bridge(Peer):
         self.traceback_of = self._tracebacks.frames_of
         self._callback_encoder = CallbackEncoder(self)
         self._leftover_threads: set[Thread] = set()
+        forward_annotation_readers(self)
 
     # Collections and tests.
 
@@ -131,7 +134,11 @@ class Bridge(Peer):
             self.blind_tests.enabled = recording
         elif recording:
             self.blind_tests = BlindTestDetector(
-                self._origin, self._switch, program, lambda: self.borrowed_frames > 0
+                self._origin,
+                self._switch,
+                program,
+                self.importer.serves,
+                lambda: self.borrowed_frames > 0,
             )
         self.cache_generation = object()
 
@@ -205,6 +212,7 @@ class Bridge(Peer):
         self.requests = self.callbacks = self.borrowed_frames = self.quiet = 0
         self._tracebacks.clear()
         self.texts.clear()
+        forget_hints()
         self._callback_encoder.keep_only(self._replay.kept_ids)
         self.events.restart()
         self.attribute_guard.begin_test()

@@ -21,6 +21,7 @@ from grader.boundary.faults import unsupported
 from grader.boundary.guards.attributes import ROUTINES
 from grader.unpatched import OWN_BUILTINS
 from grader.wire import known_types
+from grader.wire.annotation_readers import evaluate_annotations
 from grader.wire.proxies import ProxyClass
 from grader.wire.type_hints import split_hint
 
@@ -193,6 +194,7 @@ def _flatten_class(
         for mixin in reversed(base.__mro__[:-1]):
             members |= vars(mixin)
     members |= body
+    evaluate_annotations(members)
     for name in _MACHINERY:
         members.pop(name, None)
     return tuple(reversed(shared)), tuple(members.items())

@@ -115,6 +115,9 @@ class WorkingFolder:
 
     def provide(self, path: str, *, reading: bool) -> None:
         """A test is about to open a path in the sandbox. Put the file there, if it is known."""
+        if reading:
+            with self._unguarded():
+                self._workdir.restore_source()  # the child may have rewritten its own files
         name = path.removeprefix(self._scratch).replace(os.sep, "/")
         if name in self.program or not (path + os.sep).startswith(self._scratch):
             self.read_program = True

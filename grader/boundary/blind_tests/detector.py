@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from grader.boundary.blind_tests.hooks import InstalledHooks
 from grader.boundary.blind_tests.low_level_calls import LowLevelCalls
+from grader.boundary.blind_tests.module_reads import watch_module_reads
 from grader.boundary.code_origin import CodeOrigin
 from grader.boundary.faults import Fault
 from grader.boundary.guards.files import GuardSwitch
@@ -48,6 +49,7 @@ class BlindTestDetector:
         origin: CodeOrigin,
         switch: GuardSwitch,
         program: Mapping[str, bytes],
+        is_submitted: Callable[[str], bool],
         in_callback: Callable[[], bool],
     ) -> None:
         self.enabled = True
@@ -55,6 +57,7 @@ class BlindTestDetector:
         self.found: Blindness | None = None
         self.in_callback = in_callback
         """Says whether the submission is calling the test."""
+        self.unguarded = switch.off
         self._origin = origin
         self._switch = switch
         self._hooks = InstalledHooks(origin, program)
@@ -69,6 +72,7 @@ class BlindTestDetector:
         self._has_measured = False
         self._next_measurement_counts = False
         LowLevelCalls(origin, self).install()
+        watch_module_reads(origin, self, is_submitted)
 
     @property
     def is_watching(self) -> bool:
@@ -114,9 +118,10 @@ class BlindTestDetector:
     def limit_lifted(self, subject: str) -> None:
         self._limits.pop(subject, None)
 
-    def measured(self, what: str) -> None:
+    def measured(self, what: str, *, covers_import: bool = False) -> None:
+        """With `covers_import`, it may be about what the submission did when it was collected."""
         self._has_measured = True
-        if self._next_measurement_counts:
+        if self._next_measurement_counts or (covers_import and self._phase == "testing"):
             self._note(self._here(what))
 
     def _note(self, blindness: Blindness) -> None:

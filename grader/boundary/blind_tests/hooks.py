@@ -1,5 +1,6 @@
 """Looks at what is installed in the test process: tracers, profilers, import hooks and stubs."""
 
+import gc
 import re
 import sys
 import threading
@@ -32,9 +33,13 @@ class InstalledHooks:
 
     def now(self) -> list[str]:
         """Describe each one, so as to complete "The test ..."."""
-        return [*_tracers(), *self._import_hooks(), *self._stubs()]
+        return [*_tracers(), *self._callbacks(), *self._stubs()]
 
-    def _import_hooks(self) -> Iterator[str]:
+    def _callbacks(self) -> Iterator[str]:
+        """Find the tests' own. Libraries install both kinds for purposes of their own."""
+        for callback in gc.callbacks:
+            if self._origin.has_module(getattr(callback, "__module__", None)):
+                yield "listens with `gc.callbacks`"
         for finder in sys.meta_path:
             kind = finder if isinstance(finder, type) else type(finder)
             if self._origin.has_module(kind.__module__):

@@ -113,7 +113,10 @@ class LowLevelCalls:
                 hurried = seconds < self._switch_interval / 2
                 self._set_limit(name, f"hurries threads with `{name}`", in_force=hurried)
             case _ if self._is_measurement(name, arguments, caller):
-                detector.measured(f"takes a measurement with `{name}`")
+                counts_threads = name.startswith("threading.")
+                detector.measured(
+                    f"takes a measurement with `{name}`", covers_import=counts_threads
+                )
 
     def _set_limit(self, subject: str, what: str, *, in_force: bool) -> None:
         if in_force:
