@@ -18,6 +18,10 @@ WAY_ROUND = (
     "with the submission."
 )
 """How to keep a test that cannot work across two processes."""
+_IF_ONLY_HERE = (
+    "If plain pytest can collect them, something cannot cross to the submission's process. "
+    f"{WAY_ROUND}"
+)
 _ADVICE = (
     "Each test runs alone, so it must not rest on an earlier one. If it passes alone under plain "
     f"pytest, something in it cannot cross to the submission's process. {WAY_ROUND} Or compare "
@@ -102,6 +106,8 @@ def what_is_wrong(problem: ReferenceProblem) -> str:
             words = f"the tests cannot be collected. {problem.message}"
             if problem.reference_place:
                 words += f" (in the reference's {problem.reference_place})"
+            if problem.outcome:  # the file began to run
+                words = f"{words.removesuffix('.')}. {_IF_ONLY_HERE}"
             return words
         case "failure":
             return f"the reference does not pass {name}. {why_it_failed(problem)}"
@@ -116,6 +122,8 @@ def what_is_wrong(problem: ReferenceProblem) -> str:
                 f"{name or 'the file'} {problem.message}. That stays in the test's own process, "
                 f"and so misses the submission. {WAY_ROUND}"
             )
+        case "stopped":
+            return f"{problem.message} {_IF_ONLY_HERE}"
         case "advice":
             return _ADVICE
         case _:

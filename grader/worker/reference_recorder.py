@@ -74,6 +74,8 @@ class ReferenceRecorder:
         problem = ReferenceProblem(
             "collection", message=failure.message, reference_place=_reference_place(failure)
         )
+        if not isinstance(error, SyntaxError):
+            problem = replace(problem, outcome="error")
         if place is not None:
             problem = replace(problem, file=self._relative(place.file), line=place.line)
         self._problems.append(problem)

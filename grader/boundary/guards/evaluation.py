@@ -45,7 +45,9 @@ def vet(
 ) -> None:
     """Fail the test if `caller` is about to run text that could do more than build a value."""
     reads_annotations = caller.f_globals.get("__name__") in _ANNOTATION_READERS
-    if not (reads_annotations or origin.has_file(caller.f_code.co_filename)):
+    # The submission chooses the text if a test spies on it with `patch("lab.eval", wraps=eval)`.
+    is_spy = caller.f_code.co_name == "_execute_mock_call"
+    if not (reads_annotations or is_spy or origin.has_file(caller.f_code.co_filename)):
         return
     uses = list(_uses(code))
     if policy.recording:

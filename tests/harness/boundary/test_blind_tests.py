@@ -60,6 +60,9 @@ BLIND = {
         "with mock.patch.dict(sys.modules, {'logging.config': types.ModuleType('x')}): work()",
         "`logging.config`",
     ),
+    "absent_module": ("assert 'tkinter' not in sys.modules", "what is loaded"),
+    "new_modules": ("old = {*sys.modules}\nwork()\nnew = {*sys.modules} - old", "what is loaded"),
+    "threads_of_import": ("threading.enumerate()", "threading.enumerate"),
     "failing_too": ("signal.alarm(20); work(); assert False", "signal.alarm"),
     "left_running": ("sys.setprofile(lambda *_: None); work()", "calls with"),
 }
@@ -75,6 +78,8 @@ INNOCENT = {
     "loads_libraries": "work(); import xml.parsers.expat, multiprocessing, uuid; work()",
     "own_module": "with mock.patch.dict(sys.modules, scratch=types.ModuleType('scratch')): work()",
     "alias": "import stats; sys.modules['student'] = stats; work()",
+    "reimport": "work()\nif 'stats' in sys.modules:\n    del sys.modules['stats']\nimport stats",
+    "finds_itself": "work(); assert sys.modules[__name__].work is work",
     "pool": "with ThreadPoolExecutor(2) as pool: pool.submit(work).result(timeout=20)",
     "loop": "work(); asyncio.run(asyncio.sleep(0)); work()",
     "logs_in_callback": "call(lambda: logging.getLogger('a').error('b'))",
@@ -129,7 +134,7 @@ def test_a_stub_made_before_the_import_refuses_the_file(tmp_path):
     )
 
 
-def test_a_hook_that_the_file_installs_refuses_the_tests_that_use_the_submission(tmp_path):
+def test_a_hook_that_the_file_installs_is_refused(tmp_path):
     tests = """
         import sys, stats
         sys.addaudithook(lambda *_: None)
@@ -139,7 +144,53 @@ def test_a_hook_that_the_file_installs_refuses_the_tests_that_use_the_submission
     """
     rubric = write_course(tmp_path, tests=tests)
     with (
-        pytest.raises(AssignmentError, match=f"py:2: test_total .*{LINE}"),
+        pytest.raises(AssignmentError, match=f"py:2: .*addaudithook.*{LINE}"),
         grading(rubric) as grade,
     ):
         grade(REFERENCE)
+
+
+def test_a_patched_builtin_reaches_the_submission(tmp_path):
+    shapes = """
+        class Shape:
+            def name(self):
+                return "shape"
+
+        class Square(Shape):
+            def name(self):
+                return "square " + super().name()
+
+        def parse(text):
+            return eval(text)
+    """
+    tests = """
+        from unittest import mock
+        import stats
+
+        def test_super():
+            with mock.patch("stats.super") as parent:
+                parent.return_value.name.return_value = "fake"
+                assert stats.Square().name() == "square fake"
+
+        def test_spy():
+            with mock.patch("stats.eval", wraps=eval):
+                assert stats.parse("1 + 1") == 2
+    """
+    copied = shapes.replace("super().name()", "'shape'")
+    prying = shapes.replace("eval(text)", "eval('__import__(\"sys\") and 2')")
+    with grading(write_course(tmp_path, {"stats.py": shapes}, tests)) as grade:
+        assert outcomes(grade(copied)) == {"test_super": "failed", "test_spy": "passed"}
+        assert outcomes(grade(prying)) == {"test_super": "passed", "test_spy": "failed"}
+
+
+def test_what_cannot_be_sent_at_collection_is_refused_with_the_line_to_add(tmp_path):
+    tests = """
+        from unittest import mock
+        import stats
+
+        with mock.patch("stats.super"):
+            stats.Box()
+    """
+    box = "class Box:\n    def __init__(self): super().__init__()"
+    _, problems = problems_of(write_course(tmp_path, {"stats.py": box}, tests))
+    assert problems[0].kind == "collection" and LINE in sentence(problems[0])
