@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from secrets import token_hex
 from time import monotonic
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
 from grader.boundary.faults import Fault
 from grader.errors import GraderError
@@ -45,8 +45,16 @@ class CpuAllowance:
     """For this many messages, the CPU time of passing them is not charged to the submission."""
     waiting: float = 0
     """Seconds of sleep, if that is more than `WAITING_FACTOR` gives."""
-    shortened: bool = False
-    """The limit is lower than the rubric's, because earlier tests timed out."""
+    shortened: str = ""
+    """Why the limit is lower than the rubric's, if it is."""
+
+
+class Usage(NamedTuple):
+    """What the child has used since the last allowance."""
+
+    cpu: float = 0
+    waited: float = 0
+    traffic: float = 0
 
 
 class Supervisor:
@@ -76,6 +84,9 @@ class Supervisor:
         self.allowance = CpuAllowance(0)
         self._cpu_before = self._cpu_last = 0.0
         self._next_check = 0.0
+        self._also_check: Callable[[], None] | None = None
+        self._seconds = 0.0
+        """The time used under earlier allowances, which `take_seconds` has not yet returned."""
 
     def load(self, files: Mapping[str, bytes], opening: bytes) -> None:
         """Put another program in the sandbox. `opening` is the first frame for each child."""
@@ -99,6 +110,7 @@ class Supervisor:
     def start(self) -> None:
         """Start a child if there is none. No student code runs, so a failure is the grader's."""
         if self._child is None:
+            seconds = self.take_seconds()
             self._child = self.runtime.start(self.workdir)
             self.allow(CpuAllowance(60))
             try:
@@ -107,6 +119,8 @@ class Supervisor:
                 raise GraderError(f"The sandboxed process did not start: {error}") from error
             if reply["op"] != "return":
                 raise GraderError(f"The sandboxed process did not start: {reply}")
+            self.take_seconds()  # starting is not the submission's time
+            self._seconds = seconds
 
     def stop(self) -> None:
         """End the child, if there is one."""
@@ -118,8 +132,10 @@ class Supervisor:
             self._rewound = False
             self._buffer.clear()
 
-    def allow(self, allowance: CpuAllowance) -> None:
-        """Start counting afresh, against this allowance."""
+    def allow(self, allowance: CpuAllowance, also_check: Callable[[], None] | None = None) -> None:
+        """Start counting afresh, against this allowance. Each `check` calls `also_check` too."""
+        self._seconds += self.cpu_used + self.waited
+        self._also_check = also_check
         self.allowance = allowance
         self.traffic = self.waited = 0.0
         self._next_check = _MESSAGES_BETWEEN_CHECKS
@@ -131,6 +147,16 @@ class Supervisor:
         if self._child is None:
             return self._cpu_last - self._cpu_before
         return self._child.cpu_seconds() - self._cpu_before
+
+    def usage(self) -> Usage:
+        return Usage(self.cpu_used, self.waited, self.traffic)
+
+    def take_seconds(self) -> float:
+        """Return the CPU time and the sleep of all children since this was last called."""
+        self.allow(self.allowance)
+        seconds = self._seconds
+        self._seconds = 0.0
+        return seconds
 
     def exchange(self, frame: bytes) -> bytes:
         """Send one frame, and return the next frame that the child sends."""
@@ -179,24 +205,29 @@ class Supervisor:
 
     def check(self) -> None:
         """Raise a `Fault` if the child has passed a limit."""
-        allowance = self.allowance
-        credit = min(self.traffic, allowance.traffic) * _SECONDS_PER_MESSAGE
-        why = " (shortened, because several tests had timed out)" if allowance.shortened else ""
-        if self.cpu_used > allowance.seconds + credit + self.runtime.grace:
+        self.check_time(self.allowance, Usage())
+        if self._also_check:
+            self._also_check()
+        excess = self._running().excess()
+        if excess:
+            self._end("crashed", excess)
+
+    def check_time(self, allowance: CpuAllowance, since: Usage) -> None:
+        """Raise a `Fault` if the child has used more than `allowance` since an earlier `usage`."""
+        credit = min(self.traffic - since.traffic, allowance.traffic) * _SECONDS_PER_MESSAGE
+        why = f" (shortened, because {allowance.shortened})" if allowance.shortened else ""
+        if self.cpu_used - since.cpu > allowance.seconds + credit + self.runtime.grace:
             self._end(
                 "timeout",
                 f"Your code ran past the time limit of {allowance.seconds:.3g} s{why}. "
                 "Look for a loop or a recursion that never ends.",
             )
-        if self.waited > max(allowance.seconds * WAITING_FACTOR, allowance.waiting):
+        if self.waited - since.waited > max(allowance.seconds * WAITING_FACTOR, allowance.waiting):
             self._end(
                 "timeout",
                 f"Your code waited past the time limit{why}. "
                 "Look for a `sleep`, or a wait for something that never comes.",
             )
-        excess = self._running().excess()
-        if excess:
-            self._end("crashed", excess)
 
     def _running(self) -> Child:
         if self._child is None:

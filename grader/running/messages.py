@@ -1,7 +1,8 @@
 """The messages between the grader and its workers, and the records that are kept of a run.
 
 Each message is one line of JSON. The grader sends a `WorkerSetup`, and the worker answers `Ready`.
-Then, for each `Job`, the worker sends `Started` and a `Verdict` for each test, and `Done`.
+A `Job` is sent as one `Round` or several. For each, the worker sends `Started` and a `Verdict` for
+as many of its tests as it can, and `Done`.
 """
 
 from typing import Any, Literal
@@ -9,6 +10,7 @@ from typing import Any, Literal
 from msgspec import Struct, field
 
 from grader.results import Failure, Outcome, Sandbox, TestResult, Visibility, Withheld
+from grader.running.time_budget import TimeBudget, Timeout
 from grader.test_id import TestId
 
 FORMAT = 1
@@ -166,21 +168,33 @@ class Job(Struct, kw_only=True):
     tests: list[TestRecord] | None
     """None for the reference run, which finds them."""
     profile: ReferenceProfile
-    timeouts: int = 0
-    """How many tests this submission has timed out in so far. Several shorten the limits."""
-    forgiven: int = 0
-    """Timeouts of the first try. They count again once a second try has timed out too."""
     seed: int = 0
     explain: bool = True
     """False if only the outcomes matter, and no failure will be shown."""
     stop_at_failure: bool = False
-    stop_at_timeout: bool = False
+
+
+class Round(Struct):
+    """A request to run some of a job's tests, in a new test process with a new child."""
+
+    job: Job
+    budget: TimeBudget
+    recording: bool
+    """This is part of the reference run."""
 
 
 class Ready(Struct, tag=True):
     """The worker has started, and can confine submissions this well."""
 
     sandbox: Sandbox
+    forks: bool
+    """It makes a new process for each round. If not, it serves only one."""
+
+
+class Found(Struct, tag=True):
+    """The reference run has collected these tests."""
+
+    tests: list[TestRecord]
 
 
 class Started(Struct, tag=True):
@@ -199,12 +213,18 @@ class Verdict(Struct, tag=True, omit_defaults=True):
     observed: Any = None
     record: TestRecord | None = None
     """Set if this is the reference run and the test passed."""
+    doubtful: bool = False
+    """It failed after other tests had run in the same processes. No `Report` has such a verdict."""
+    seconds: float = 0
+    """The submission's CPU time and sleep, with that of the imports before the test."""
+    timeout: Timeout | None = None
 
 
 class Done(Struct, tag=True):
-    """The job is finished. Only the reference run gives a profile and problems."""
+    """A round or a job is finished. Only the reference run gives a profile and problems."""
 
-    timeouts: int
+    seconds: float
+    """Of a job, the total of its verdicts' times."""
     profile: ReferenceProfile | None = None
     problems: tuple[ReferenceProblem, ...] = ()
 
@@ -217,4 +237,4 @@ class Broke(Struct, tag=True):
     """The fault is the instructor's, and not the grader's."""
 
 
-Event = Ready | Started | Verdict | Done | Broke
+Event = Ready | Found | Started | Verdict | Done | Broke

@@ -14,6 +14,12 @@ _BOOT = (
     "from grader.worker.main import main; main()"
 )
 _KEPT_VARIABLES = ("PYTHONPATH", "PYTHONHOME", "PYTHONUSERBASE", "PYTHONDONTWRITEBYTECODE")
+_SET_VARIABLES = {
+    "PYTHONHASHSEED": "0",
+    "PYTHONUTF8": "1",
+    # Importing NumPy would start threads, and a process with threads cannot be forked.
+    "OPENBLAS_NUM_THREADS": "1",
+}
 
 _early: list[subprocess.Popen[bytes]] = []
 
@@ -53,6 +59,6 @@ def _start(when: str) -> subprocess.Popen[bytes]:
         stderr=subprocess.PIPE,
         # Never a submission's folder, which a relative PYTHONPATH would make importable.
         cwd=os.path.abspath(os.sep),
-        env=environment | {"PYTHONHASHSEED": "0", "PYTHONUTF8": "1"},
+        env=environment | _SET_VARIABLES,
         start_new_session=True,
     )

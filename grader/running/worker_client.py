@@ -9,18 +9,24 @@ import msgspec
 from msgspec.structs import replace
 
 from grader.errors import AssignmentError, GraderError
-from grader.results import Failure, Sandbox
-from grader.running.messages import Broke, Done, Event, Job, Ready, Started, Verdict, WorkerSetup
+from grader.results import Sandbox
+from grader.running.messages import (
+    Broke,
+    Done,
+    Event,
+    Found,
+    Job,
+    Ready,
+    Round,
+    Started,
+    Verdict,
+    WorkerSetup,
+)
+from grader.running.schedule import Schedule
 from grader.running.spawning import spawn
 from grader.running.suite_files import as_utf8
 from grader.sandbox.cleanup import remove_tree
 
-_MOST_COLLECTIONS = 300
-"""Each leaves a little memory behind in pytest, so after this many a worker is replaced."""
-_OVERWHELMED = Failure(
-    message="The test could not cope with what your code gave it. "
-    "Look for a value that is endless, far too large or nested too deeply."
-)
 _decode = msgspec.json.Decoder(Event).decode
 
 
@@ -32,12 +38,25 @@ class Report:
     done: Done = field(default_factory=lambda: Done(0))
 
 
+@dataclass
+class _RoundEnd:
+    """How a round ended."""
+
+    is_done: bool = False
+    has_verdicts: bool = False
+    test: str | None = None
+    """The test that was under way, if the process died."""
+    error: GraderError | None = None
+
+
 class Worker:
     """Starts a worker process, sends it jobs, and reads its events.
 
     The process starts on first use, and again after `close` or after it has died. It does one job
     at a time: `submit` and then `collect`, or `run` for both. A job that is submitted while
     another is uncollected gets a new process, so that no stale event is ever read.
+
+    A job goes to the process in rounds, as its `Schedule` decides.
     """
 
     def __init__(self, setup: WorkerSetup) -> None:
@@ -45,8 +64,10 @@ class Worker:
         self._process: subprocess.Popen[bytes] | None = None
         self._workspace = ""
         self._sandbox: Sandbox | None = None
-        self._collections = 0
+        self._forks = False
         self._busy = False
+        self._schedule: Schedule
+        self._round: Round | None = None
 
     def start(self) -> None:
         """Begin to start the process, without waiting for it."""
@@ -58,7 +79,6 @@ class Worker:
         except OSError as error:
             raise GraderError(f"Cannot start the test process: {error}") from error
         self._sandbox = None
-        self._collections = 0
         self._send(replace(self._setup, workspace=as_utf8(self._workspace)))
 
     def sandbox(self) -> Sandbox:
@@ -71,15 +91,13 @@ class Worker:
                 said = self._process.stderr.read().decode(errors="replace")[-2000:]
                 raise GraderError(f"The test process did not start. {said}".strip())
             self._sandbox = event.sandbox
+            self._forks = event.forks
         return self._sandbox
 
     def submit(self, job: Job) -> None:
         """Hand over a job. `collect` must follow."""
-        if self._busy or self._collections > _MOST_COLLECTIONS:
-            self.close()
-        self.sandbox()
-        self._busy = True
-        self._send(job)
+        self._schedule = Schedule(job, self._setup.seconds)
+        self._send_next_round()
 
     def run(self, job: Job) -> Report:
         self.submit(job)
@@ -87,52 +105,71 @@ class Worker:
 
     def collect(self, job: Job) -> Report:
         """Wait for the submitted job. If the process dies, a new one runs the remaining tests."""
-        report = Report()
-        died_at: set[str | None] = set()
-        while True:
-            is_done, current = self._read_events(report)
-            if is_done:
-                self._busy = False
-                return report
-            if job.tests is None:
-                raise AssignmentError(
-                    f"{current or 'Collecting the tests'} ended or hung the test process, "
-                    "with the reference."
-                )
-            finished = {verdict.key for verdict in report.verdicts}
-            remaining = []
-            for test in job.tests:
-                if test.key in finished:
-                    continue
-                # Once may be the machine's doing. Twice in the same place is the submission's.
-                if current in died_at and current in (None, test.key):
-                    report.verdicts.append(Verdict(test.key, "timeout", _OVERWHELMED))
-                else:
-                    remaining.append(test)
-            died_at.add(current)
-            timeouts = sum(verdict.outcome == "timeout" for verdict in report.verdicts)
-            self.submit(replace(job, tests=remaining, timeouts=job.timeouts + timeouts))
+        has_died = False
+        while self._round:
+            end = self._read_round()
+            if end.is_done:
+                has_died = False
+            elif self._schedule.recording and end.has_verdicts:
+                self._give_up(self._round, end)  # what the round had recorded is lost
+            elif has_died and not end.has_verdicts:
+                # Once may be the doing of the machine, or of an earlier test. Twice is not.
+                self._give_up(self._round, end)
+                has_died = False
+            else:
+                has_died = True
+            self._send_next_round()
+        return Report(self._schedule.verdicts(), self._schedule.done())
 
-    def _read_events(self, report: Report) -> tuple[bool, str | None]:
-        """Fill in the report until the job is done or the process dies.
+    def _send_next_round(self) -> None:
+        self._round = self._schedule.next_round()
+        if self._round:
+            if self._busy:
+                self.close()
+            self.sandbox()
+            self._busy = True
+            self._send(self._round)
 
-        Return whether the job is done, and otherwise the key of any test that was under way.
-        """
-        current = None
-        while event := self._next():
-            if isinstance(event, Started):
-                current = event.key
-                if current is None:
-                    self._collections += 1
-            elif isinstance(event, Verdict):
-                report.verdicts.append(event)
-                current = None
-            elif isinstance(event, Done):
-                report.done = event
-                return True, None
-        return False, current
+    def _read_round(self) -> _RoundEnd:
+        """Pass events to the schedule until the round is done or the process dies."""
+        end = _RoundEnd()
+        try:
+            while event := self._next():
+                if isinstance(event, Started):
+                    end.test = event.key
+                elif isinstance(event, Found):
+                    self._schedule.found(event.tests)
+                elif isinstance(event, Verdict):
+                    self._schedule.add(event)
+                    end.has_verdicts = True
+                    end.test = None
+                elif isinstance(event, Done):
+                    self._schedule.round_done(event)
+                    end.is_done = True
+                    self._busy = False
+                    break
+        except GraderError as error:
+            end.error = error
+        if not (end.is_done and self._forks):
+            self.close()
+        return end
 
-    def _send(self, message: WorkerSetup | Job) -> None:
+    def _give_up(self, round_: Round, end: _RoundEnd) -> None:
+        """Decide whose fault it is that the round cannot be run."""
+        if end.error:
+            raise end.error
+        if round_.recording:
+            raise AssignmentError(
+                f"{end.test or 'Collecting the tests'} ended or hung the test process, "
+                "with the reference."
+            )
+        if end.test is None:
+            self._schedule.collection_overwhelmed()
+        for test in round_.job.tests or ():
+            if test.key == end.test:
+                self._schedule.overwhelmed(test)
+
+    def _send(self, message: WorkerSetup | Round) -> None:
         assert self._process and self._process.stdin
         with contextlib.suppress(OSError):  # reading shows that it has gone
             self._process.stdin.write(msgspec.json.encode(message) + b"\n")

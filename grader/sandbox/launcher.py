@@ -139,6 +139,18 @@ class Launcher:
             network_blocked=network_blocked,
         )
 
+    @property
+    def serves_forks(self) -> bool:
+        """Whether forks of this process can start children too, one fork at a time."""
+        return sys.platform == "linux" and not {"linux", "fork"} & {*self._settings.off}
+
+    def disown_children(self) -> None:
+        """Count every child as killed, because a fork of this process has killed it."""
+        for child in self._children:
+            if not child.killed:
+                child.killed = True
+                child.workdir.live_children -= 1
+
     def close(self) -> None:
         """Kill every child and remove every workdir."""
         backend = self._backend

@@ -3,5 +3,5 @@
 All of this runs in the test process, which is trusted. The submission runs in a sandboxed child,
 which the tests reach through `grader.boundary`. The grader's end is `grader.running`.
 
-Start reading at `main.py`, and then `runner.py`.
+Start reading at `main.py`, and then `processes.py`, `collection.py` and `runner.py`.
 """

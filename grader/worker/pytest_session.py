@@ -1,6 +1,9 @@
 """One call of pytest, with nothing of the user's configuration, and no time spent on reports."""
 
+import contextlib
+import dataclasses
 import functools
+import importlib
 import io
 import os
 import sys
@@ -12,7 +15,7 @@ from typing import Any
 
 import pytest
 import pytest_timeout
-from _pytest import fixtures, runner
+from _pytest import fixtures, main, runner
 from _pytest._io import TerminalWriter
 from _pytest.assertion import rewrite, util
 
@@ -29,20 +32,48 @@ _UNUSED = (
 _ON_DEMAND = {"caplog": "logging", "filterwarnings": "warnings"}
 """Plugins that are loaded only if the tests mention a word, by that word."""
 
+_IMPORTED_LATE = ("pdb", "unittest", "_pytest.helpconfig", "_pytest.unittest")
+"""Modules that pytest imports only once it is started."""
+
+_resolve_argument = main.resolve_collection_argument
 _rewrite_test = rewrite._rewrite_test
 _rewritten: dict[Path, Any] = {}
 
 
+def prepare(setup: WorkerSetup) -> None:
+    """Do once, before any fork, what every collection would repeat. No code of the tests runs."""
+    for name in _IMPORTED_LATE:
+        importlib.import_module(name)
+    files = set(map(Path, setup.files))
+    for test_file in setup.files:
+        for folder in Path(test_file).parents:
+            if folder.is_relative_to(setup.root):
+                files.add(folder / "conftest.py")
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        for file in files:
+            with contextlib.suppress(Exception):  # collection meets it again, and reports it
+                _rewritten[file] = _rewrite_test(file, None)  # type: ignore[arg-type]
+
+
 def _rewrite_once(file: Path, config: pytest.Config) -> Any:
-    """Cache rewritten tests in memory. pytest's own cache would write beside the tests."""
+    """Use what `prepare` has rewritten. pytest's own cache would write beside the tests."""
     if file not in _rewritten:
-        _rewritten[file] = _rewrite_test(file, config)
-    return _rewritten[file]
+        return _rewrite_test(file, config)
+    with open(file, "rb"):  # so that the reference run records that the tests need it
+        return _rewritten[file]
+
+
+def _resolve_file(folder: Path, file: str, *arguments: Any, **options: Any) -> Any:
+    """Take an argument for a file's path. pytest would take a `[` in it for a test's case."""
+    resolved = _resolve_argument(folder, os.curdir, *arguments, **options)
+    return dataclasses.replace(resolved, path=Path(file))
 
 
 vars(rewrite)["_rewrite_test"] = _rewrite_once
+vars(main)["resolve_collection_argument"] = _resolve_file
 # pytest leaves fixtures half set up or torn down after any other exception, such as a `Fault` or
-# a submission's `SystemExit`. Later tests, and later submissions, would pay for that.
+# a submission's `SystemExit`. Later tests would pay for that.
 vars(fixtures)["TEST_OUTCOME"] = vars(runner)["TEST_OUTCOME"] = BaseException
 
 
@@ -78,11 +109,13 @@ class PytestSession:
         self._crash: BaseException | None = None
         self.reached_tests = False
 
-    def start(self, files: list[str], *, fresh: bool) -> None:
-        """Run pytest on these files. With `fresh`, their source is read again."""
+    def fail(self, error: BaseException) -> None:
+        """Run no test, and have `start` raise this error. pytest would only print it."""
+        self._crash = self._crash or error
+
+    def start(self, files: list[str]) -> None:
+        """Run pytest on these files."""
         setup = self._setup
-        if fresh:
-            _rewritten.clear()
         sys.path[:] = [*_search_path(), setup.root]
         tempfile.tempdir = str(self._scratch)
         warnings.simplefilter("ignore")  # or they would be in what `capsys` reads
@@ -115,22 +148,16 @@ class PytestSession:
         wall_limit: float,
         ended: Callable[[BaseException | None, bool], None],
     ) -> None:
-        """Run one test as if alone. `ended` hears of each part that failed or was skipped."""
+        """Run one test as if alone. `ended` hears of each part that failed or was skipped.
+
+        After an exception, as from `pytest.exit`, this process must run no further test.
+        """
         self._ended = ended
         self._wall_limit = wall_limit
         config: Any = item.config
         config._tmp_path_factory._basetemp = None
         vars(item)["_repr_failure_py"] = lambda *_, **__: ""
-        try:
-            item.ihook.pytest_runtest_protocol(item=item, nextitem=None)
-        except BaseException as error:  # `pytest.exit`, or a mock's `KeyboardInterrupt`
-            ended(error, False)
-            item.session._setupstate.teardown_exact(None)
-        item._report_sections.clear()
-        vars(item).pop("_excinfo", None)
-        if "_instance" in vars(item):  # of a test class: it holds what the test stored on `self`
-            del vars(item)["_instance"]
-            vars(item)["_obj"] = None
+        item.ihook.pytest_runtest_protocol(item=item, nextitem=None)
 
     @pytest.hookimpl(wrapper=True)
     def pytest_load_initial_conftests(self) -> Generator[None, None, None]:
@@ -181,9 +208,10 @@ class PytestSession:
     def pytest_runtestloop(self, session: pytest.Session) -> bool:
         self.reached_tests = True
         try:
-            self._collected(session)
-        except BaseException as error:  # pytest would only print it
-            self._crash = error
+            if self._crash is None:
+                self._collected(session)
+        except BaseException as error:
+            self.fail(error)
         return True
 
     @pytest.hookimpl(tryfirst=True)

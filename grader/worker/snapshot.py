@@ -1,27 +1,39 @@
 """Save the tests' own data as the collection left it, and put it back before each test.
 
-So each test runs as if it were alone, and a submission can leave nothing behind for the next.
+So no test passes on what an earlier one did to that data. An object that is not known to be
+restorable is fragile, and the next test that may use it gets a new process.
 """
 
+import abc
+import collections
+import enum
 import functools
-import io
+import pathlib
+import re
 import sys
 import types
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from grader.boundary.code_origin import CodeOrigin
 from grader.boundary.importer import Placeholder
 from grader.unpatched import OWN_BUILTINS
-from grader.wire import containers
+from grader.wire import containers, scalars
 from grader.wire.libraries.registry import adapter_for
 from grader.wire.proxies import Method, Proxy, ProxyClass
 
 __builtins__ = OWN_BUILTINS
 
 _PLAIN = {type(None), bool, int, float, str, bytes}
-_HIDDEN_STATE = ("queue", "array", "threading")
-"""Modules without an adapter whose objects change in ways that cannot be undone."""
+_UNCHANGING: tuple[Any, ...] = (
+    *(int, float, str, bytes, type(...), re.Pattern, pathlib.PurePath, enum.Enum, *scalars.TYPES),
+    *(types.GenericAlias, types.UnionType, types.GetSetDescriptorType, types.MemberDescriptorType),
+    *(types.MethodDescriptorType, types.WrapperDescriptorType, type(vars(abc.ABC)["_abc_impl"])),
+    type(vars(collections.namedtuple("Pair", "left"))["left"]),
+)
+_DECLARATIONS = ("typing", "_pytest", "dataclasses", "__future__")
+"""Packages whose objects only describe code."""
+_BOUND_METHODS = (types.MethodType, types.BuiltinMethodType, types.MethodWrapperType)
 _CACHED_FUNCTION = type(functools.cache(print))
 
 
@@ -102,12 +114,24 @@ class Snapshot:
             return [value._get_wrapped_function()]
         if kind is functools.partial:
             return [value.func, value.args, value.keywords]
-        if kind.__module__ in ("collections", "types") or self._origin.has_module(kind.__module__):
-            self.fragile |= any(vars(base).get("__slots__") for base in kind.__mro__)
-            return [getattr(value, "__dict__", None)]
-        if _has_hidden_state(value) or (adapter and adapter.has_hidden_state):
+        if kind is property:
+            return [value.fget, value.fset, value.fdel]
+        if kind in _BOUND_METHODS:
+            return [value.__self__, getattr(value, "__func__", None)]
+        if self._keeps_all_in_its_dict(kind):
+            return [vars(value)]
+        is_declaration = kind.__module__.partition(".")[0] in _DECLARATIONS
+        if not (kind is object or is_declaration or issubclass(kind, _UNCHANGING)):
             self.fragile = True
         return ()
+
+    def _keeps_all_in_its_dict(self, kind: type) -> bool:
+        for base in kind.__mro__:
+            is_empty = base in (object, abc.ABC) or base.__module__ in ("typing", "collections.abc")
+            is_known = base is types.SimpleNamespace or self._origin.has_module(base.__module__)
+            if vars(base).get("__slots__") or not (is_empty or is_known):
+                return False
+        return kind.__dictoffset__ != 0
 
     def restore(self) -> None:
         for container, base, items in self._containers:
@@ -125,15 +149,6 @@ class Snapshot:
             reset()
 
 
-def _has_hidden_state(value: Any) -> bool:
-    if isinstance(value, Iterator | io.IOBase) and value is not sys.stdout:
-        return True
-    mock = sys.modules.get("unittest.mock")
-    if mock and isinstance(value, mock.NonCallableMock):
-        return True
-    return type(value).__module__.partition(".")[0] in _HIDDEN_STATE
-
-
 class CollectedState:
     """The test modules' globals and the tests' parameters, as they were after the collection.
 
@@ -144,7 +159,9 @@ class CollectedState:
     def __init__(self, origin: CodeOrigin, parameters: dict[str, list[Any]]) -> None:
         self._origin = origin
         self._modules = {name: sys.modules[name] for name in origin.modules()}
-        self._cases = {key: Snapshot(origin, values) for key, values in parameters.items()}
+        self._cases = {
+            key: Snapshot(origin, values) for key, values in parameters.items() if values
+        }
         in_cases: set[int] = set()
         for snapshot in self._cases.values():
             in_cases |= snapshot.seen
@@ -160,8 +177,8 @@ class CollectedState:
         """The `id` of each object in a fragile case that has already run."""
         self._module_count = len(sys.modules)
 
-    def restore(self, key: str) -> bool:
-        """Prepare for one test. Return False if only collecting again can do that."""
+    def claim(self, key: str) -> bool:
+        """Note that a test is about to run. Return False if it needs a new process."""
         case = self._cases.get(key)
         if self._used and self._shared.fragile:
             return False
@@ -170,6 +187,11 @@ class CollectedState:
                 return False
             self._used_up |= case.seen
         self._used = True
+        return True
+
+    def restore(self, key: str) -> None:
+        """Undo what earlier tests did to the data that this one may use."""
+        case = self._cases.get(key)
         self._forget_later_imports()
         for namespace, saved in self._namespaces:
             namespace.update(saved)
@@ -182,7 +204,6 @@ class CollectedState:
         else:
             for snapshot in self._cases.values():
                 snapshot.restore()
-        return True
 
     def _forget_later_imports(self) -> None:
         """Unload the course's modules that a test imported, for they hold that test's proxies."""

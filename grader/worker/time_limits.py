@@ -18,24 +18,15 @@ from grader.unpatched import OWN_BUILTINS
 
 __builtins__ = OWN_BUILTINS
 
-SHRINKING = ((10, 0.1), (3, 0.5))
-"""Pairs of a number of timeouts, and the limit in seconds once a submission has had so many."""
-REFERENCE_FACTOR = 10
-"""A shortened limit is never less than this many times what the reference took."""
 _BUSIEST = 20
 """The wall-clock alarm spares a test that gets one part in this many of a core."""
 
 
-def allowance_for(test: TestRecord, seconds: float, timeouts: int) -> CpuAllowance:
-    """Return what the submission may use in a test, given the rubric's limit and its timeouts."""
-    full = limit = test.limit or seconds
-    for count, floor in SHRINKING:
-        if timeouts >= count:
-            limit = min(full, max(floor, REFERENCE_FACTOR * test.seconds))
-            break
+def allowance_for(test: TestRecord, seconds: float) -> CpuAllowance:
+    """Return what the submission may use in a test, given the rubric's limit."""
     # A slower algorithm calls a test's key function far more often than the reference does.
     traffic = 3 * test.traffic + 100 * test.callbacks
-    return CpuAllowance(limit, traffic, 3 * test.waited, shortened=limit < full)
+    return CpuAllowance(test.limit or seconds, traffic, 3 * test.waited)
 
 
 def own_seconds(test: TestRecord | None, limit: float) -> float:

@@ -1,6 +1,7 @@
 """Starts a zygote process and sends it requests. Runs in the supervisor."""
 
 import contextlib
+import mmap
 import select
 import socket
 import subprocess
@@ -12,7 +13,7 @@ from grader.errors import GraderError
 from grader.sandbox import interpreter
 from grader.sandbox.child import START_SECONDS
 from grader.sandbox.control import LauncherSettings, pack, receive
-from grader.unpatched import OWN_BUILTINS
+from grader.unpatched import OWN_BUILTINS, os
 
 __builtins__ = OWN_BUILTINS
 
@@ -25,7 +26,7 @@ class ZygoteClient:
     """The supervisor's connection to one zygote process, which it starts and `close` ends.
 
     A request is the name of a method of `Zygote`, followed by its arguments. Every request gets
-    one reply, in order. Any thread may send one.
+    one reply, in order. Any thread may send one, and so may a fork for which this process waits.
     """
 
     def __init__(self, settings: LauncherSettings) -> None:
@@ -44,7 +45,9 @@ class ZygoteClient:
                 start_new_session=True,  # It must survive Ctrl-C in order to clean up.
             )
         self._lock = threading.RLock()
-        self._unread_replies = 0
+        self._owner = os.getpid()
+        self._unread_replies = memoryview(mmap.mmap(-1, 8)).cast("q")
+        """One number, which forks share as they share the socket."""
         self.warmed: set[str] = set()
         with contextlib.suppress(OSError):  # The first request reports it.
             self._socket.sendall(pack(tuple(settings)))
@@ -53,7 +56,7 @@ class ZygoteClient:
         """Send a request without waiting. The next `ask` skips its reply."""
         data = b"!" + pack(request)  # The first byte is only there to carry `fds`.
         with self._lock, contextlib.suppress(OSError):
-            self._unread_replies += 1
+            self._unread_replies[0] += 1
             sent = 0
             if fds:
                 sent = socket.send_fds(self._socket, [data], fds)
@@ -65,11 +68,13 @@ class ZygoteClient:
         with self._lock:
             self.tell(*request, fds=fds)
             try:
-                while self._unread_replies:
+                while self._unread_replies[0]:
                     wait_readable(self._socket.fileno())
                     error, result = receive(self._socket.fileno())
-                    self._unread_replies -= 1
+                    self._unread_replies[0] -= 1
             except (EOFError, OSError, ValueError) as lost:
+                if os.getpid() != self._owner:
+                    raise ZygoteLostError("The sandbox has stopped.") from lost
                 self._process.kill()
                 raise ZygoteLostError(f"The sandbox has stopped. {self.close()}".strip()) from lost
         if error:
@@ -77,7 +82,8 @@ class ZygoteClient:
         return result
 
     def has_ended(self) -> bool:
-        return self._process.poll() is not None
+        """Whether to replace the zygote, which a fork never does."""
+        return os.getpid() == self._owner and self._process.poll() is not None
 
     def close(self) -> str:
         """Wait for the zygote to clean up and end, and return the last line of its error output."""
