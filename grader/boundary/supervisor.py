@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 from grader.boundary.faults import Fault
 from grader.errors import GraderError
 from grader.results import Outcome
-from grader.sandbox.launcher import Child, Workdir, remove_tree
+from grader.sandbox.launcher import Child, Workdir
 from grader.unpatched import OWN_BUILTINS
 from grader.wire.frames import WireError, frame_size, pack, unpack
 
@@ -76,6 +76,9 @@ class Supervisor:
         self.waited = 0.0
         self.runtime = runtime
         self.on_wait = on_wait
+        self.script_seconds = 0.0
+        """CPU time of the scripts that the test has started."""
+        self.end_scripts: Callable[[], None] = lambda: None
         self._child: Child | None = None
         self._opening = b""
         self._rewound = False
@@ -91,14 +94,8 @@ class Supervisor:
     def load(self, files: Mapping[str, bytes], opening: bytes) -> None:
         """Put another program in the sandbox. `opening` is the first frame for each child."""
         self.stop()
-        self.workdir.clear_scratch()
         try:
-            for entry in self.workdir.code.iterdir():
-                remove_tree(entry)
-            for name, data in files.items():
-                path = self.workdir.code / name
-                path.parent.mkdir(parents=True, exist_ok=True)
-                path.write_bytes(data)
+            self.workdir.install(files)
         except OSError as error:
             raise GraderError(f"Cannot copy the submission into the sandbox: {error}") from error
         self._opening = opening
@@ -124,6 +121,7 @@ class Supervisor:
 
     def stop(self) -> None:
         """End the child, if there is one."""
+        self.end_scripts()
         child = self._child
         if child is not None:
             self._child = None
@@ -137,16 +135,16 @@ class Supervisor:
         self._seconds += self.cpu_used + self.waited
         self._also_check = also_check
         self.allowance = allowance
-        self.traffic = self.waited = 0.0
+        self.traffic = self.waited = self.script_seconds = 0.0
         self._next_check = _MESSAGES_BETWEEN_CHECKS
         self._cpu_before = self._cpu_last = self._child.cpu_seconds() if self._child else 0
 
     @property
     def cpu_used(self) -> float:
-        """The child's CPU seconds since the last allowance."""
-        if self._child is None:
-            return self._cpu_last - self._cpu_before
-        return self._child.cpu_seconds() - self._cpu_before
+        """The CPU seconds of the child, and of any scripts, since the last allowance."""
+        child = self._child
+        now = child.cpu_seconds() if child else self._cpu_last
+        return now - self._cpu_before + self.script_seconds
 
     def usage(self) -> Usage:
         return Usage(self.cpu_used, self.waited, self.traffic)
@@ -189,6 +187,7 @@ class Supervisor:
 
     def finish(self) -> Any:
         """End a test, and return what the child observed. A child in any doubt is ended too."""
+        self.end_scripts()
         if self._child is None:
             return None
         token = token_hex(6)  # text, whose encoding is always itself
@@ -214,20 +213,28 @@ class Supervisor:
 
     def check_time(self, allowance: CpuAllowance, since: Usage) -> None:
         """Raise a `Fault` if the child has used more than `allowance` since an earlier `usage`."""
+        late = self._overrun(allowance, since)
+        if late:
+            self._end("timeout", late)
+
+    def overrun(self) -> str | None:
+        """A message for the student if a time limit is passed. Any thread may ask."""
+        return self._overrun(self.allowance, Usage())
+
+    def _overrun(self, allowance: CpuAllowance, since: Usage) -> str | None:
         credit = min(self.traffic - since.traffic, allowance.traffic) * _SECONDS_PER_MESSAGE
         why = f" (shortened, because {allowance.shortened})" if allowance.shortened else ""
         if self.cpu_used - since.cpu > allowance.seconds + credit + self.runtime.grace:
-            self._end(
-                "timeout",
+            return (
                 f"Your code ran past the time limit of {allowance.seconds:.3g} s{why}. "
-                "Look for a loop or a recursion that never ends.",
+                "Look for a loop or a recursion that never ends."
             )
         if self.waited - since.waited > max(allowance.seconds * WAITING_FACTOR, allowance.waiting):
-            self._end(
-                "timeout",
+            return (
                 f"Your code waited past the time limit{why}. "
-                "Look for a `sleep`, or a wait for something that never comes.",
+                "Look for a `sleep`, or a wait for something that never comes."
             )
+        return None
 
     def _running(self) -> Child:
         if self._child is None:

@@ -3,6 +3,7 @@
 import abc
 import contextlib
 import signal
+from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
 from grader.sandbox.limits import FILE_MB, INTERPRETER_MB, MB, PROCESSES, THREADS
@@ -148,7 +149,14 @@ class Backend(Protocol):
     def warm(self, entry: str) -> None:
         """Begin to import the module of `entry`, if that makes later starts quicker."""
 
-    def start(self, workdir: Workdir, entry: str, argv: list[str], readable: list[str]) -> Child:
+    def start(
+        self,
+        workdir: Workdir,
+        entry: str,
+        argv: list[str],
+        readable: list[str],
+        streams: Sequence[int] = (),
+    ) -> Child:
         """Start the Python function `entry` or, if that is empty, the program `argv`."""
 
     def close(self) -> None:

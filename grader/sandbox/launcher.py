@@ -99,9 +99,12 @@ class Launcher:
         """Begin to import the module of `entry`, so that `start_python` need not wait for it."""
         self._open_backend().warm(entry)
 
-    def start_python(self, workdir: Workdir, entry: str) -> Child:
-        """Call `entry`, a `"module:function"`, with the descriptors to read from and write to."""
-        return self._start(workdir, entry, [], [])
+    def start_python(self, workdir: Workdir, entry: str, streams: Sequence[int] = ()) -> Child:
+        """Call `entry`, a `"module:function"`, with the descriptors to read from and write to.
+
+        `streams` are three pipe ends, which become its standard input, output and error.
+        """
+        return self._start(workdir, entry, [], [], streams)
 
     def start_program(
         self, workdir: Workdir, argv: Sequence[str | Path], readable: Iterable[Path] = ()
@@ -113,7 +116,7 @@ class Launcher:
             raise GraderError(f"The sandbox could not start {program}: there is no such program.")
         found = os.path.abspath(found)
         paths = [os.path.abspath(path) for path in readable if os.path.exists(path)]
-        return self._start(workdir, "", [found, *arguments], [*paths, found])
+        return self._start(workdir, "", [found, *arguments], [*paths, found], ())
 
     def probe(self) -> Sandbox:
         """Report the layers in use, and whether a real child can open hidden files or a socket."""
@@ -168,9 +171,16 @@ class Launcher:
             raise GraderError("The sandbox is closed.")
         return self._backend
 
-    def _start(self, workdir: Workdir, entry: str, argv: list[str], readable: list[str]) -> Child:
+    def _start(
+        self,
+        workdir: Workdir,
+        entry: str,
+        argv: list[str],
+        readable: list[str],
+        streams: Sequence[int],
+    ) -> Child:
         with _as_grader_error(f"start {entry or argv[0]} in the sandbox"):
-            child = self._open_backend().start(workdir, entry, argv, readable)
+            child = self._open_backend().start(workdir, entry, argv, readable, streams)
         self._children = [other for other in self._children if not other.killed]
         self._children.append(child)
         return child

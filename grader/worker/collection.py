@@ -125,7 +125,8 @@ class Collection:
                 del linecache.cache[file]
         arguments = [str(workdir.code), str(workdir.scratch), *self.setup.modules]
         watch = self.setup.watch if job.explain and not recording else None
-        bridge.supervisor.load(job.program, pack({"op": "open", "args": arguments, "watch": watch}))
+        files = {**job.program, **job.working_files}  # data lies beside the module too
+        bridge.supervisor.load(files, pack({"op": "open", "args": arguments, "watch": watch}))
 
     def _attempt(self, files: list[str], then: Callable[[], None]) -> None:
         """Start pytest. If the child ends meanwhile, the next attempt leaves out the cause."""

@@ -10,7 +10,7 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from grader.errors import GraderError
@@ -19,6 +19,7 @@ from grader.sandbox.child import ENDING_SECONDS, START_SECONDS, Child, ResourceU
 from grader.sandbox.control import ChildSpec, LauncherSettings, receive, send
 from grader.sandbox.pipes import ThreadedPipes
 from grader.sandbox.portable import janitor
+from grader.sandbox.portable.streams import hand_over
 from grader.sandbox.workdir import Workdir
 from grader.unpatched import OWN_BUILTINS
 
@@ -68,7 +69,14 @@ class PortableBackend:
     def warm(self, entry: str) -> None:
         """Every child is a new interpreter, so there is nothing to keep warm."""
 
-    def start(self, workdir: Workdir, entry: str, argv: list[str], readable: list[str]) -> Child:
+    def start(
+        self,
+        workdir: Workdir,
+        entry: str,
+        argv: list[str],
+        readable: list[str],
+        streams: Sequence[int] = (),
+    ) -> Child:
         scratch = str(workdir.scratch)
         child_input, writer = os.pipe()
         reader, child_output = os.pipe()
@@ -79,8 +87,9 @@ class PortableBackend:
                 if argv:
                     process = _spawn(argv, scratch, stdin, stdout, **_RESOURCE_LIMITS)
                 else:  # A Python child lowers its own limits.
-                    command = interpreter.command("portable.child_main")
-                    process = _spawn(command, scratch, stdin, stdout)
+                    numbers, options = hand_over(streams)
+                    command = interpreter.command("portable.child_main", *numbers)
+                    process = _spawn(command, scratch, stdin, stdout, **options)
             on_failure.callback(process.wait)
             on_failure.callback(process.kill)
             pid = process.pid
