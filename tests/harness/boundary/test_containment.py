@@ -276,7 +276,7 @@ def test_a_second_try_has_the_full_limit_after_timeouts_in_another_file(tmp_path
     assert score_with_a_second_try(tmp_path, work, cases=3, seconds=0.9) == 10
 
 
-def test_hidden_tests_get_the_shortened_limit_although_they_start_early(tmp_path):
+def test_timeouts_in_visible_tests_do_not_shorten_the_limit_of_hidden_ones(tmp_path):
     tests = """
         import pytest
         from stats import total
@@ -289,7 +289,7 @@ def test_hidden_tests_get_the_shortened_limit_although_they_start_early(tmp_path
     work = PRELUDE + "def total(ns):\n    while ns != [4] and time.time() < END: pass\n    return 4"
     folder = write_tree(tmp_path / "work", {"stats.py": work})
     slow, quick = grader.grade(folder, rubric=rubric).suites[1].tests
-    assert "shortened" in slow.failure.message and quick.outcome == "passed"
+    assert "limit of 0.6 s." in slow.failure.message and quick.outcome == "passed"
 
 
 def test_a_timeout_marker_sets_the_limit(tmp_path):

@@ -89,15 +89,19 @@ def test_a_file_that_is_collected_in_a_later_test_costs_nothing(tmp_path):
 
 @pytest.mark.parametrize("check", ["place() == ZERO", "place() is ZERO"])
 def test_a_process_that_is_left_clean_serves_the_next_test(tmp_path, check):
+    log = tmp_path / "processes"
     tests = f"""
-        from stats import place
+        from stats import place, process
         ZERO = 0
         def test_first():
             assert {check}
+            with open({str(log)!r}, "a") as file:
+                print(process(), file=file)
         def test_second():
-            assert {check}
+            test_first()
     """
-    with grading(write_course(tmp_path, {"stats.py": "def place(): return 0"}, tests)) as grade:
-        results = grade("import os\ndef place(): print(os.getpid())")
-    first, second = (int(test.output) for test in results.suites[0].tests)
+    work = "import os\ndef place(): return 0\ndef process(): return os.getpid()"
+    with grading(write_course(tmp_path / "course", {"stats.py": work}, tests)) as grade:
+        assert grade(work).score == 10
+    *_, first, second = log.read_text().split()
     assert first == second
