@@ -27,6 +27,7 @@ _TEXT = (
 )
 _PICTURES_AND_PDF = (".png", ".jpg", ".jpeg", ".gif", ".bmp", ".webp", ".heic", ".svg", ".pdf")
 _OFFICE_DOCUMENTS = (".doc", ".docx", ".odt", ".rtf", ".pages", ".xlsx", ".pptx")
+_COMMENT = re.compile(rb'(?:#|//)[^\r\n]*|""".*?(?:"""|\Z)|/\*.*?(?:\*/|\Z)', re.DOTALL)
 # What stands before a line of code that is quoted, indented, or part of a notebook's JSON.
 _BEFORE_CODE = re.compile(r'^[ \t>]+|"|\\n', re.MULTILINE)
 
@@ -71,9 +72,20 @@ def _unfinished_files(
             unfinished.append(wanted)
         elif posixpath.basename(wanted) == "__init__.py":  # It is usually meant to be blank.
             continue
-        elif not is_work(tree[match.path], wanted, assignment):
+        elif not _has_own_code(tree[match.path], wanted, assignment):
             unfinished.append(wanted)
     return unfinished
+
+
+def _has_own_code(data: bytes, wanted: str, assignment: Assignment) -> bool:
+    """Whether more was done to the template than, say, to put a name in its heading."""
+    if not is_work(data, wanted, assignment):
+        return False
+    stub = _without_comments(assignment.template[wanted])
+    if _without_comments(data) != stub:
+        return True
+    solution = (assignment.reference or {}).get(wanted)
+    return solution is not None and _without_comments(solution) == stub
 
 
 class _OtherFiles:
@@ -179,6 +191,10 @@ class _OtherFiles:
         stem = _stem(wanted)
         is_compiled = stem in self._missing_stems and f"{stem}.class".encode() in jar
         return is_compiled or wanted.encode() in jar
+
+
+def _without_comments(data: bytes) -> bytes:
+    return _without_space(_COMMENT.sub(b"", data))
 
 
 def _without_space(data: bytes) -> bytes:

@@ -23,7 +23,11 @@ KIT_FILES = {
     "level.dat": b"1\n2\n",
 }
 NOTEBOOK = json.dumps({"cells": [{"source": SECOND.decode().splitlines(True)}]}).encode()
-PARTLY_DONE = [{"a.py": FIRST}, {"a.py": FIRST, "b.py": STUB}, {"a.py": FIRST, "b.py": b"\n"}]
+SIGNED_STUB = b'"""By Ann."""\n# See the notebook.\n' + STUB
+PARTLY_DONE = [
+    {"a.py": FIRST},
+    *({"a.py": FIRST, "b.py": stub} for stub in (STUB, SIGNED_STUB, b"\n")),
+]
 
 
 @pytest.fixture(scope="module")
