@@ -33,27 +33,32 @@ def solutions(folder):
         yield name, files
 
 
-def plain_verdicts(folder, files, place):
-    shutil.copytree(folder, place, ignore=shutil.ignore_patterns("solution"))
-    write_tree(place, files)
-    settings = {"VERDICTS": str(place / "verdicts"), "PYTHONPATH": str(CORPUS)}
-    command = ["-m", "pytest", "-p", "alone", "--disable-plugin-autoload", "-p", "no:cacheprovider"]
+def plain_verdicts(folder, variants, parent):
+    """Return plain pytest's verdicts, by variant and then by test."""
+    for variant, files in variants.items():
+        shutil.copytree(folder, parent / variant, ignore=shutil.ignore_patterns("solution"))
+        write_tree(parent / variant, files)
     done = subprocess.run(
-        [sys.executable, "-B", *command],
-        cwd=place,
-        env=os.environ | settings | {"PYTHONHASHSEED": "0"},
+        [sys.executable, "-B", CORPUS / "alone.py", *(parent / variant for variant in variants)],
+        env=os.environ | {"PYTHONHASHSEED": "0"},
         capture_output=True,
         text=True,
     )
-    lines = [line.split(" ", 1) for line in (place / "verdicts").read_text().splitlines()]
-    assert lines and "error" not in done.stdout, done.stdout
-    return {name: verdict for verdict, name in lines}
+    assert done.returncode == 0 and "error" not in done.stdout, done.stdout + done.stderr
+    verdicts = {}
+    for variant in variants:
+        lines = (parent / variant / "verdicts").read_text().splitlines()
+        assert lines, done.stdout
+        verdicts[variant] = {name: word for word, name in (line.split(" ", 1) for line in lines)}
+    return verdicts
 
 
 @pytest.mark.parametrize("name", ASSIGNMENTS)
 def test_every_verdict_is_that_of_plain_pytest(name, tmp_path):
     need(hasattr(os, "fork"), "the plain runs need fork")
     need(name != "arrays" or find_spec("numpy"), "NumPy is not installed")
+    if name == "lazy_hints" and sys.version_info < (3, 14):
+        pytest.skip("written for Python 3.14")
     course = shutil.copytree(CORPUS / name, tmp_path / "course")
     variants = dict(solutions(course))
     submit = [file for file in variants["right"] if file.endswith(".py")]
@@ -65,18 +70,17 @@ def test_every_verdict_is_that_of_plain_pytest(name, tmp_path):
         suites = [{{name = "All", tests = ["test_*.py"], points = 10}}]
     """
     assignment = open_assignment(load_rubric(write_tree(course, {"rubric.toml": rubric})), name)
+    plain = plain_verdicts(CORPUS / name, variants, tmp_path / "plain")
+    counted = {test for test, verdict in plain["right"].items() if verdict != "skipped"}
     with Grader(assignment) as grader:
         for variant, files in variants.items():
-            plain = plain_verdicts(CORPUS / name, files, tmp_path / f"plain-{variant}")
-            if variant == "right":
-                counted = {test for test, verdict in plain.items() if verdict != "skipped"}
             work = read_submission(write_tree(tmp_path / variant, files), assignment)
             tests = grader.grade(work).suites[0].tests
             assert {test.id for test in tests} == counted
             disagreements = {
                 test.id: test.failure or "passes only under the grader"
                 for test in tests
-                if (test.outcome == "passed") != (plain[test.id] == "passed")
+                if (test.outcome == "passed") != (plain[variant][test.id] == "passed")
             }
             assert disagreements == {}, variant
             assert any(test.outcome != "passed" for test in tests) == variant.startswith("wrong")
