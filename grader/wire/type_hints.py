@@ -95,9 +95,7 @@ def join_hint(name: str, *parts: Any) -> Any:
         return form
     if name == "Callable":
         return _join_callable(form, parts)
-    if len(parts) == 1 and type(parts[0]) is not tuple:
-        return form[parts[0]]
-    return form[parts]
+    return form[parts[0]] if len(parts) == 1 else form[parts]
 
 
 def _join_union(parts: tuple[Any, ...]) -> Any:
