@@ -1,25 +1,23 @@
-"""Lets a test run a file of the submission as a script, although only the child may run it.
+"""Lets a test run a file of the submission as a script, although only a child may run it.
 
 `runpy`, `subprocess.Popen` and `importlib.util.spec_from_file_location` are replaced. Given a file
-of the submission they send a request to the child, and given anything else they work as usual.
+of the submission they have a child run it, and given anything else they work as usual.
 """
 
 import importlib.util
-import io
 import os
 import re
 import runpy
 import shlex
 import subprocess
-import sys
-from functools import cached_property
+from abc import ABCMeta
 from importlib.machinery import ModuleSpec
-from types import SimpleNamespace
 from typing import Any
 
 from grader.boundary.importer import Importer
+from grader.boundary.script_process import Command, ScriptProcess, Scripts
 
-_IGNORED_FLAGS = ("-u", "-B", "-I", "-s")
+_FLAGS = ("-u", "-B", "-I", "-s")
 _ESCAPED_OR_QUOTED = re.compile(r"\\.|'[^']*'|\"[^\"]*\"")
 _SHELL_OPERATOR = re.compile(r"[|&;>`]|<.*<")
 
@@ -32,6 +30,7 @@ def redirect_scripts(importer: Importer, homes: list[str]) -> None:
     real_popen = subprocess.Popen
     real_spec = importlib.util.spec_from_file_location
     workdir = bridge.supervisor.workdir
+    scripts = Scripts(importer)
     places = [os.path.realpath(each) for each in (str(workdir.code), str(workdir.scratch), *homes)]
 
     def module_at(path: Any) -> str | None:
@@ -61,41 +60,53 @@ def redirect_scripts(importer: Importer, homes: list[str]) -> None:
             return ModuleSpec(module, _ByPath(importer, module, name))  # type: ignore[arg-type]
         return real_spec(name, location, **keys)
 
-    def script_in(words: list[str], folder: Any) -> tuple[str, list[str]] | None:
-        """Return the submission's module that a command runs, and its arguments, if it runs one."""
-        if words and os.path.basename(words[0]).startswith("python"):
-            words = words[1:]
-        while words and words[0] in _IGNORED_FLAGS:
+    def command_in(args: Any, folder: Any) -> Command | None:
+        """Return what a command line asks for, if it runs a module of the submission."""
+        words, input_file = _words(args)
+        folder = os.fsdecode(folder or "")
+        if input_file:
+            input_file = os.path.join(folder, input_file)
+        if words and os.path.basename(words[0]).startswith("python") and not module_at(words[0]):
             del words[0]
+        flags = []
+        while words and words[0] in _FLAGS:
+            flags.append(words.pop(0))
+        unbuffered = "-u" in flags
         if not words:
             return None
         if words[0] == "-m" and len(words) > 1 and importer.serves(words[1]):
-            return words[1], words[2:]
-        name = module_at(os.path.join(folder or "", words[0])) or module_at(words[0])
+            return Command(words[1], ["-m", *words[2:]], True, unbuffered, input_file)
+        name = module_at(os.path.join(folder, words[0])) or module_at(words[0])
         if not name:
             return None
-        return name, words[1:]
+        file = name.replace(".", os.sep) + ".py"
+        if os.path.normpath(words[0]) != file:  # It names a place that the script cannot see.
+            words[0] = str(workdir.code / file)
+        return Command(name, words, False, unbuffered, input_file)
 
-    class Popen(real_popen):  # type: ignore[valid-type,misc]
-        """Gives a `_Script` for a command that runs the submission."""
+    class Popen(real_popen, metaclass=ABCMeta):  # type: ignore[valid-type,misc]
+        """Gives a `ScriptProcess` for a command that runs the submission."""
 
         def __new__(cls, args: Any, *more: Any, **keys: Any) -> Any:
-            words = _words(args, keys) if isinstance(args, str) else [*map(os.fspath, args)]
-            script = script_in(words, keys.get("cwd"))
-            if script is None:
+            command = command_in(args, keys.get("cwd"))
+            if command is None or not hasattr(bridge.supervisor.runtime, "start_script"):
                 return super().__new__(cls)
-            return _Script(importer, args, *script, keys)
+            return ScriptProcess(scripts, command, args, *more, **keys)
 
+    Popen.register(ScriptProcess)
     vars(runpy).update(run_module=run_module, run_path=run_path)
     vars(subprocess).update(Popen=Popen)
     vars(importlib.util).update(spec_from_file_location=spec_from_file_location)
 
 
-def _words(command: str, keys: dict[str, Any]) -> list[str]:
-    """Split a shell command into words, or return none if it needs a real shell.
-
-    A final `< file` is understood, and becomes `keys["stdin"]`.
-    """
+def _words(command: Any) -> tuple[list[str], str | None]:
+    """Return a command's words, and the file after a final `<`. No words if it needs a shell."""
+    if isinstance(command, bytes | os.PathLike):
+        return [os.fsdecode(command)], None
+    if not isinstance(command, str):
+        return list(map(os.fsdecode, command)), None
+    if _SHELL_OPERATOR.search(_ESCAPED_OR_QUOTED.sub("", command)):
+        return [], None
     reader = shlex.shlex(command, posix=True, punctuation_chars=True)
     reader.whitespace_split = True
     reader.commenters = ""
@@ -103,12 +114,8 @@ def _words(command: str, keys: dict[str, Any]) -> list[str]:
         reader.escape = ""
     words = list(reader)
     if words[-2:-1] == ["<"]:
-        with open(os.path.join(keys.get("cwd") or "", words[-1]), "rb") as file:
-            keys["stdin"] = io.BytesIO(file.read())
-        del words[-2:]
-    if _SHELL_OPERATOR.search(_ESCAPED_OR_QUOTED.sub("", command)):
-        return []
-    return words
+        return words[:-2], words[-1]
+    return words, None
 
 
 class _ByPath:
@@ -127,96 +134,3 @@ class _ByPath:
             self._bridge.request("run", self._module, None, self._alias)
         else:
             self._bridge.request("import", self._module, "reload")
-
-
-class _Script:
-    """Stands in for a `Popen` that runs a script of the submission.
-
-    The script runs once, to its end, when the test first asks for its output or its exit code. So
-    a test can give all the input and then read all the output, but cannot hold a dialogue.
-    """
-
-    def __init__(
-        self, importer: Importer, args: Any, module: str, arguments: list[str], keys: dict[str, Any]
-    ) -> None:
-        self.args = args
-        self.returncode: int | None = None
-        self._bridge = importer.bridge
-        self._module = module
-        self._arguments = arguments
-        self._keys = keys
-        self._text = any(map(keys.get, ("text", "universal_newlines", "encoding", "errors")))
-        self._results: list[Any] = []
-        self._buffer: Any = io.StringIO if self._text else io.BytesIO
-        self._given = self._buffer()
-        self.stdin = SimpleNamespace(write=self._given.write, flush=self.kill, close=self.kill)
-
-    @cached_property
-    def stdout(self) -> Any:
-        return self._buffer(self.communicate()[0])
-
-    @cached_property
-    def stderr(self) -> Any:
-        return self._buffer(self.communicate()[1])
-
-    def communicate(self, input: Any = None, timeout: float | None = None) -> tuple[Any, ...]:
-        if self.returncode is None:
-            merged = self._keys.get("stderr") == subprocess.STDOUT
-            code, *outputs, stub_frames = self._run(self._input_bytes(input), merged)
-            if stub_frames:
-                stub = self._bridge.raised(NotImplementedError(), {"frames": stub_frames})
-                self._bridge.events.stub = stub
-            self.returncode = code
-            for stream, data in zip(("stdout", "stderr"), outputs, strict=True):
-                self._results.append(self._deliver(stream, data))
-        return tuple(self._results)
-
-    def _input_bytes(self, given: Any) -> Any:
-        """Return the script's input, from `communicate`, a file, or writes to `self.stdin`."""
-        if given is None and isinstance(self._keys.get("stdin"), io.IOBase):
-            given = self._keys["stdin"].read()
-        given = given or self._given.getvalue()
-        if isinstance(given, str):
-            return given.encode()
-        return given
-
-    def _deliver(self, stream: str, data: bytes) -> str | bytes | None:
-        """Send one stream's output where the test asked. Return it if that is a pipe."""
-        text = bytes.decode(data, errors="replace")  # which refuses anything but real bytes
-        destination = self._keys.get(stream)
-        if destination is None:
-            getattr(sys, stream).write(text)
-        elif isinstance(destination, io.IOBase):
-            os.write(destination.fileno(), data)
-        elif destination == subprocess.PIPE:
-            return text if self._text else data
-        return None
-
-    def _run(self, given: bytes, merged: bool) -> Any:
-        """Run the script in the child, in the folder and the environment that the test named."""
-        from pytest import MonkeyPatch
-
-        with MonkeyPatch.context() as patch:
-            folder = os.path.realpath(self._keys.get("cwd") or ".")
-            if folder.startswith(str(self._bridge.supervisor.workdir.scratch)):
-                patch.chdir(folder)
-            for name, value in (self._keys.get("env") or {}).items():
-                patch.setenv(name, value)
-            return self._bridge.request("script", self._module, self._arguments, given, merged)
-
-    def wait(self, timeout: float | None = None) -> int | None:
-        self.communicate()
-        return self.returncode
-
-    poll = wait
-
-    def kill(self) -> None:
-        """Do nothing, because the script either has not started or has ended."""
-
-    terminate = kill
-
-    def __enter__(self) -> "_Script":
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        pass

@@ -141,7 +141,7 @@ class Workdir:
 
     def _chown_scratch(self, uid: int) -> None:
         """Make `uid` the owner of all in its folders, and note when each last changed."""
-        self._folder_mtimes = {}
+        mtimes = {}
         items = chain.from_iterable(walk(folder, SCRATCH_DEPTH) for folder in self._granted)
         most = SCRATCH_FILES + (self._program.entries if self._program else 0)
         for count, (path, _, status, name, parent) in enumerate(items):
@@ -157,4 +157,5 @@ class Workdir:
                     # any later change, even a change within the same tick.
                     times = (status.st_atime_ns, status.st_mtime_ns - 1)
                     os.utime(name, ns=times, dir_fd=parent, follow_symlinks=False)
-                    self._folder_mtimes[path] = os.lstat(name, dir_fd=parent).st_mtime_ns
+                    mtimes[path] = os.lstat(name, dir_fd=parent).st_mtime_ns
+        self._folder_mtimes = mtimes  # Whole, because a script's threads read it too.

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from grader.sandbox.launcher import Child, Launcher, Workdir
 
 _ENTRY = "grader.languages.python.child.server:main"
+_SCRIPT_ENTRY = "grader.languages.python.child.scripts:main"
 
 
 class Interpreters:
@@ -25,6 +26,10 @@ class Interpreters:
 
     def start(self, workdir: Workdir) -> Child:
         return self._launcher.start_python(workdir, _ENTRY)
+
+    def start_script(self, workdir: Workdir, streams: Sequence[int]) -> Child:
+        """Start a child that runs one script, with these three standard streams."""
+        return self._launcher.start_python(workdir, _SCRIPT_ENTRY, streams)
 
     def close(self) -> None:
         """The launcher owns the warm interpreter, and ends it."""

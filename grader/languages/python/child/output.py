@@ -9,9 +9,9 @@ import io
 import sys
 import warnings
 from collections.abc import Callable
-from typing import Any
+from typing import IO, Any
 
-from grader.unpatched import OWN_BUILTINS
+from grader.unpatched import OWN_BUILTINS, os
 
 __builtins__ = OWN_BUILTINS
 
@@ -31,6 +31,8 @@ class OutputQueue:
     def __init__(self, ask: Callable[..., Any]) -> None:
         self.pending: list[list[Any]] = []
         self.room = CAP
+        self.caught: dict[int, tuple[IO[bytes], _Sink]] = {}
+        """For each descriptor that `fileno` has given out, the file behind it, and its stream."""
         self._notices = 0
         self._forwards_logs = False
         self._input = _Input(ask)
@@ -58,11 +60,29 @@ class OutputQueue:
         """Also install new streams and warning filters, which the submission may have changed."""
         self.restart()
         system: Any = sys
-        system.stdout = system.__stdout__ = _text_stream(_Sink(self, "out"))
-        system.stderr = system.__stderr__ = _text_stream(_Sink(self, "err"))
+        system.stdout = system.__stdout__ = _text_stream(_Sink(self, "out", 1))
+        system.stderr = system.__stderr__ = _text_stream(_Sink(self, "err", 2))
         system.stdin = system.__stdin__ = self._input
         warnings.showwarning = self._warn
         warnings.filters[:] = self._filters  # type: ignore[index]
+
+    def catch(self, fd: int, sink: "_Sink") -> None:
+        """From now on, pass on what is written straight to a descriptor."""
+        from tempfile import TemporaryFile  # which few programs need
+
+        if fd not in self.caught:
+            file = TemporaryFile("a+b", buffering=0)  # noqa: SIM115
+            os.dup2(file.fileno(), fd)
+            self.caught[fd] = (file, sink)
+
+    def read_caught(self) -> None:
+        """Queue what has been written to the descriptors."""
+        for file, sink in self.caught.values():
+            if file.tell():
+                file.seek(0)
+                sink.enqueue(file.read(CAP))
+                file.seek(0)
+                file.truncate()
 
     def notice(self, *event: Any) -> None:
         """Queue a warning or a log record, unless there have been too many."""
@@ -106,16 +126,27 @@ def _text_stream(sink: Any) -> io.TextIOWrapper:
 class _Sink(io.RawIOBase):
     """The bytes end of `sys.stdout` or `sys.stderr`, which writes into the queue."""
 
-    def __init__(self, events: OutputQueue, name: str) -> None:
+    def __init__(self, events: OutputQueue, name: str, fd: int) -> None:
         self._events = events
+        self._fd = fd
         self._stream = name
         self.name = f"<std{name}>"
         self._decode = _Decoder("replace").decode
+
+    def fileno(self) -> int:
+        self._events.catch(self._fd, self)
+        return self._fd
 
     def writable(self) -> bool:
         return True
 
     def write(self, data: Any) -> int:
+        if self._events.caught:
+            self._events.read_caught()
+        self.enqueue(data)
+        return len(data)
+
+    def enqueue(self, data: Any) -> None:
         events = self._events
         if events.room > 0:
             text = self._decode(data[: events.room])
@@ -125,7 +156,6 @@ class _Sink(io.RawIOBase):
                 pending[-1].append(text)
             else:
                 pending.append([self._stream, text])
-        return len(data)
 
 
 class _Input(io.TextIOBase):
@@ -139,6 +169,9 @@ class _Input(io.TextIOBase):
     @property
     def buffer(self) -> "_Input":
         return _Input(lambda *request: self._ask(*request, "bytes"))
+
+    def fileno(self) -> int:
+        return 0
 
     def readable(self) -> bool:
         return True

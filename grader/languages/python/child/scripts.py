@@ -1,66 +1,122 @@
-"""Run a file of the program as `python file.py` would, without a new process."""
+"""The child that runs one file of the program as `python file.py` would, and then ends.
 
+Its standard streams are real. Its two pipes carry one request, and at most one report of an
+exception that ended it. The other end is `boundary/script_run.py`.
+"""
+
+import builtins
+import contextlib
+import ctypes
 import io
+import os
+import random
 import runpy
 import sys
-import traceback
-from typing import Any
+from types import ModuleType, TracebackType
+from typing import Any, NoReturn
 
-from grader.languages.python.child.output import CAP
+from grader.languages.python.child.pipes import FramePipes
 from grader.languages.python.child.program import Program
+from grader.unpatched import OWN_BUILTINS
+from grader.wire.frames import pack, unpack
+
+__builtins__ = OWN_BUILTINS
+
+_INTERRUPTED = 130
+"""The status that a shell gives for Ctrl-C."""
 
 
-class _CappedBuffer(io.BytesIO):
-    """Collects a script's output up to the cap, and stays readable if the script closes it."""
-
-    def write(self, data: object) -> int:
-        if self.tell() < CAP:
-            super().write(data)  # type: ignore[arg-type]
-        return len(data)  # type: ignore[arg-type]
-
-    def close(self) -> None:
-        pass
-
-
-def run_script(
-    program: Program, module: str, arguments: list[str], stdin: bytes, merged: bool
-) -> tuple[int, bytes, bytes, list[Any]]:
-    """Run a module as `__main__`, and return its exit code, standard output and standard error.
-
-    The fourth result is the traceback of a `NotImplementedError`, if one ended the script. With
-    `merged`, standard error goes to standard output.
-    """
-    out = _CappedBuffer()
-    err = out if merged else _CappedBuffer()
-    saved = sys.stdin, sys.stdout, sys.stderr, sys.argv
-    modules = program.forget()
-    sys.stdin = io.TextIOWrapper(io.BytesIO(stdin), "utf-8")
-    sys.stdout = io.TextIOWrapper(out, "utf-8", write_through=True)
-    sys.stderr = errors = io.TextIOWrapper(err, "utf-8", write_through=True)
-    sys.argv = [module, *arguments]
-    exit_code = 0
-    stub_frames = []
+def main(read_fd: int, write_fd: int) -> NoReturn:
+    pipes = FramePipes(read_fd, write_fd)
+    request = unpack(pipes.receive())
+    module, *arguments = request["args"]
+    program = Program(request["code"], request["modules"])
+    program.forget()
+    _set_up(request)
+    sys.argv = arguments
+    status = 0
     try:
-        runpy.run_module(module, run_name="__main__", alter_sys=True)
+        _run(program, module, as_module=request["as_module"])
     except SystemExit as stop:
-        if isinstance(stop.code, int):
-            exit_code = stop.code % 256
-        elif stop.code is not None:
-            exit_code = 1
-            print(stop.code, file=errors)
-    except MemoryError:
-        raise
+        status = _status_of(stop)
     except BaseException as error:
-        exit_code = 1
-        frames = program.frames(error)
-        if isinstance(error, NotImplementedError):
-            stub_frames = frames
-        own = [(file, line, name, "") for file, line, name in frames]
-        errors.write("Traceback (most recent call last):\n")
-        errors.writelines(traceback.format_list(own))
-        errors.writelines(traceback.format_exception_only(type(error), error))
-    finally:
-        sys.stdin, sys.stdout, sys.stderr, sys.argv = saved
-        program.forget()
-        sys.modules.update(modules)
-    return exit_code, out.getvalue(), b"" if merged else err.getvalue(), stub_frames
+        status = _INTERRUPTED if isinstance(error, KeyboardInterrupt) else 1
+        if isinstance(error, MemoryError):
+            pipes.send(pack({"op": "fault", "args": ["memory"]}))
+        elif isinstance(error, NotImplementedError):
+            pipes.send(pack({"op": "raise", "args": [], "frames": program.frames(error)}))
+        error.__traceback__ = _from_the_program(error.__traceback__, program)
+        sys.excepthook(type(error), error, error.__traceback__)
+    _end(status)
+
+
+def _set_up(request: dict[str, Any]) -> None:
+    """Take the folder, the environment and the streams that the test asked for."""
+    with contextlib.suppress(OSError):
+        os.chdir(request["folder"])
+    os.environ.update(request["environment"])
+    random.seed(request["seed"])
+    unbuffered = request["unbuffered"]
+    system: Any = sys
+    system.stdin = system.__stdin__ = _stream(0, "<stdin>", unbuffered=False)
+    system.stdout = system.__stdout__ = _stream(1, "<stdout>", unbuffered=unbuffered)
+    system.stderr = system.__stderr__ = _stream(2, "<stderr>", unbuffered=unbuffered)
+
+
+def _stream(fd: int, name: str, *, unbuffered: bool) -> io.TextIOWrapper:
+    """Open a standard stream as a new interpreter does."""
+    mode = "r" if fd == 0 else "w"
+    binary: Any = open(fd, mode + "b", 0 if unbuffered else -1, closefd=False)  # noqa: SIM115
+    getattr(binary, "raw", binary).name = name
+    stream = io.TextIOWrapper(
+        binary,
+        "utf-8",
+        "backslashreplace" if fd == 2 else "surrogateescape",
+        newline=None if os.name == "nt" else "\n",
+        line_buffering=fd == 2,
+        write_through=unbuffered,
+    )
+    vars(stream)["mode"] = mode
+    return stream
+
+
+def _run(program: Program, module: str, *, as_module: bool) -> None:
+    sys.modules["__main__"] = ModuleType("__main__")
+    names = vars(sys.modules["__main__"])
+    names["__builtins__"] = builtins
+    if as_module:
+        sys.path.insert(0, os.path.dirname(program.folder))
+        vars(runpy)["_run_module_as_main"](module)
+        return
+    loader = program.loader_of(module)
+    if loader is None:
+        print(f"python: can't open file {sys.argv[0]!r}: No such file", file=sys.stderr)
+        raise SystemExit(2)
+    sys.path.insert(0, os.path.dirname(loader.path))
+    names.update(__file__=loader.path, __cached__=None, __loader__=loader)
+    exec(loader.get_code(module), names)
+
+
+def _status_of(stop: SystemExit) -> int:
+    if stop.code is None:
+        return 0
+    if isinstance(stop.code, int):
+        return stop.code % 256
+    print(stop.code, file=sys.stderr)
+    return 1
+
+
+def _from_the_program(trace: TracebackType | None, program: Program) -> TracebackType | None:
+    """Drop the grader's own frames from the start of a traceback."""
+    while trace and not trace.tb_frame.f_code.co_filename.startswith(program.folder):
+        trace = trace.tb_next
+    return trace
+
+
+def _end(status: int) -> NoReturn:
+    """End as Python does: wait for threads, run `atexit`, and flush and close every file.
+
+    `SystemExit` would do that too, but only after unwinding the code that this was forked from.
+    """
+    ctypes.pythonapi.Py_Exit(status)
+    raise AssertionError("Py_Exit returned")

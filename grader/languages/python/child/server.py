@@ -18,7 +18,6 @@ from grader.languages.python.child.observer import Observer
 from grader.languages.python.child.output import OutputQueue
 from grader.languages.python.child.pipes import FramePipes
 from grader.languages.python.child.program import Program
-from grader.languages.python.child.scripts import run_script
 from grader.languages.python.child.snapshot import HeapSnapshot
 from grader.languages.python.child.threads import WorkerThread
 from grader.unpatched import OWN_BUILTINS
@@ -161,7 +160,7 @@ class Server(Peer):
             if observed is not None:
                 self._extras["observed"] = observed
         leaves_state = self._tasks.loop or self._handed_over or self._program.finalizes
-        clean = not leaves_state and self._interpreter.is_clean()
+        clean = not (leaves_state or self._output.caught) and self._interpreter.is_clean()
         # Dropping the table frees what the test made, which may run a generator's `finally`.
         self.table = ObjectTable(CHILD_FIRST_NUMBER)
         self._extras |= {"clean": clean, "rewound": clean and self._return_to_checkpoint()}
@@ -180,6 +179,7 @@ class Server(Peer):
             if (
                 self._snapshot_attempts > 0
                 and settings
+                and not self._program.has_written()  # only a replay would write it again
                 and snapshot.take(modules.values(), self.table.objects.values())
             ):
                 saved = self._interpreter.save_libraries()
@@ -211,9 +211,6 @@ class Server(Peer):
 
     def _do_locate(self, target: Any, name: str | None) -> Any:
         return self._program.locate(target, name)
-
-    def _do_script(self, *arguments: Any) -> Any:
-        return run_script(self._program, *arguments)
 
     def _do_run(self, name: str, given: Any, run_name: str | None) -> Any:
         return _without_machinery(runpy.run_module(name, given, run_name, alter_sys=True))
@@ -356,6 +353,8 @@ class Server(Peer):
         if self._extras:
             message |= self._extras
             self._extras = {}
+        if self._output.caught:
+            self._output.read_caught()
         if self._output.pending:
             message["events"] = self._output.take(encoder.value)
         self._interpreter.report_to_test(message)
