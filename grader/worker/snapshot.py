@@ -131,7 +131,7 @@ class Snapshot:
             is_known = base is types.SimpleNamespace or self._origin.has_module(base.__module__)
             if vars(base).get("__slots__") or not (is_empty or is_known):
                 return False
-        return kind.__dictoffset__ != 0
+        return any("__dict__" in vars(base) for base in kind.__mro__)
 
     def restore(self) -> None:
         for container, base, items in self._containers:
