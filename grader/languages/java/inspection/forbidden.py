@@ -55,6 +55,6 @@ def _lines_using(source: Source, name: str) -> dict[int, str]:
     """Map each line that uses `name`, or a member of it, to its text without white space."""
     lines = {}
     for line, used_name in sorted(source.uses):
-        if f"{used_name}.".startswith(f"{name}."):
+        if line not in lines and f"{used_name}.".startswith(f"{name}."):
             lines[line] = "".join(source.lines[line - 1].split())
     return lines

@@ -6,6 +6,7 @@ Every style of braces is as good as any other.
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator
+from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -71,21 +72,24 @@ def _outer_margins(source: Source, node: Node, owner: Node) -> list[str]:
         for part in owner.parent.children[:_MAX_HEADING_PARTS]:
             positions.append(part.start)
     elif owner.kind in CLASSES:
-        positions.append(source.code.rfind("{", owner.start, node.start))
+        positions.append(max(owner.start, source.brace_before(node.start)))
     return [_margin(source, position) for position in positions if 0 <= position < node.start]
 
 
 def _margin(source: Source, position: int) -> str:
-    line = source.lines[source.line_at(position) - 1]
-    return line[: len(line) - len(line.lstrip(" \t"))]
+    return source.margins[source.line_at(position) - 1]
 
 
 def _unusual_lines(lines: list[_IndentedLine], tab_width: int) -> list[int]:
     """Return the lines that cannot be read as indented by the file's most common step."""
+
+    @cache  # many lines share an outer margin, which may be long
+    def width(margin: str) -> int:
+        return len(margin.expandtabs(tab_width))
+
     possible_steps = {}
     for line in lines:
-        width = len(line.margin.expandtabs(tab_width))
-        steps = {width - len(outer.expandtabs(tab_width)) for outer in line.outer_margins}
+        steps = {width(line.margin) - width(outer) for outer in line.outer_margins}
         possible_steps[line.number] = steps
     counts: Counter[int] = Counter()
     for steps in possible_steps.values():

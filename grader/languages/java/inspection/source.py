@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -18,10 +18,14 @@ _MAX_LOCALS_CHECKED = 50  # latest variables of one name that may hide a field
 _NAME_START = re.compile(r"(?<![\w@])")
 _NAME_END = re.compile(r"(?!\w)")
 
+# Each may lack its end, so that no match fails after a long search. Unicode escapes can hide one.
 _COMMENT_OR_LITERAL = re.compile(
-    r'(//[^\n]*|/\*[\s\S]*?\*/)|"""(?:\\.|[\s\S])*?"""|"(?:\\.|[^"\\\n])*"|\'(?:\\.|[^\'\\\n])+\''
+    r"(//[^\n]*|/\*[\s\S]*?(?:\*/|\Z))"
+    r'|"""(?:\\[\s\S]?|[^\\])*?(?:"""|\Z)'
+    r'|"(?:\\.|[^"\\\n])*"?'
+    r"|'(?:\\.|[^'\\\n])*'?"
 )
-_VISIBLE = re.compile(r"\S")
+_LEADING_SPACE = re.compile(r"^[^\S\n]*", re.MULTILINE)
 _MUTATING_METHOD = re.compile(
     r"(add|put|remove|set|push|pop|offer|poll|append|clear|merge|compute).*"
 )
@@ -82,7 +86,11 @@ class Node:
             return self.parent.name
         return self.name
 
-    @property
+    @cached_property
+    def type_variables(self) -> frozenset[str]:
+        return frozenset(self.variables)
+
+    @cached_property
     def is_static(self) -> bool:
         in_interface = self.kind == "VARIABLE" and self.is_under("INTERFACE")
         return "static" in self.modifiers or in_interface
@@ -99,7 +107,7 @@ class Node:
             method = method.method
         return method is not None
 
-    @property
+    @cached_property
     def access(self) -> str:
         """`public`, `protected`, `private`, or an empty string for package access."""
         for word in self.modifiers:
@@ -169,8 +177,25 @@ class Source:
         return max(1, bisect_right(self._line_starts, position))
 
     def begins_line(self, position: int) -> bool:
-        start = self._line_starts[self.line_at(position) - 1]
-        return not _VISIBLE.search(self.code, start, position)
+        return position <= self._code_starts[self.line_at(position) - 1]
+
+    def brace_before(self, position: int) -> int:
+        """Return the position of the last `{` before this one, or -1."""
+        return self._braces[bisect_left(self._braces, position) - 1]
+
+    @cached_property
+    def _braces(self) -> list[int]:
+        return [-1, *(brace.start() for brace in re.finditer("{", self.code))]
+
+    @cached_property
+    def _code_starts(self) -> list[int]:
+        """For each line, the position at which its white space and comments end."""
+        return [margin.end() for margin in _LEADING_SPACE.finditer(self.code)]
+
+    @cached_property
+    def margins(self) -> list[str]:
+        """The spaces and tabs that begin each line."""
+        return [line[: len(line) - len(line.lstrip(" \t"))] for line in self.lines]
 
     def line_of(self, node: Node) -> int:
         """Return the line of a node's name, which may come after some lines of annotations."""
@@ -183,7 +208,7 @@ class Source:
             starts_word = _NAME_START.match(self.code, position)
             if starts_word and _NAME_END.match(self.code, position + len(name), node.end):
                 return self.line_at(position)
-            position = self.code.find(name, position + 1, node.end)
+            position = self.code.find(name, position + len(name), node.end)
         return self.line_at(node.start)
 
     def is_enum_constant(self, node: Node) -> bool:

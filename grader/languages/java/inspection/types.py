@@ -19,6 +19,7 @@ _BOXES = {
     "long": "java.lang.Long",
     "short": "java.lang.Short",
 }
+_MAX_DEPTH = 10  # type arguments that are nested deeper fit anything
 _ANNOTATION = re.compile(r"@[\w.]+(\([^()]*\))?\s*")
 _END_OF_NAME = re.compile(r"[<\[]|\.\.\.")
 
@@ -64,15 +65,19 @@ class Type:
 
 def type_of(source: Source, node: Node) -> Type:
     """Return the declared type of a variable, or the result type of a method."""
-    type_variables = set(node.variables)
-    for ancestor in node.ancestors():
-        type_variables.update(ancestor.variables)
-    return _parse_type(_ANNOTATION.sub("", node.type or "void"), source, type_variables)
+    generics = [each for each in (node, *node.ancestors()) if each.variables]
+
+    def is_variable(name: str) -> bool:
+        return any(name in generic.type_variables for generic in generics)
+
+    return _parse_type(_ANNOTATION.sub("", node.type or "void"), source, is_variable)
 
 
-def _parse_type(text: str, source: Source, type_variables: set[str]) -> Type:
+def _parse_type(
+    text: str, source: Source, is_variable: Callable[[str], bool], depth: int = 0
+) -> Type:
     name = _END_OF_NAME.split(text)[0].strip()
-    if name in type_variables:
+    if is_variable(name):
         lineage = [_OBJECT]
     else:
         lineage = source.library.get(name) or [name.rpartition(".")[2]]
@@ -80,24 +85,26 @@ def _parse_type(text: str, source: Source, type_variables: set[str]) -> Type:
     dimensions = after_arguments.count("[") + after_arguments.count("...")
     arguments: list[Type | None] = []
     for argument in _split_arguments(text):
-        if argument.startswith("?") or argument in type_variables:
+        if argument.startswith("?") or is_variable(argument) or depth == _MAX_DEPTH:
             arguments.append(None)
         else:
-            arguments.append(_parse_type(argument, source, type_variables))
+            arguments.append(_parse_type(argument, source, is_variable, depth + 1))
     return Type(tuple(lineage), dimensions, tuple(arguments))
 
 
 def _split_arguments(text: str) -> list[str]:
     """Return the type arguments: `Map<K, Set<V>>` has `K` and `Set<V>`."""
-    arguments = [""]
+    inner = text.partition("<")[2].rpartition(">")[0]
+    arguments = []
+    start = 0
     depth = 0
-    for character in text.partition("<")[2].rpartition(">")[0]:
+    for position, character in enumerate(inner):
         if character == "<":
             depth += 1
         elif character == ">":
             depth -= 1
-        if character == "," and depth == 0:
-            arguments.append("")
-        else:
-            arguments[-1] += character
+        elif character == "," and depth == 0:
+            arguments.append(inner[start:position])
+            start = position + 1
+    arguments.append(inner[start:])
     return [argument.strip() for argument in arguments if argument.strip()]

@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Iterable, Iterator
+from bisect import bisect_left, bisect_right
 
 from grader.inspection.facts import DefinitionFacts
 from grader.languages.python.inspection.source import Definition, Function, Source, first_line
@@ -18,6 +18,7 @@ def has_comments(source: Source) -> bool:
 
 def definitions(source: Source) -> list[DefinitionFacts]:
     """Describe every class and function. `__init__` counts as a private function."""
+    comments = _Comments(source)
     found = []
     for node in source.scopes:
         if isinstance(node, Definition):
@@ -28,7 +29,7 @@ def definitions(source: Source) -> list[DefinitionFacts]:
                 last_line=node.end_lineno or node.lineno,
                 statements=_count_statements(node),
                 is_public=_is_public(source, node),
-                has_comment=_has_comment(source, node),
+                has_comment=comments.explain(node),
             )
             found.append(definition)
     return found
@@ -57,25 +58,28 @@ def _count_statements(definition: Definition) -> int:
     return count
 
 
-def _has_comment(source: Source, node: Definition) -> bool:
-    """Look inside it and right above it. The words that open a file explain its classes too."""
-    start = first_line(node)
-    if isinstance(node, ast.ClassDef):
-        lines = list(range(start, first_line(node.body[0]) + 1))
-        lines += _until_code(source, range(1, start))
-    else:
-        lines = list(range(start, (node.end_lineno or start) + 1))
-    lines += _until_code(source, range(start - 1, 0, -1))
-    for number in lines:
-        if number in source.docstring_lines or _COMMENT.search(source.line(number)):
-            return True
-    return False
+class _Comments:
+    """Knows which lines of a file have comments or docstrings, and which have code."""
 
+    def __init__(self, source: Source) -> None:
+        self._comment_lines = []
+        self._code_lines = [0]  # as if there were code above the first line
+        for number, line in enumerate(source.lines, 1):
+            is_docstring = number in source.docstring_lines
+            if is_docstring or _COMMENT.search(line):
+                self._comment_lines.append(number)
+            if line.strip() and not line.lstrip().startswith("#") and not is_docstring:
+                self._code_lines.append(number)
+        self._code_lines.append(len(source.lines) + 1)
 
-def _until_code(source: Source, numbers: Iterable[int]) -> Iterator[int]:
-    """Yield line numbers for as long as their lines are blank, comments or docstrings."""
-    for number in numbers:
-        text = source.line(number).lstrip()
-        if text and not text.startswith("#") and number not in source.docstring_lines:
-            return
-        yield number
+    def explain(self, node: Definition) -> bool:
+        """Look inside it and right above it. The words that open a file explain its classes too."""
+        start = first_line(node)
+        code_above = self._code_lines[bisect_left(self._code_lines, start) - 1]
+        if isinstance(node, ast.ClassDef):
+            opens_file = self._any_in(1, min(start, self._code_lines[1]) - 1)
+            return opens_file or self._any_in(code_above + 1, first_line(node.body[0]))
+        return self._any_in(code_above + 1, node.end_lineno or start)
+
+    def _any_in(self, first: int, last: int) -> bool:
+        return bisect_left(self._comment_lines, first) < bisect_right(self._comment_lines, last)

@@ -5,6 +5,7 @@ import re
 import sys
 from collections import Counter
 from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
 
 from grader.inspection.forbidden import computed_import, forbidden_use
@@ -74,16 +75,17 @@ def _new_uses(
             allowance[ban, _owner_name(original, node)] += 1
             template_lines.add(original.line(line_of(node)).strip())
 
-    def is_on_new_line(use: _Use) -> bool:
-        return source.line(line_of(use.node)).strip() not in template_lines
+    @cache  # a long line may have many uses
+    def is_new_line(number: int) -> bool:
+        return source.line(number).strip() not in template_lines
 
     def unchanged_lines_first(use: _Use) -> tuple[bool, int, _Ban]:
-        return is_on_new_line(use), line_of(use.node), use.ban
+        return is_new_line(line_of(use.node)), line_of(use.node), use.ban
 
     for use in sorted(_uses(program, source, policy), key=unchanged_lines_first):
         key = use.ban, _owner_name(source, use.node)
         allowance[key] -= 1
-        if is_on_new_line(use) and allowance[key] < 0:
+        if is_new_line(line_of(use.node)) and allowance[key] < 0:
             yield use
 
 

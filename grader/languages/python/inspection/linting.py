@@ -102,7 +102,7 @@ def long_lines(lints: list[Lint]) -> list[int]:
 
 def _is_excused(source: Source, lint: Lint) -> bool:
     """Ruff's rules are wider than the ones that students are told."""
-    text = source.line(lint.line)[lint.column - 1 :]
+    text = source.line(lint.line)[lint.column - 1 : lint.column + 1]
     if lint.code == "E231":
         return not text.startswith(",")
     if lint.code == "E225":

@@ -124,9 +124,13 @@ class MethodCheck:
 
     def _guess_by_signature(self, name: str) -> str | None:
         if self._comparison.is_strict:
+            tried = set()  # one function may have many names
             for other, method in self._extras.items():
-                if not other.startswith("_") and method.takes_calls_of(self._spec.methods[name]):
+                if other.startswith("_") or (method.node, method.kind) in tried:
+                    continue
+                if method.takes_calls_of(self._spec.methods[name]):
                     return other
+                tried.add((method.node, method.kind))
         return None
 
     def _compare(self, name: str, wanted: DeclaredMethod, found: DeclaredMethod) -> None:

@@ -19,6 +19,7 @@ _SIGNATURE_KEEPING_DECORATORS = {
     *("abc.abstractmethod", "functools.cache", "functools.lru_cache"),
     *("typing.final", "typing.overload", "typing.override", "typing_extensions.override"),
 }
+_MAX_DECORATORS = 16  # more than these count as one that is not known
 _METHOD_FACTORIES = {"functools.partialmethod", "functools.singledispatchmethod"}
 
 
@@ -153,6 +154,8 @@ def _does_nothing(statement: ast.stmt) -> bool:
 
 def decorators(program: ParsedProgram, source: Source, node: Function | ast.ClassDef) -> list[str]:
     """Return each decorator's dotted name, or an empty string for one of the program's own."""
+    if len(node.decorator_list) > _MAX_DECORATORS:
+        return [""]
     found = []
     for decorator in node.decorator_list:
         named = decorator.func if isinstance(decorator, ast.Call) else decorator

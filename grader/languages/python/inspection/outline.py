@@ -124,7 +124,8 @@ class Outline:
         if module in _LIBRARIES:
             base = vars(importlib.import_module(module)).get(name)
         if isinstance(base, type) and name != "NamedTuple":
-            self.library_bases.append(base)
+            if base not in self.library_bases:
+                self.library_bases.append(base)
         else:
             self.has_unknown_members = True
 
@@ -177,7 +178,7 @@ class Outline:
     def _read_decorators(self, source: Source, cls: ast.ClassDef) -> None:
         """Note the methods that the class's decorators write."""
         names = decorators(self.program, source, cls)
-        for name, decorator in zip(names, cls.decorator_list, strict=True):
+        for name, decorator in zip(names, cls.decorator_list, strict=False):
             if name == "dataclasses.dataclass":
                 self.generated |= {"__init__", "__repr__", "__eq__", "__hash__"}
                 if any(each.arg == "order" for each in getattr(decorator, "keywords", ())):
@@ -251,7 +252,7 @@ class Outline:
 
 
 def _first_parameter(function: Function) -> str | None:
-    parameters = [*function.args.posonlyargs, *function.args.args]
+    parameters = function.args.posonlyargs or function.args.args
     return parameters[0].arg if parameters else None
 
 

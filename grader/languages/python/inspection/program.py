@@ -8,7 +8,13 @@ from typing import cast
 
 from grader.errors import AssignmentError
 from grader.languages.python.inspection.parsing import parse, try_parsing
-from grader.languages.python.inspection.source import Binding, Definition, Source, module_name
+from grader.languages.python.inspection.source import (
+    MAX_DOTTED_NAME,
+    Binding,
+    Definition,
+    Source,
+    module_name,
+)
 
 Meaning = str | tuple[Source, ast.AST | None]
 """A dotted name such as `builtins.len`, or a definition or value in one of the files."""
@@ -46,6 +52,7 @@ class ParsedProgram:
     def reachable(self, files: Iterable[str]) -> list[str]:
         """Return these files and the own files that they import. Scratch files are left out."""
         found = [file for file in files if file in self.own]
+        unreached = self.own.difference(found)
         for file in found:  # the list grows as more files are reached
             source = self.read(file)
             if source is None:
@@ -54,7 +61,8 @@ class ParsedProgram:
                 parts = dotted.split(".")[:_MAX_DEPTH]
                 for end in range(len(parts)):
                     other = self._files.get(".".join(parts[: end + 1]))
-                    if other in self.own and other not in found:
+                    if other in unreached:
+                        unreached.remove(other)
                         found.append(other)
         return found
 
@@ -243,7 +251,8 @@ class ParsedProgram:
 
 
 def _latest_distinct(meanings: list[Meaning]) -> list[Meaning]:
-    return list(dict.fromkeys(meanings))[-_MAX_MEANINGS:]
+    cut = [each[:MAX_DOTTED_NAME] if isinstance(each, str) else each for each in meanings]
+    return list(dict.fromkeys(cut))[-_MAX_MEANINGS:]
 
 
 @lru_cache(maxsize=256)
@@ -293,7 +302,7 @@ def read_submission(
             if results[file] == "valid":
                 return Source(file, own[file], parse(own[file]))
         except RecursionError:
-            pass  # this process is deeper in its stack than the helper process was
+            pass  # its scopes nest too deeply, or this process has less stack than the helper
         too_complex.add(file)
         return None
 

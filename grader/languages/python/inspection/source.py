@@ -16,6 +16,10 @@ Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
 Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
 _OPENS_SCOPE = Definition | ast.Lambda | Comprehension
 
+MAX_DOTTED_NAME = 500
+"""A longer dotted name is cut, because every name that is taken from it would repeat it."""
+_MAX_SCOPE_DEPTH = 100  # each use of a name is looked up in the scopes around it
+
 
 @dataclass(frozen=True)
 class Binding:
@@ -35,6 +39,7 @@ class Scope:
 
     node: ast.AST
     parent: Scope | None
+    depth: int = 0
     bindings: dict[str, list[Binding]] = field(default_factory=dict)
     declared_outside: dict[str, Scope | None] = field(default_factory=dict)
     """Names declared `global`, with the module's scope, or `nonlocal`, with None."""
@@ -141,7 +146,9 @@ class Source:
             self.owner[node] = owner
             self._record(node, scope)
             if isinstance(node, _OPENS_SCOPE):
-                self.scopes[node] = Scope(node, scope)
+                if scope.depth == _MAX_SCOPE_DEPTH:
+                    raise RecursionError("The scopes are nested too deeply.")
+                self.scopes[node] = Scope(node, scope, scope.depth + 1)
             if isinstance(node, Definition) and not isinstance(owner, Function):
                 owner = node
             children = []
@@ -209,15 +216,14 @@ class Source:
             if node.level:
                 package = self.file.split("/")[: -node.level]
             if node.module:
-                package.append(node.module)
+                package.append(node.module[:MAX_DOTTED_NAME])
         for alias in node.names:
-            dotted = ".".join([*package, alias.name])
+            dotted = ".".join([*package, alias.name[:MAX_DOTTED_NAME]])
             self.imports.append((alias, dotted))
             name = alias.asname or alias.name.partition(".")[0]
             if isinstance(node, ast.Import) and not alias.asname:
-                self._bind(scope, name, Binding(node, name))  # `import a.b` binds `a` to `a`
-            else:
-                self._bind(scope, name, Binding(node, dotted))
+                dotted = dotted.partition(".")[0]  # `import a.b` binds `a` to `a`
+            self._bind(scope, name, Binding(node, dotted))
 
     def _bind(self, scope: Scope, name: str, binding: Binding) -> None:
         home = scope.declared_outside.get(name, scope)

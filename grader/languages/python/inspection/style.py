@@ -1,5 +1,6 @@
 """Gather the facts about Python files that the shared style rules read, and run those rules."""
 
+from collections import defaultdict
 from collections.abc import Collection
 
 from grader.inspection.facts import Conventions, FileFacts
@@ -45,8 +46,11 @@ def style_findings(
         free_names.update(original.bound, original.attributes)
     # A student who follows a template that is written in mixedCase is not at fault.
     check_case = not any(map(naming.uses_mixed_case, originals))
+    lints_by_file = defaultdict(list)
+    for lint in lints:
+        lints_by_file[lint.file].append(lint)
     for source in changed:
-        own_lints = [lint for lint in lints if lint.file == source.file]
+        own_lints = lints_by_file[source.file]
         facts = _file_facts(source, template.read(source.file), own_lints, check_case=check_case)
         findings += check_style(facts, free_names, policy)
     return findings

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from functools import cached_property
 
 from grader.languages.python.inspection.outline import Outline, Site, stores
-from grader.languages.python.inspection.program import ParsedProgram
+from grader.languages.python.inspection.program import Meaning, ParsedProgram
 from grader.languages.python.inspection.source import Definition, Function, Source, is_self
 from grader.languages.python.inspection.spec import is_special
 
@@ -29,6 +29,7 @@ class AttributeUsage:
         """Each attribute that is set, on whatever object."""
         self.set_from_outside: set[str] = set()
         """The attributes that are set on something other than `self`."""
+        self._bases: dict[ast.ClassDef, set[Meaning]] = {}
         for source in self.sources:
             self.words |= source.words
             for holder, name, site in stores(program, source):
@@ -84,11 +85,12 @@ class AttributeUsage:
 
     def _inherits_from(self, source: Source, cls: ast.ClassDef, outline: Outline) -> bool:
         """Return whether `cls` names the outlined class as a base, perhaps as `Base[T]`."""
-        for base in cls.bases:
-            for part in (base, getattr(base, "value", base)):
-                if (outline.source, outline.node) in self.program.meanings(source, part):
-                    return True
-        return False
+        if cls not in self._bases:
+            self._bases[cls] = set()
+            for base in cls.bases:
+                for part in (base, getattr(base, "value", base)):
+                    self._bases[cls].update(self.program.meanings(source, part))
+        return (outline.source, outline.node) in self._bases[cls]
 
     def _is_read(self, outline: Outline, source: Source, use: ast.Attribute) -> bool:
         """Return whether this `x.name` may really read the field of the outlined class."""
@@ -139,7 +141,7 @@ def _nodes_in_slots(source: Source) -> set[ast.AST]:
     nodes: set[ast.AST] = set()
     for scope in source.scopes.values():
         for binding in scope.bindings.get("__slots__", ()):
-            if isinstance(binding.value, ast.AST):
+            if isinstance(binding.value, ast.AST) and binding.value not in nodes:
                 nodes.update(ast.walk(binding.value))
     return nodes
 
