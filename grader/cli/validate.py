@@ -37,6 +37,9 @@ def command(strict: bool, repeat: int | None, rubric: Path | None, assignment: s
             console.say(f"{place}: {problem.severity}: {problem.rule}", style=colour)
             console.say(problem.message, lead="    ")
             console.gap()
+        for note in report.notes:
+            console.say(note, lead="Note: ")
+            console.gap()
         counts = []
         if report.errors:
             counts.append(counted(len(report.errors), "error"))

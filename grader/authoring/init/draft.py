@@ -9,6 +9,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from grader.authoring.init.isolation import share_where_needed
 from grader.authoring.scored_tests import scored_tests_of
 from grader.authoring.validate.expected_grades import template_verdicts
 from grader.grading.grader import Grader
@@ -22,6 +23,11 @@ _HIDDEN = re.compile(r"(?<![a-z])(hidden|private|secret)(?![a-z])", re.IGNORECAS
 _GENERIC_NAMES = ("src", "solution", "reference", "tests", "")
 _TIME_LIMIT_FACTOR = 10
 """The time limit is at least this many times what the slowest test takes."""
+_SHARED_LINES = (
+    "# These tests work only in one process with the submission.",
+    "# There, work that is written to cheat could read them and forge their results.",
+    'isolation = "shared"',
+)
 
 
 def assignment_name(target: Path, submit: tuple[str, ...]) -> str:
@@ -58,13 +64,13 @@ def _title(path: str) -> str:
 def with_points(
     folder: Path, name: str, table: AssignmentTable
 ) -> tuple[AssignmentTable, list[str]]:
-    """Run the solution and the stubs in `folder`, to set the table's points and time limit.
+    """Run the solution and the stubs in `folder`, to set points, isolation and the time limit.
 
     Each test function that the stubs fail is worth a point. Also returns notes for the instructor.
     """
-    assignment = open_assignment(load_rubric(folder), name)
+    assignment, (baseline, faults) = share_where_needed(open_assignment(load_rubric(folder), name))
+    shared = {suite.name for suite in assignment.table.suites if suite.isolation == "shared"}
     with Grader(assignment) as grader:
-        baseline, faults = grader.run_reference()
         grader.adopt(baseline)
         verdicts = template_verdicts(grader, scored_tests_of(assignment, baseline))
 
@@ -87,6 +93,8 @@ def with_points(
         if faults and not points:
             points = 1  # its tests may count once the solution passes them
         unscored = [function for owner, function in passed_by_stubs if owner == suite.name]
+        if suite.name in shared:
+            suite = replace(suite, isolation="shared")
         suites.append(replace(suite, points=points, unscored=tuple(sorted(unscored))))
     seconds = max(table.limits.seconds, math.ceil(_TIME_LIMIT_FACTOR * slowest))
 
@@ -105,6 +113,13 @@ def _notes_on_suites(suites: list[Suite]) -> list[str]:
         notes.append(f"Hidden from students: {listing(hidden)}.")
     else:
         notes.append('Students get every test. To hide a suite, set its `visibility` to "hidden".')
+    shared = [suite.name for suite in suites if suite.isolation == "shared"]
+    if shared:
+        notes.append(
+            f"The tests of {listing(shared)} work only in one process with the submission, so "
+            'the rubric gives them `isolation = "shared"`. Work that is written to cheat could '
+            "read them and forge their results."
+        )
     unscored = []
     for suite in suites:
         for function in suite.unscored:
@@ -143,6 +158,8 @@ def rubric_file(name: str, table: AssignmentTable) -> bytes:
         lines += ["", f"[[assignments.{name}.suites]]"]
         for key in ("name", "tests", "points", "visibility", "unscored"):
             lines += _setting(key, getattr(suite, key))
+        if suite.isolation == "shared":
+            lines += _SHARED_LINES
     return "\n".join([*lines, ""]).encode()
 
 

@@ -29,6 +29,8 @@ class Validation:
     tests: int
     """How many the reference passes."""
     problems: tuple[Problem, ...]
+    notes: tuple[str, ...] = ()
+    """What staff should know, although it is no fault, in words."""
 
     @property
     def errors(self) -> list[Problem]:
@@ -79,7 +81,8 @@ def _validate(rubric: Rubric, assignment: Assignment, repeat: int | None) -> Val
     problems += leaks.check_kit(assignment, baseline, sources, toolkit)
     problems.sort(key=lambda problem: (problem.severity, problem.file, problem.line))
     tests = sum(len(group.tests) for group in baseline.groups.values())
-    return Validation(assignment.name, tests, tuple(dict.fromkeys(problems)))
+    notes = tuple(suite_settings.isolation_notes(assignment))
+    return Validation(assignment.name, tests, tuple(dict.fromkeys(problems)), notes)
 
 
 def _check_grades(grader: Grader, baseline: ReferenceRun, *, is_whole: bool) -> Iterator[Problem]:

@@ -8,14 +8,15 @@ import functools
 import re
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from grader.grading.grader import Grader, try_reference
 from grader.languages.authoring import PlainRun, Toolkit
 from grader.rubric.model import Assignment
 from grader.rubric.problems import Problem, in_rubric
 from grader.running.messages import ReferenceProblem, ReferenceRun, TestRecord
-from grader.running.reference_problems import sentence, what_is_wrong, why_it_failed
+from grader.running.reference_problems import WAY_ROUND, sentence, what_is_wrong, why_it_failed
+from grader.running.reference_run import suite_files
 from grader.test_id import TestId
 
 FEWEST_RUNS = 3
@@ -87,7 +88,12 @@ def check_reference(
             attempts.append(_attempt(*try_reference(grader, seed)))
         plain, *rehashed = plain_runs.result()
     for other in attempts[0].others:
-        yield as_problem(assignment, other)
+        problem = as_problem(assignment, other)
+        if _is_collected_only_plainly(assignment, other, plain):
+            problem = replace(
+                problem, rule="cannot-cross", message=_with_way_round(problem.message)
+            )
+        yield problem
     # One problem for a function is enough, however many of its cases share it.
     reported: set[str] = set()
     for key, problem in (
@@ -101,6 +107,34 @@ def check_reference(
             yield problem
 
 
+def _is_collected_only_plainly(
+    assignment: Assignment, problem: ReferenceProblem, plain: PlainRun
+) -> bool:
+    """Whether the problem is a separate test file that loads under plain pytest, but not here."""
+    if problem.kind not in ("collection", "stopped"):
+        return False
+    separate = _separate_files(assignment)
+    collected = {TestId.parse(key).file for key in plain.passed}
+    if problem.file in separate:
+        return problem.file in collected
+    # The problem lies in a helper, or nowhere, so any suite may be the one that has it.
+    all_separate = all(suite.isolation == "separate" for suite in assignment.table.suites)
+    return all_separate and bool(separate) and separate <= collected
+
+
+def _separate_files(assignment: Assignment) -> set[str]:
+    """Return the test files that run in another process than the submission."""
+    files: set[str] = set()
+    for suite in assignment.table.suites:
+        if suite.isolation == "separate":
+            files.update(suite_files(assignment, suite))
+    return files
+
+
+def _with_way_round(message: str) -> str:
+    return message if WAY_ROUND in message else f"{message} {WAY_ROUND}"
+
+
 def as_problem(assignment: Assignment, problem: ReferenceProblem) -> Problem:
     """Point at the line to fix for a problem over which `grade` would refuse the assignment."""
     words = what_is_wrong(problem)
@@ -110,6 +144,9 @@ def as_problem(assignment: Assignment, problem: ReferenceProblem) -> Problem:
         test = TestId.parse(problem.test)
         line = _line_of_definition(assignment, test)
         return Problem("cannot-run", assignment.root / test.file, line, f"{test.name}: {words}")
+    if problem.kind == "needs-shared":
+        path = assignment.root / problem.file if problem.file else assignment.rubric
+        return Problem("cannot-cross", path, problem.line or 1, _capitalized(words))
     if not problem.file.endswith(".py"):
         return cannot_run(assignment, sentence(problem))
     path = assignment.root / problem.file
@@ -167,13 +204,15 @@ def _failures(assignment: Assignment, attempts: list[_Attempt], plain: PlainRun)
     failures: dict[str, ReferenceProblem] = {}
     for attempt in reversed(attempts):  # so that each test's earliest failure is kept
         failures.update(attempt.failed)
+    separate = _separate_files(assignment)
     for key, failure in failures.items():
-        rule, words = _diagnose(failure, attempts, plain)
+        is_separate = TestId.parse(key).file in separate
+        rule, words = _diagnose(failure, attempts, plain, is_separate=is_separate)
         yield key, Problem(rule, assignment.root / failure.file, failure.line or 1, words)
 
 
 def _diagnose(
-    failure: ReferenceProblem, attempts: list[_Attempt], plain: PlainRun
+    failure: ReferenceProblem, attempts: list[_Attempt], plain: PlainRun, *, is_separate: bool
 ) -> tuple[str, str]:
     """Return the rule that a failed test breaks, and the message."""
     key = failure.test
@@ -186,11 +225,13 @@ def _diagnose(
             f"{why} Make it hold for every seed, time and machine."
         )
     passed_plainly = plain.passed.get(key, {})
+    if passed_plainly.get("alone") and not is_separate:
+        return "reference-fails", f"{name} passes under plain pytest, but not in the sandbox. {why}"
     if passed_plainly.get("alone"):
-        return "cannot-cross", (
+        return "cannot-cross", _with_way_round(
             f"{name} passes under plain pytest, but something in it cannot cross the boundary "
-            f"to the submission's process. {why} Compare plain values, list the "
-            "files that it needs under `data`, or move that part to a `support` module."
+            f"to the submission's process. {why} It may be enough to compare plain values, list "
+            "the files that it needs under `data`, or move that part to a `support` module."
         )
     ran_alone = "alone" in passed_plainly
     if ran_alone and (passed_plainly.get("forwards") or passed_plainly.get("backwards")):
@@ -199,7 +240,7 @@ def _diagnose(
             f"each test as if alone. {why} Let it set up what it needs."
         )
     words = f"The reference fails {name}. {why}"
-    if not ran_alone and key not in attempts[0].timed_out:
+    if is_separate and not ran_alone and key not in attempts[0].timed_out:
         words += (
             " If the reference is right, the test may depend on order (each runs as if "
             "alone), or do something that cannot cross to the submission's process."

@@ -27,3 +27,15 @@ def check_second_tries(assignment: Assignment) -> Iterator[Problem]:
             f"`{leak.judged}`, put it in the template, or remove `judges`."
         )
         yield in_rubric(assignment, "no-second-try", suites[0], message, key="name")
+
+
+def isolation_notes(assignment: Assignment) -> Iterator[str]:
+    """State the weaker promise of each shared suite."""
+    for suite in assignment.table.suites:
+        if suite.isolation == "shared":
+            yield (
+                f'The suite `{suite.name}` has `isolation = "shared"`, so it runs in one process '
+                "with the submission. Work that is written to cheat could read its tests and "
+                "forge their results. Other suites, the reference and classmates' work stay "
+                "protected."
+            )
