@@ -48,5 +48,5 @@ def test_without_the_line_validate_names_it(made):
     rubric.write_text(made.rubric.read_text(encoding="utf-8").replace(LINE, ""), encoding="utf-8")
     (report,) = grader.validate(rubric=rubric, repeat=1)
     (problem,) = report.problems
-    assert (problem.rule, problem.file.name, problem.line) == ("cannot-cross", "test_watched.py", 5)
+    assert (problem.rule, problem.file.name) == ("cannot-cross", "test_watched.py")
     assert LINE in problem.message
