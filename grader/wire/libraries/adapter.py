@@ -47,8 +47,6 @@ class Adapter:
     """Whether its values are real objects on both sides, by `decode` and `define`."""
     moved_tags: tuple[str, ...] = ()
     """The tags of the definitions that `rebuild_moved` reads."""
-    has_hidden_state = False
-    """Whether its objects can change in ways that a snapshot cannot undo."""
     shared_objects: tuple[Any, ...] = ()
     """The objects that its `SharedState` resets, which a snapshot may therefore ignore."""
 

@@ -43,7 +43,6 @@ class NumpyAdapter(Adapter):
 
     name = "numpy"
     copies_values = True
-    has_hidden_state = True
 
     def share_state(self, needs: ProgramNeeds) -> SharedState:
         return numpy_random.SharedNumpyState(needs)

@@ -40,7 +40,6 @@ class PandasAdapter(Adapter):
 
     name = "pandas"
     copies_values = True
-    has_hidden_state = True
 
     def encode(self, encoder: Encoder, value: Any) -> Any:
         try:

@@ -24,7 +24,6 @@ class SqliteAdapter(Adapter):
 
     name = "sqlite3"
     moved_tags = ("database", "cursor")
-    has_hidden_state = True
 
     def before_import(self, peer: Peer) -> None:
         import_module("grader.wire.libraries.sqlite_connections").install(peer)
