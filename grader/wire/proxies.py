@@ -121,7 +121,13 @@ class ProxyClass(type):
             return True
         return NotImplemented
 
-    __hash__ = type.__hash__
+    def __hash__(cls) -> int:
+        """Agree with `==`. A union such as `Path | None` compares its members as a set."""
+        library = _own(cls, "_descriptor_").library
+        # `copy` and `pickle` have tables of builtin classes, in which a proxy's must not be found.
+        if library is None or library.__module__ == "builtins":
+            return type.__hash__(cls)
+        return type.__hash__(library)
 
     def __setattr__(cls, name: str, value: Any) -> None:
         cls._descriptor_.peer.assign(cls, name, value)

@@ -2,8 +2,9 @@ import collections.abc
 import dataclasses
 import inspect
 import typing
+from pathlib import Path
 from typing import (
-    Annotated, Awaitable, Callable, ClassVar, Concatenate, Final, Generic, List, Optional, Tuple,
+    Annotated, AnyStr, Awaitable, Callable, ClassVar, Concatenate, Final, Generic, List, Optional, Tuple,
     get_args, get_origin, get_type_hints,
 )
 
@@ -91,6 +92,10 @@ def test_a_signature():
     assert signature.return_annotation == Optional[T]
 
 
+def test_classes_of_a_library():
+    assert get_type_hints(chain.find) == {"folder": Path, "return": Optional[Path]}
+
+
 def test_a_module():
     assert get_type_hints(chain) == {"LIMIT": Final[int]}
 
@@ -103,3 +108,4 @@ def test_a_namespace_of_the_tests_own():
 def test_hints_as_arguments():
     assert chain.origin_of(ClassVar[int]) is ClassVar
     assert chain.origin_of(Node[int]) is Node
+    assert chain.origin_of(List[AnyStr]) is list

@@ -2,6 +2,7 @@
 
 import collections.abc
 import dataclasses
+import pathlib
 import typing
 from typing import (
     Annotated, Awaitable, Callable, ClassVar, Concatenate, Final, Generic, List, NamedTuple,
@@ -58,6 +59,10 @@ def bind(function: Callable[Concatenate[int, P], T]) -> Callable[P, Awaitable[T]
 
 
 def pick(test: collections.abc.Callable[[int], bool], kind: type[Node]) -> Optional[T]:
+    return None
+
+
+def find(folder: pathlib.Path) -> pathlib.Path | None:
     return None
 
 
