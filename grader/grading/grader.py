@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from grader.errors import AssignmentError, GraderError, InputError
 from grader.grading.assessment import assess
 from grader.grading.second_tries import second_tries
-from grader.grading.shared_suites.shared_worker import SharedWorker
+from grader.grading.shared_suites.shared_worker import PytestSandbox, SharedWorker
 from grader.languages.interface import language_named
 from grader.results import Isolation, Results, Sandbox, TestResult, Visibility
 from grader.rubric.model import Assignment, Suite
@@ -70,8 +70,9 @@ class Grader:
         self._workers: dict[_Kind, Worker | SharedWorker] = {}
         for visibility, setup in self._setups.items():
             self._workers[visibility, "separate"] = Worker(setup)
+        sandbox = PytestSandbox(hidden)
         for visibility, suites in _shared_suites(assignment).items():
-            self._workers[visibility, "shared"] = SharedWorker(assignment, suites, sources, hidden)
+            self._workers[visibility, "shared"] = SharedWorker(assignment, suites, sources, sandbox)
         self._baseline: ReferenceRun | None = None
 
     def __enter__(self) -> "Grader":
