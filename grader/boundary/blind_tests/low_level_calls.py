@@ -85,14 +85,18 @@ class LowLevelCalls:
         return MethodType(call, self)  # like a builtin, it does not bind when a class holds it
 
     def _is_for_the_tests(self, caller: FrameType) -> bool:
-        """Whether a call is neither for the grader's own limits, nor part of loading a library."""
-        if is_graders(caller) or module_of(caller) == "pytest_timeout":
+        """Whether the tests' code or their decorators are behind a call, through any library.
+
+        They are not if the grader or pytest-timeout is, or if a library is being loaded.
+        """
+        if module_of(caller) == "pytest_timeout":
             return False
         for frame, _ in walk_stack(caller):
-            if self._origin.has_file(frame.f_code.co_filename) or is_graders(frame):
-                break
-            if module_of(frame) == "importlib._bootstrap":
+            module = module_of(frame)
+            if is_graders(frame) or module == "importlib._bootstrap":
                 return False
+            if self._origin.has_file(frame.f_code.co_filename) or module.startswith("_pytest."):
+                break
         return True
 
     def _report(

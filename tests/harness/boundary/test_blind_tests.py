@@ -4,7 +4,7 @@ import sys
 from textwrap import dedent, indent
 
 import pytest
-from courses import grading, outcomes, write_course
+from courses import grading, outcomes, write_course, write_tree
 
 from grader import Grader, load_rubric, open_assignment
 from grader.errors import AssignmentError
@@ -119,6 +119,15 @@ def test_no_innocent_test_is_refused(run):
     assert counted == set(INNOCENT)
 
 
+def test_the_graders_own_measurements_do_not_count(tmp_path, monkeypatch):
+    # Without Linux's sandbox, the grader watches the child through a library that reads /proc.
+    monkeypatch.setenv("GRADER_SANDBOX_OFF", "linux")
+    tests = "import stats\ndef test_nap(): stats.nap(); stats.nap()"
+    reference = {"stats.py": "import time\ndef nap(): time.sleep(0.1)"}
+    _, problems = problems_of(write_course(tmp_path, reference, tests))
+    assert problems == []
+
+
 def test_a_stub_made_before_the_import_refuses_the_file(tmp_path):
     tests = """
         import sys, types
@@ -148,6 +157,21 @@ def test_a_hook_that_the_file_installs_is_refused(tmp_path):
         grading(rubric) as grade,
     ):
         grade(REFERENCE)
+
+
+def test_data_beside_a_test_is_lent_although_the_template_has_a_copy(tmp_path):
+    tests = """
+        import os, stats
+
+        def test_count():
+            assert stats.count(os.path.join(os.path.dirname(__file__), "words.txt")) == 2
+    """
+    source = "def count(path): return len(open(path).readlines())"
+    rubric = write_course(tmp_path, {"stats.py": source}, tests)
+    rubric.write_text(rubric.read_text().replace("tests/test_visible", "test_flat"))
+    write_tree(tmp_path, {"test_flat.py": tests, "words.txt": "a\nb", "template/words.txt": "a"})
+    with grading(rubric) as grade:
+        assert outcomes(grade(source)) == {"test_count": "passed"}
 
 
 def test_a_patched_builtin_reaches_the_submission(tmp_path):
