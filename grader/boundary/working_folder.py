@@ -115,6 +115,8 @@ class WorkingFolder:
 
     def provide(self, path: str, *, reading: bool) -> None:
         """A test is about to open a path in the sandbox. Put the file there, if it is known."""
+        if os.path.isdir(path):  # as when the supervisor measures it
+            return
         if reading:
             with self._unguarded():
                 self._workdir.restore_source()  # the child may have rewritten its own files
