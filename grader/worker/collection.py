@@ -26,7 +26,7 @@ from grader.unpatched import OWN_BUILTINS
 from grader.wire.frames import pack
 from grader.worker import time_limits
 from grader.worker.blame import Blame
-from grader.worker.explain import Explainer
+from grader.worker.explain import Explainer, _statements
 from grader.worker.forks import SharedResources, shared_resources
 from grader.worker.pytest_session import PytestSession
 from grader.worker.reference_recorder import ReferenceRecorder
@@ -242,6 +242,11 @@ class Collection:
         if not self._is_complete or before is None or now is None:
             return False
         return now.threads == 1 and all(new <= old for new, old in zip(now, before, strict=True))
+
+    def parse_tests(self) -> None:
+        """Parse the test files now, or each fork would do so to explain its failure."""
+        for file in self.setup.files:
+            _statements(file)
 
     def adopt(self, round_: Round) -> bool:
         """In a fork: start a child for a later round. Return False if it needs a new collection."""

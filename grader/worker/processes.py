@@ -64,6 +64,10 @@ class Processes:
             os._exit(_NEXT_COLLECTOR)
         code = run_in_fork(partial(self._first_test_process, first))
         self._launcher.disown_children()  # that process has used and ended the collection's child
+        if code == _NEXT_TEST_PROCESS:
+            code = run_in_fork(self._later_test_process)
+        if code == _NEXT_TEST_PROCESS:  # this collection is in demand
+            self._collection.parse_tests()
         while code == _NEXT_TEST_PROCESS:
             code = run_in_fork(self._later_test_process)
         os._exit(code)
