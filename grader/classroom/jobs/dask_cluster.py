@@ -168,7 +168,7 @@ class _PackedTask:
     """
 
     def __init__(self, task: Task, out: Path) -> None:
-        self.task = replace(task, tree=dict(task.entry.tree()))
+        self.task = replace(task, tree=task.entry.tree())
         path = task.stored_run_path(out)
         self.stored_run = path.read_bytes() if path.is_file() else None
 
