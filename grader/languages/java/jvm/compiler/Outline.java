@@ -19,6 +19,7 @@ import com.sun.source.util.TreeScanner;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -33,6 +34,9 @@ import java.util.TreeSet;
 final class Outline {
     /** The rules walk up from each node, so their time grows with this. */
     private static final int DEEPEST = 400;
+
+    /** Of types and modifiers. In {@code int a, b;} each variable repeats them. */
+    private static final int MOST_CHARACTERS = 1_000_000;
 
     private final Javac javac;
     private final Sources sources;
@@ -62,17 +66,22 @@ final class Outline {
     /** For each name that means a class of the JDK here: its full name, then its supertypes'. */
     private Map<String, List<String>> library(Unit unit, Set<String> names) {
         Map<String, List<String>> lineages = new TreeMap<>();
+        Map<String, Set<String>> imports = new TreeMap<>();
+        for (ImportTree line : unit.tree.getImports()) {
+            String imported = line.getQualifiedIdentifier().toString();
+            imports.computeIfAbsent(lastWord(imported), key -> new LinkedHashSet<>()).add(imported);
+        }
         for (String name : names) {
             List<String> meanings = new ArrayList<>(List.of(name));
-            for (ImportTree line : unit.tree.getImports()) {
-                String imported = line.getQualifiedIdentifier().toString();
+            for (String imported : imports.getOrDefault(lastWord(name), Set.of())) {
                 if (imported.endsWith("." + name)) {
                     meanings.add(0, imported);
-                } else if (imported.endsWith(".*") && !sources.own.contains(name)) {
-                    meanings.add(imported.replace("*", name));
                 }
             }
             if (!sources.own.contains(name)) {
+                for (String imported : imports.getOrDefault("*", Set.of())) {
+                    meanings.add(imported.replace("*", name));
+                }
                 meanings.add("java.lang." + name);
                 // A forgotten import fails to compile, and must not also count as another type.
                 Library.usualHome(name).ifPresent(meanings::add);
@@ -81,6 +90,10 @@ final class Outline {
                     .ifPresent(kind -> lineages.put(name, lineage(kind, new ArrayList<>())));
         }
         return lineages;
+    }
+
+    private static String lastWord(String name) {
+        return name.substring(name.lastIndexOf('.') + 1);
     }
 
     private static List<String> lineage(Class<?> kind, List<String> names) {
@@ -101,6 +114,7 @@ final class Outline {
         private final List<Tree> trees = new ArrayList<>();
         private final Unit unit;
         private int depth;
+        private long written;
         private final SourcePositions positions = sources.parsed.trees.getSourcePositions();
 
         Nodes(Unit unit) {
@@ -171,6 +185,10 @@ final class Outline {
             node.put("name", name.toString());
             node.put("modifiers", words);
             node.put("type", type(type));
+            written += node.get("type").toString().length() + String.join(" ", words).length();
+            if (written > MOST_CHARACTERS) {
+                throw new StackOverflowError();
+            }
         }
 
         private String type(Tree type) {
