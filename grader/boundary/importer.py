@@ -48,7 +48,7 @@ class Importer:
 
     A process has only one, because it has only one `sys.modules`. `begin_collection`
     forgets the last submission's modules, `end_collection` notes those that the test files
-    imported, and `reset` goes back to these before each test. While `recording` the reference run,
+    imported, and `reset` goes back to these before each test. During the reference run,
     it fills `exports`, and only what is listed there ever gets a placeholder.
     """
 
@@ -60,7 +60,6 @@ class Importer:
     ) -> None:
         self.bridge = bridge
         self.exports: Exports = {}
-        self.recording = False
         self.allowance: CpuAllowance | None = None
         """Each import at collection gets this afresh."""
         self.fatal: dict[str, Fault] = {}
@@ -146,7 +145,7 @@ class Importer:
             raise ImportError(f"{name} replaced itself with something that is not its module")
         self._imported[name] = module
         self.loaded.add(name)
-        if self.recording:
+        if self.bridge.policy.recording:
             self.exports.setdefault(name, {})
         return module
 
@@ -160,7 +159,7 @@ class Importer:
         """Whether a placeholder may stand in, so that the rest of the test file still runs."""
         return (
             self.bridge.collecting
-            and not self.recording
+            and not self.bridge.policy.recording
             and module in self.exports
             and (name is None or name in self.exports[module])
             and not _inside_try(self.bridge)
@@ -187,7 +186,7 @@ class Importer:
                 fault = self._explain(module_name, NameError(name))
                 self.absent.append(fault)
             else:
-                if self.recording and self.bridge.collecting:
+                if self.bridge.policy.recording and self.bridge.collecting:
                     self.exports.setdefault(module_name, {}).setdefault(name, None)
                 return value
         elif name.startswith("__") and instruction not in _NAMED_IN_SOURCE:
@@ -217,7 +216,7 @@ class Importer:
         They are the reference's: a submission's own could replace `pytest` or `len` in the test
         file.
         """
-        if self.recording:
+        if self.bridge.policy.recording:
             found = dict(self.bridge.request("exports", module))
             self.exports.setdefault(home, {}).update(found, **{"*": (" ".join(found), "")})
         listed = self.exports.setdefault(home, {}).get("*")

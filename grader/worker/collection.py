@@ -96,7 +96,6 @@ class Collection:
         self._job = round_.job
         if round_.recording:
             self.recorder = ReferenceRecorder(self.setup)
-        self.importer.recording = round_.recording
         self.importer.exports = self._job.profile.exports
         self._load(self._job)
         while not self._is_complete:
