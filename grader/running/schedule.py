@@ -80,13 +80,16 @@ class Schedule:
         budget = self._budget
         unfinished = [*self._pending, *self._doubtful]
         if unfinished and budget.failed_too_long:
-            message = (
-                "This test was given no more time: the tests that your code failed had used up "
-                f"their total time limit of {budget.failed_limit:.0f} s. Look for a loop or a "
-                "`sleep`, also in what runs when your file is imported."
+            why = (
+                "The tests that your code failed had used up their total time limit of "
+                f"{budget.failed_limit:.0f} s. Look for a loop or a `sleep`, also in what runs "
+                "when your file is imported."
             )
             for key in unfinished:
-                self._settle(Verdict(key, "timeout", Failure(message=message)))
+                what = (
+                    "failed, and could not be run again" if key in self._doubtful else "was not run"
+                )
+                self._settle(Verdict(key, "timeout", Failure(message=f"This test {what}. {why}")))
         elif unfinished and budget.ran_too_long:
             raise GraderError(
                 f"The submission passed the total time limit of {budget.total_limit:.0f} s. "

@@ -15,7 +15,7 @@ class Blame:
     """Finds the errors that must leave the work ungraded, because they are not the submission's.
 
     An error in the tests' own code is normally put down to a value that the submission gave it.
-    That needs a way for such a value to have got there.
+    An error that no line of the tests is part of, or a library that is missing, is not.
     """
 
     def __init__(self, importer: Importer, explainer: Explainer) -> None:
@@ -28,7 +28,7 @@ class Blame:
             return False
         # The first request only resets the child.
         has_answered = len(self._bridge.transcript) > 1 or self._importer.absent
-        if not has_answered or self._is_the_machines(error):
+        if self._is_the_machines(error) or (isinstance(error, ImportError) and not has_answered):
             return True
         return not in_a_file and self._explainer.place_of(error) is None
 

@@ -150,6 +150,17 @@ def test_a_library_that_has_gone_is_not_the_students_fault(tmp_path, monkeypatch
             grade(work_of("right") + "del START; extra = open('extra', 'w')")
 
 
+def test_source_that_the_tests_cannot_parse_is_the_students_fault(tmp_path):
+    tests = """
+        import ast
+        with open("stats.py") as file:
+            TREE = ast.parse(file.read())
+        def test_has_code(): assert TREE.body
+    """
+    with grading(write_course(tmp_path, {"stats.py": RIGHT}, tests)) as grade:
+        assert [grade(work).score for work in (RIGHT, "def (", RIGHT)] == [10, 0, 10]
+
+
 def test_the_limit_shrinks_only_for_the_call_that_looped(tmp_path):
     tests = """
         import pytest, stats
