@@ -67,7 +67,7 @@ class _SecondTries:
         """Return the keys of the tests that pass at their second try."""
         failed = []
         for suite, test in _failed(self._tests, self._verdicts):
-            if suite.judges and all(file in self._files for file in suite.judges):
+            if suite.judges and self._has_work_in(suite.judges):
                 failed.append((suite, test))
         culprits: defaultdict[str, set[str]] = defaultdict(set)
         for file in self._assignment.table.submit:
@@ -85,6 +85,15 @@ class _SecondTries:
                 if verdict.outcome == "passed":
                     passed.add(key)
         return passed
+
+    def _has_work_in(self, judged: Collection[str]) -> bool:
+        """Whether all these files were handed in, and are more than the template's stubs."""
+        if not all(file in self._files for file in judged):
+            return False
+        template = self._assignment.template
+        return not all(
+            self._files[file] == template[file] != self._reference[file] for file in judged
+        )
 
     def _broken_by(self, file: str, tests: Tests) -> Tests:
         """Return those of the failed tests that a fault of this file explains."""

@@ -4,6 +4,8 @@ import pytest
 from courses import run_grader, write_tree
 
 import grader
+from grader.authoring.validate.reference import check_reference
+from grader.grading.grader import try_reference
 
 PROJECT = {
     "lab.py": "def double(n):\n    return 2 * n\n",
@@ -46,7 +48,8 @@ def test_validate_states_the_weaker_promise_and_passes_when_strict(made):
 def test_without_the_line_validate_names_it(made):
     rubric = made.rubric.with_name("separate.toml")
     rubric.write_text(made.rubric.read_text(encoding="utf-8").replace(LINE, ""), encoding="utf-8")
-    (report,) = grader.validate(rubric=rubric, repeat=1)
-    (problem,) = report.problems
+    assignment = grader.open_assignment(grader.load_rubric(rubric), "lab")
+    with grader.Grader(assignment) as warm:
+        (problem,) = check_reference(warm, try_reference(warm), toolkit=None, repeat=1)
     assert (problem.rule, problem.file.name) == ("cannot-cross", "test_watched.py")
     assert LINE in problem.message

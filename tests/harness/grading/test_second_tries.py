@@ -4,6 +4,7 @@ import pytest
 from courses import write_tree
 
 import grader
+from grader.authoring.validate.suite_settings import check_second_tries
 from grader.grading.borrowing import Leak, find_leak
 from grader.intake.reader import take_submission
 
@@ -138,8 +139,7 @@ def test_an_answer_that_could_be_borrowed_gets_no_second_try_and_validate_says_w
     assignment = opened(tmp_path, changes)
     with grader.Grader(assignment) as warm:
         assert warm.grade(handed_in(assignment, LOSES_ITEMS, borrower)).score == 1
-    (report,) = grader.validate(rubric=tmp_path, repeat=1)
-    (problem,) = report.problems
+    (problem,) = check_second_tries(assignment)
     assert problem.rule == "no-second-try"
     assert "`shop.py` uses `_least` of `bag.py`" in problem.message
 
