@@ -44,6 +44,8 @@ class Language:
     """A pattern for the names of files that its compilers and build tools leave. They are free."""
     tools: tuple[Tool, ...] = ()
     """The programs that it needs on a machine."""
+    uses_several_cores: bool = False
+    """Its runtime works in the background, as a JVM does, so a job must not be kept to one core."""
 
     execution: Callable[[], Execution]
     inspector: Callable[[], Inspector]

@@ -10,6 +10,7 @@ import threading
 from collections.abc import Callable, Generator, Sequence
 from pathlib import Path
 
+from grader.classroom.jobs.cores import choose_cores
 from grader.classroom.jobs.messages import (
     REFERENCE_RUN,
     Answer,
@@ -19,11 +20,13 @@ from grader.classroom.jobs.messages import (
     Ungraded,
 )
 from grader.errors import GraderError
+from grader.languages.interface import language_named
 
 # A fresh interpreter, not a fork, holds nothing of the caller's. Unlike `multiprocessing`, it
 # does not import the caller's script, and unlike `-m`, nothing from the working folder.
 _START = (
     "import sys; sys.path[:] = sys.argv[1:]; "
+    "from grader.classroom.jobs.cores import keep_to_core; keep_to_core({core}); "
     "from grader.running.spawning import start_early; start_early(); "
     "from grader.classroom.jobs.main import serve; serve()"
 )
@@ -40,8 +43,9 @@ class JobProcess:
     One thread at a time may send requests, but another may call `close` at any moment.
     """
 
-    def __init__(self, settings: BatchSettings) -> None:
+    def __init__(self, settings: BatchSettings, core: int | None = None) -> None:
         self._settings = settings
+        self._core = core
         self._closed = False
         self._is_warm = False
         self._has_reference_run = False
@@ -83,13 +87,12 @@ class JobProcess:
             self._closed = True
         self._stop()
 
-    @staticmethod
-    def _start() -> "subprocess.Popen[bytes]":
+    def _start(self) -> "subprocess.Popen[bytes]":
         folder_above_grader = Path(__file__).parents[3]
         paths = [*filter(None, sys.path), str(folder_above_grader)]
         # In a session of its own, Ctrl-C cannot crash a test and so be stored as its outcome.
         return subprocess.Popen(
-            [sys.executable, "-c", _START, *paths],
+            [sys.executable, "-c", _START.format(core=self._core), *paths],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             start_new_session=True,
@@ -166,8 +169,9 @@ def run_locally(
 
     with contextlib.ExitStack() as stack:
         processes = []
-        for _ in range(max(1, min(jobs, len(tasks)))):
-            processes.append(stack.enter_context(contextlib.closing(JobProcess(settings))))
+        language = language_named(settings.assignment.table.language)
+        for core in choose_cores(max(1, min(jobs, len(tasks))), len(tasks), language):
+            processes.append(stack.enter_context(contextlib.closing(JobProcess(settings, core))))
         # On the way out, leave the threads nothing to do, and then release any that still wait.
         stack.callback(begun.set)
         stack.callback(waiting.clear)

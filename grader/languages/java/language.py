@@ -69,6 +69,7 @@ LANGUAGE = Language(
         r"|(pom|build)\.xml|.*\.gradle(\.kts)?|gradlew(\.bat)?|gradle.*\.properties|mvnw(\.cmd)?"
     ),
     tools=(_JDK,),
+    uses_several_cores=True,
     execution=_execution,
     inspector=_inspector,
     tokenizer=_tokenizer,
