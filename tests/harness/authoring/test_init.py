@@ -256,8 +256,13 @@ def test_an_unusable_project_is_refused_and_nothing_is_written(tmp_path, files, 
     assert not (tmp_path / "new").exists()
 
 
-def test_tests_inside_the_package_are_told_where_to_go(tmp_path):
+def test_tests_inside_the_package_run_beside_it_and_stay_out_of_the_template(tmp_path):
     files = {"lab/__init__.py": "", "lab/stats.py": STATS, "lab/tests/__init__.py": ""}
     files["lab/tests/test_it.py"] = STATS_TESTS.replace("from stats", "from lab.stats")
     assignment = grader.init(tmp_path / "new", sources=[write_tree(tmp_path / "project", files)])
-    assert "inside the package `lab`" in assignment.notes[-1]
+    assert 'isolation = "shared"' in assignment.notes[-1]
+    opened = grader.open_assignment(grader.load_rubric(assignment.rubric), assignment.assignment)
+    assert [name for name in opened.template if "test" in name] == []
+    wrong = {"lab/__init__.py": "", "lab/stats.py": STATS.replace("max(", "min(")}
+    results = grader.grade(write_tree(tmp_path / "work", wrong), rubric=assignment.rubric)
+    assert (results.score, results.max_score) == (1, 2)
