@@ -247,6 +247,14 @@ class Bridge(Peer):
 
     # The conversation.
 
+    def request(self, op: str, *arguments: Any) -> Any:
+        result = Peer.request(self, op, *arguments)
+        error = self.events.warning_as_error
+        if error is not None and not self.quiet:
+            self.events.warning_as_error = None
+            raise self.raised(error, {})
+        return result
+
     def exchange(self, frame: bytes) -> bytes:
         if self._faults.fatal:
             raise self._faults.fatal.with_traceback(None)

@@ -31,12 +31,15 @@ class OutputRelay:
         self._count = 0
         self.stub: BaseException | None = None
         """The `NotImplementedError` that ended a script. The test sees only an exit code."""
+        self.warning_as_error: Warning | None = None
+        """A warning that the test's filters made an error. The bridge raises it in the test."""
 
     def restart(self) -> None:
         """Forget the last test's output."""
         self._kept = ""
         self._count = 0
         self.stub = None
+        self.warning_as_error = None
 
     @property
     def output(self) -> str:
@@ -61,9 +64,15 @@ class OutputRelay:
                 if self._count > KEPT:
                     self._count += _CHARACTERS_PER_WARNING
                 if issubclass(category, Warning):
-                    _warn(category, text)
+                    self._warn(category, text)
             elif kind == "log":
                 _log(*parts[:4], *map(decode, parts[4:]))
+
+    def _warn(self, category: Any, text: str) -> None:
+        try:
+            warnings.warn_explicit(text, category, "<submission>", 1)
+        except Warning as error:
+            self.warning_as_error = self.warning_as_error or error
 
     def _write(self, stream: Any, text: str) -> None:
         self._kept += text[: KEPT - len(self._kept)]
@@ -80,11 +89,6 @@ def read_input(by_line: Any, size: Any, *as_bytes: Any) -> Any:
     if size >= 0:
         return stream.readline(require_int(size))
     return stream.readline()  # a test's fake may take no size
-
-
-def _warn(category: Any, text: str) -> None:
-    with contextlib.suppress(Warning):
-        warnings.warn_explicit(text, category, "<submission>", 1)
 
 
 def _log(name: str, level: int, text: str, level_was_chosen: bool, *details: Any) -> None:

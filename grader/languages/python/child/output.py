@@ -37,7 +37,6 @@ class OutputQueue:
         self._forwards_logs = False
         self._input = _Input(ask)
         self._filters = [("always", None, Warning, None, 0), *warnings.filters]
-        self._filters.insert(0, ("ignore", None, ResourceWarning, None, 0))
 
     def restart(self) -> None:
         """Forget the last test's output."""
