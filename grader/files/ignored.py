@@ -19,7 +19,7 @@ _IGNORED_FILE = re.compile(
     re.IGNORECASE | re.DOTALL,
 )
 # Of the ignored entries, those that are known to hold nobody's work. A folder ends in a slash.
-_LITTER = re.compile(
+_TOOL_OUTPUT = re.compile(
     r"(?:\A|/)(?:"
     r"\.(?:git|github|gitlab|hg|svn|grader|idea|vs|vscode|settings|devcontainer|gradle|mvn)/"
     r"|\.(?:v?env|tox|nox|hypothesis|ipynb_checkpoints|\w+_cache)/"
@@ -57,12 +57,12 @@ def is_ignored(name: str, *, folder: bool, in_environment: bool = False) -> bool
     return bool(pattern.fullmatch(name))
 
 
-def is_litter(entry: str) -> bool:
+def is_tool_output(entry: str) -> bool:
     """Whether an ignored entry is known to hold nobody's work, unlike `.hw/` or `lab.py.bak`."""
     name = entry.removesuffix("/").rpartition("/")[2]
     if entry.endswith("/") and not name.startswith("."):
         return True  # It was ignored for having the very name that a tool gives it.
-    return bool(_LITTER.search(entry) or _ENVIRONMENT_PARTS.fullmatch(name))
+    return bool(_TOOL_OUTPUT.search(entry) or _ENVIRONMENT_PARTS.fullmatch(name))
 
 
 def split_ignored(paths: Collection[str]) -> tuple[list[str], set[str]]:

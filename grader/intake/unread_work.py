@@ -11,7 +11,7 @@ from collections.abc import Collection, Mapping
 from grader.errors import InputError
 from grader.files.archives import archive_kind
 from grader.files.decoding import decode_text
-from grader.files.ignored import is_litter
+from grader.files.ignored import is_tool_output
 from grader.files.own_outputs import is_report
 from grader.files.trees import TreeLimits, open_archives, passed_over_in
 from grader.intake.allowed_files import FreeFiles, is_tool_file
@@ -46,7 +46,8 @@ def refuse_unread_work(
     unfinished = _unfinished_files(tree, assignment, required)
     if not unfinished:
         return
-    read = {*explained, *required.copies, *(match.path for match in required.chosen.values())}
+    read = {*required.copies, *(match.path for match in required.chosen.values())}
+    read.update(_without_stand_ins(explained, tree, assignment, required))
     others = _OtherFiles(assignment, required, unfinished, [tree[path] for path in read])
     suspects = others.suspects(name, tree)
     if not suspects:
@@ -60,6 +61,30 @@ def refuse_unread_work(
         f"{listing(sorted(suspects), 'or')}. So nothing was graded. Put the work in "
         f"{listing(unfinished)}, or take out what is no part of it."
     )
+
+
+def _without_stand_ins(
+    paths: Collection[str],
+    tree: Mapping[str, bytes],
+    assignment: Assignment,
+    required: RequiredFiles,
+) -> list[str]:
+    """Leave out source that defines a missing file's names, as `bag/__init__.py` may for `bag.py`.
+
+    The work imports it, but the tests look for the missing file.
+    """
+    conventions = language_named(assignment.table.language).files
+    names: set[str] = set()
+    for wanted in assignment.table.submit:
+        if wanted not in required.chosen:
+            names |= conventions.defines(assignment.template[wanted]) - {"main"}
+    if not required.chosen:  # It is another assignment's work, if it is anything.
+        return list(paths)
+    kept = []
+    for path in paths:
+        if not conventions.is_source(path) or names.isdisjoint(conventions.defines(tree[path])):
+            kept.append(path)
+    return kept
 
 
 def _unfinished_files(
@@ -119,7 +144,7 @@ class _OtherFiles:
         suspects = {path for path, data in tree.items() if not self._is_harmless(path, data)}
         file_names = set(map(posixpath.basename, tree))
         for path in passed_over_in(tree):
-            if not is_litter(path) and not self._is_backup_of_other_file(path, file_names):
+            if not is_tool_output(path) and not self._is_backup_of_other_file(path, file_names):
                 suspects.add(path)
         archives = {}
         for path in suspects & tree.keys():

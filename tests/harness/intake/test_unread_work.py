@@ -115,3 +115,10 @@ def test_a_dot_named_wrapper_is_noticed_however_the_work_is_read(assignment, tmp
         for entry in entries:
             with pytest.raises(InputError, match=r"may lie in `.*\.hw/`"):
                 take_submission(entry.id, entry.tree(), assignment)
+
+
+@pytest.mark.parametrize(("module", "path"), [("b", "b/__init__.py"), ("more", "more.py")])
+def test_a_helper_that_holds_a_missing_files_work_is_no_zero(assignment, module, path):
+    tree = {"a.py": f"import {module}\n".encode() + FIRST, path: SECOND}
+    with pytest.raises(InputError, match=f"`b.py` is missing, and the work may lie in `{path}`"):
+        take_submission("ann", tree, assignment)
