@@ -15,6 +15,8 @@ from grader import Grader, load_rubric, open_assignment, read_submission
 
 CORPUS = Path(__file__).parent / "corpus"
 ASSIGNMENTS = sorted(path.parent.name for path in CORPUS.glob("*/variants.toml"))
+if sys.version_info < (3, 14):
+    ASSIGNMENTS.remove("lazy_hints")  # It is about a feature of that version. CI runs it there.
 
 
 def solutions(folder):
@@ -57,8 +59,6 @@ def plain_verdicts(folder, variants, parent):
 def test_every_verdict_is_that_of_plain_pytest(name, tmp_path):
     need(hasattr(os, "fork"), "the plain runs need fork")
     need(name != "arrays" or find_spec("numpy"), "NumPy is not installed")
-    if name == "lazy_hints" and sys.version_info < (3, 14):
-        pytest.skip("written for Python 3.14")
     course = shutil.copytree(CORPUS / name, tmp_path / "course")
     variants = dict(solutions(course))
     submit = [file for file in variants["right"] if file.endswith(".py")]
