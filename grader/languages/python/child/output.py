@@ -34,7 +34,7 @@ class OutputQueue:
         self.caught: dict[int, tuple[IO[bytes], _Sink]] = {}
         """For each descriptor that `fileno` has given out, the file behind it, and its stream."""
         self._notices = 0
-        self._forwards_logs = False
+        self._log_forwarder: Any = None
         self._input = _Input(ask)
         self._filters = [("always", None, Warning, None, 0), *warnings.filters]
 
@@ -96,9 +96,8 @@ class OutputQueue:
         """Queue every log record from now on. The test process has the levels, and filters them."""
         import logging
 
-        if self._forwards_logs:
+        if self._log_forwarder:
             return
-        self._forwards_logs = True
         events = self
 
         class Forwarder(logging.Handler):
@@ -114,8 +113,16 @@ class OutputQueue:
                 text = record.getMessage()
                 events.notice("log", record.name, record.levelno, text, chosen, *details)
 
-        logging.root.addHandler(Forwarder())
+        self._log_forwarder = Forwarder()
+        self.keep_forwarding_logs()
         logging.root.setLevel(logging.NOTSET)
+
+    def keep_forwarding_logs(self) -> None:
+        """Put the handler back if an import removed it. pytest adds its own after the imports."""
+        if self._log_forwarder:
+            import logging
+
+            logging.root.addHandler(self._log_forwarder)
 
 
 def _text_stream(sink: Any) -> io.TextIOWrapper:

@@ -172,6 +172,7 @@ class Server(Peer):
 
     def _do_sync(self) -> None:
         """End the collection, and save a checkpoint if the program's state can be compared."""
+        self._output.keep_forwarding_logs()
         modules = self._program.loaded()
         snapshot = HeapSnapshot(self._program.owns)
         settings = self._interpreter.settings()
