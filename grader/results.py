@@ -23,6 +23,12 @@ FORMAT = 1
 Visibility = Literal["visible", "hidden"]
 Isolation = Literal["separate", "shared"]
 Category = Literal["structure", "style", "files", "forbidden"]
+Evidence = Literal[
+    "fact",  # what the source or a failure shows for certain
+    "slip",  # a classic mistake, in code that a failed test ran
+    "experiment",  # the tests passed with the reference's version of this code
+    "failure",  # nothing but the failed tests themselves
+]
 Outcome = Literal[
     "passed",
     "failed",  # an assertion did not hold
@@ -115,6 +121,24 @@ class Finding(Struct, frozen=True, kw_only=True):
     """A cap made `deduction` smaller than the rule's full deduction."""
 
 
+class Diagnosis(Struct, frozen=True, kw_only=True):
+    """One mistake, and the failed tests that it explains. It never changes a score."""
+
+    file: str | None = None
+    line: int | None = None
+    """With `file`, where the mistake is. Each is null if it is not known."""
+    function: str | None = None
+    """The function that holds the mistake, such as `Set.get_length`."""
+    message: str
+    reproduce: str | None = None
+    """A few lines to paste and run, from the simplest visible test that failed."""
+    evidence: Evidence = "failure"
+    tests: dict[str, tuple[str, ...]] = {}
+    """The IDs of the tests, by their suite's name. The very first is the simplest."""
+    hidden: bool = False
+    """It rests on what a hidden test produced, so it is for staff alone."""
+
+
 class Adjustment(Struct, frozen=True, kw_only=True):
     """Points added or taken after the tests and findings."""
 
@@ -155,6 +179,8 @@ class Results(Struct, frozen=True, kw_only=True):
     max_score: int | float = 0
     suites: tuple[SuiteResult, ...] = ()
     findings: tuple[Finding, ...] = ()
+    diagnoses: tuple[Diagnosis, ...] = ()
+    """The causes of the failed tests, in the order in which to fix them."""
     adjustments: tuple[Adjustment, ...] = ()
     withheld: tuple[Withheld, ...] = ()
     selection: str | None = None
