@@ -1,13 +1,13 @@
 """Find out whether a second try could hand a student the answer to the judged files.
 
 In a second try, the judged files run beside the reference's copies of other files, and can use
-whatever those hold. That is safe only if the reference keeps the answer in the judged files. Only
-the instructor's files are read here.
+whatever those hold. That is safe only if the reference keeps the answer in the judged files, and
+the student's judged files ask for nothing that only the reference has.
 """
 
 import posixpath
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -55,6 +55,37 @@ def find_leak(assignment: Assignment, judges: Collection[str]) -> Leak | None:
                 if used & unstated:
                     return Leak(judged, holder, min(used & unstated))
     return None
+
+
+def relies_on_reference(
+    assignment: Assignment, files: Mapping[str, bytes], judges: Collection[str], replaced: str
+) -> bool:
+    """Whether a student's judged file names a private part of the reference's file `replaced`.
+
+    Nobody was asked to write that part, so the judged file fails beside any right work that
+    lacks it. That is its own bug, which the reference's copy would hide.
+    """
+    reference = (assignment.reference or {})[replaced]
+    module = posixpath.splitext(posixpath.basename(replaced))[0]
+    others = [data for name, data in files.items() if name not in judges]
+    available = _words([*others, *assignment.template.values(), *assignment.support.values()])
+    for judged in judges:
+        names = _names(judged, files[judged])
+        only_there = (names.used - names.defined) & _words([reference])
+        for name in only_there - available - _stated_names(assignment, replaced, judged):
+            # Any other name could be a library's, such as the `append` of a list.
+            is_private = name.startswith("_") and not name.endswith("__")
+            is_own_field = re.search(rf"\bself\.{name}\b".encode(), files[judged])
+            through_module = rf"\b{re.escape(module)}(\.| +import\b.*\b){name}\b"
+            of_module = re.search(through_module.encode(), files[judged])
+            is_defined = name in _names(replaced, reference).defined
+            if (is_private and not is_own_field) or (of_module and is_defined):
+                return True
+    return False
+
+
+def _words(sources: Iterable[bytes]) -> set[str]:
+    return set(re.findall(r"\w+", b" ".join(sources).decode(errors="replace")))
 
 
 def reference_helpers(assignment: Assignment, files: Iterable[str]) -> set[str]:

@@ -8,7 +8,7 @@ it has shown a fault of its own, and that fault breaks this test.
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping
 
-from grader.grading.borrowing import find_leak, reference_helpers
+from grader.grading.borrowing import find_leak, reference_helpers, relies_on_reference
 from grader.languages.interface import language_named
 from grader.rubric.model import Assignment, Suite
 from grader.running.messages import TestRecord, Verdict
@@ -104,7 +104,7 @@ class _SecondTries:
         own_failures = _failed(own_tests, self._verdicts)
         if own_tests and not own_failures:
             return []
-        tests = self._without_leaks(tests)
+        tests = self._without_borrowing(file, tests)
         if not tests:
             return []
 
@@ -126,9 +126,14 @@ class _SecondTries:
         if left_out:
             self._verdicts.update(self._run(self._files, left_out))
 
-    def _without_leaks(self, tests: Tests) -> Tests:
-        judged = {suite.judges for suite, _ in tests}
-        safe = {judges for judges in judged if find_leak(self._assignment, judges) is None}
+    def _without_borrowing(self, file: str, tests: Tests) -> Tests:
+        """Leave out the tests whose judged files could borrow from the reference's `file`."""
+        safe = set()
+        for judges in {suite.judges for suite, _ in tests}:
+            if find_leak(self._assignment, judges) is not None:
+                continue
+            if not relies_on_reference(self._assignment, self._files, judges, file):
+                safe.add(judges)
         return [(suite, test) for suite, test in tests if suite.judges in safe]
 
     def _verdicts_alone(self, file: str, tests: Tests) -> Mapping[str, Verdict]:

@@ -32,7 +32,7 @@ def cheapest(prices):
 """
 COURSE = {
     "rubric.toml": RUBRIC,
-    "reference/bag.py": BAG,
+    "reference/bag.py": BAG + "_least = min\ndef lowest(items): return min(items)\n",
     "reference/shop.py": SHOP,
     "reference/old_shop.py": SHOP,
     "template/bag.py": "def distinct(items): ...\ndef count(items): ...\n",
@@ -88,6 +88,14 @@ def warm(tmp_path_factory):
             BAG.replace("set(items)", "set(items) - {3}"), SHOP, 2, id="a fault that is not charged"
         ),
         pytest.param(LOSES_ITEMS, "from old_shop import *", 1, id="a stray copy of the answer"),
+        pytest.param(
+            LOSES_ITEMS, "from bag import _least as cheapest", 1, id="a private name of the model"
+        ),
+        pytest.param(LOSES_ITEMS, SHOP.replace("min(", "bag.lowest("), 1, id="an unasked function"),
+        pytest.param(LOSES_ITEMS, "from bag import lowest as cheapest", 1, id="or its import"),
+        pytest.param(
+            LOSES_ITEMS + "_least = min", SHOP.replace("min(", "bag._least("), 9, id="its own too"
+        ),
     ],
 )
 def test_who_gets_a_second_try(warm, bag, shop, score):
