@@ -1,7 +1,6 @@
 """`Grader`: runs an assignment's tests on one submission after another."""
 
 import posixpath
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from pathlib import Path
@@ -11,12 +10,12 @@ from msgspec.structs import replace
 from grader.errors import AssignmentError, GraderError, InputError
 from grader.grading.assessment import assess
 from grader.grading.second_tries import second_tries
-from grader.grading.shared_suites.shared_worker import PytestSandbox, SharedWorker
+from grader.kinds.runner import runners_for
 from grader.languages.interface import language_named
-from grader.results import Isolation, Results, Sandbox, TestResult, Visibility
+from grader.results import Results, Sandbox, TestResult
 from grader.rubric.model import Assignment, Suite
 from grader.running import reference_problems, reference_run
-from grader.running.job_setup import hidden_paths, setups_for
+from grader.running.job_setup import hidden_paths, what_to_watch
 from grader.running.messages import (
     Job,
     ReferenceProblem,
@@ -28,23 +27,20 @@ from grader.running.messages import (
 )
 from grader.running.program import program_of, working_files_of
 from grader.running.suite_files import test_sources
-from grader.running.worker_client import Worker
 from grader.sandbox.launcher import protect_this_process
 from grader.submission import Submission
 
 _ChosenTests = dict[str, dict[str, TestRecord]]
 """The tests to run, by their suite's name and then by their ID."""
-_Kind = tuple[Visibility, Isolation]
-"""The suites of one kind have one worker."""
 
 
 class Grader:
     """Grades submissions to one assignment, with its tests loaded once. Use it in `with`.
 
-    It owns one worker for the visible tests and one for the hidden tests, and the same again for
-    shared suites. They start on first use and end at `close`. Before the first submission it runs
-    the reference, or loads a stored run of it. That run decides which tests there are, so every
-    submission gets the same.
+    It owns the runners of the suites, and visible and hidden suites never have the same one. They
+    start on first use and end at `close`. Before the first submission it runs the reference, or
+    loads a stored run of it. That run decides which tests there are, so every submission gets the
+    same.
 
     `hide` names further paths that no submission may read, such as the class's work. With
     `two_cores`, the hidden tests run while the visible ones do, and the verdicts are the same.
@@ -65,14 +61,8 @@ class Grader:
         self._two_cores = two_cores
         sources = test_sources(assignment)
         self._key = reference_run.content_key(assignment, sources)
-        hidden = hidden_paths(assignment, hide)
-        self._setups = setups_for(assignment, sources, hidden)
-        self._workers: dict[_Kind, Worker | SharedWorker] = {}
-        for visibility, setup in self._setups.items():
-            self._workers[visibility, "separate"] = Worker(setup)
-        sandbox = PytestSandbox(hidden)
-        for visibility, suites in _shared_suites(assignment).items():
-            self._workers[visibility, "shared"] = SharedWorker(assignment, suites, sources, sandbox)
+        self._watch = what_to_watch(assignment)
+        self._runners = runners_for(assignment, sources, hidden_paths(assignment, hide))
         self._baseline: ReferenceRun | None = None
 
     def __enter__(self) -> "Grader":
@@ -82,25 +72,26 @@ class Grader:
         self.close()
 
     def close(self) -> None:
-        for worker in self._workers.values():
-            worker.dismiss()
-        for worker in self._workers.values():
-            worker.close()
+        for _, runner in self._runners:
+            runner.dismiss()
+        for _, runner in self._runners:
+            runner.close()
         self._language.execution().close()
         if self.assignment.table.is_inspected:
             self._language.inspector().close()
 
     def warm(self) -> None:
         """Begin to start the test processes, without waiting for them."""
-        for worker in reversed(self._workers.values()):  # hidden suites tend to be the longer
-            worker.start()
+        for _, runner in reversed(self._runners):  # hidden suites tend to be the longer
+            runner.start()
 
     def sandbox(self) -> Sandbox:
         """The confinement in force. Raises `InputError` if more was required."""
         self.warm()
-        if not self._workers:  # a kit whose suites are all hidden runs nothing
+        if not self._runners:  # a kit whose suites are all hidden runs nothing
             return Sandbox(files_hidden=True, network_blocked=True)
-        sandbox = next(reversed(self._workers.values())).sandbox()
+        _, runner = self._runners[-1]
+        sandbox = runner.sandbox()
         if self._require_sandbox and not sandbox.files_hidden:
             raise InputError(
                 "This system cannot hide files from a submission, and --require-sandbox was "
@@ -140,11 +131,9 @@ class Grader:
             raise AssignmentError("A student kit has no reference.")
         self.sandbox()
         job = self._job(self.assignment.reference, None, ReferenceProfile(), seed=seed)
-        for worker in reversed(self._workers.values()):
-            worker.submit(job)
-        reports = []
-        for (visibility, _), worker in self._workers.items():
-            reports.append((visibility, worker.collect(job)))
+        for _, runner in reversed(self._runners):
+            runner.submit(job)
+        reports = [(setup.visibility, runner.collect(job)) for setup, runner in self._runners]
         return reference_run.from_reports(self.assignment, reports)
 
     def adopt(self, baseline: ReferenceRun) -> None:
@@ -153,8 +142,8 @@ class Grader:
 
     def run_key(self, submission: Submission) -> str:
         """A hash of all that `run` depends on. Points and penalties are not in it."""
-        watch = [setup.watch for setup in self._setups.values()]
-        return reference_run.digest(self._key, self.baseline().digests, watch, submission.files)
+        digests = self.baseline().digests
+        return reference_run.digest(self._key, digests, self._watch, submission.files)
 
     def run(
         self,
@@ -224,32 +213,23 @@ class Grader:
 
         `options` are further fields of each `Job`. No job depends on how another went.
         """
-        groups: defaultdict[_Kind, list[TestRecord]] = defaultdict(list)
-        for suite, test in tests:
-            groups[suite.visibility, suite.isolation].append(test)
         jobs = []
-        for (visibility, isolation), worker in self._workers.items():
-            if (visibility, isolation) in groups:
-                profile = reference_run.profile_for(self.assignment, self.baseline(), visibility)
-                job = self._job(files, groups[visibility, isolation], profile)
-                jobs.append((worker, replace(job, **options)))
+        for setup, runner in self._runners:
+            names = {suite.name for suite in setup.suites}
+            records = [test for suite, test in tests if suite.name in names]
+            if records:
+                profile = reference_run.profile_for(self.assignment, self.baseline(), setup.suites)
+                jobs.append((runner, replace(self._job(files, records, profile), **options)))
         if self._two_cores:
-            for worker, job in reversed(jobs):
-                worker.submit(job)
+            for runner, job in reversed(jobs):
+                runner.submit(job)
         verdicts = {}
-        for worker, job in jobs:
-            report = worker.collect(job) if self._two_cores else worker.run(job)
-            for verdict in report.verdicts:
+        for runner, job in jobs:
+            if not self._two_cores:
+                runner.submit(job)
+            for verdict in runner.collect(job).verdicts:
                 verdicts[verdict.key] = verdict
         return verdicts
-
-
-def _shared_suites(assignment: Assignment) -> dict[Visibility, list[Suite]]:
-    suites: dict[Visibility, list[Suite]] = {}
-    for suite in assignment.table.suites:
-        if suite.isolation == "shared":
-            suites.setdefault(suite.visibility, []).append(suite)
-    return suites
 
 
 def try_reference(grader: Grader, seed: int = 0) -> tuple[ReferenceRun, list[ReferenceProblem]]:

@@ -204,7 +204,7 @@ class _TestCode:
     def _statements(self, files: Iterable[str]) -> set[Statement]:
         found: set[Statement] = set()
         for file in files:
-            found.update(self._files[file])
+            found.update(self._files.get(file, ()))  # a test file may be in another language
         return found
 
     def _candidates(self, dotted: str, folder: str) -> list[str]:

@@ -7,8 +7,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from grader.files.decoding import decode_text
+from grader.kinds.table import KINDS, Kind
 from grader.languages.interface import language_named
-from grader.rubric.model import Assignment, Rubric
+from grader.rubric.model import Assignment, AssignmentTable, Rubric
 from grader.rubric.paths import find_tests, is_test_name, list_files, nearest_path
 from grader.rubric.validation import key_path
 from grader.suggestions import suggestion
@@ -82,12 +83,20 @@ class _AssignmentReader:
             self.references |= self._real_paths([table.reference])
             self.templates |= self._real_paths([table.template, table.manifest])
             for suite in table.suites:
+                kind = KINDS[suite.kind]
                 for entry in suite.tests:
                     with contextlib.suppress(OSError):
-                        files = self._real_paths(find_tests(self.root, entry))
+                        files = self._real_paths(find_tests(self.root, entry, kind))
+                        if kind.tests_in_program:
+                            files -= self._program_sources(table)
                         self.tests |= files
                         if suite.visibility == "hidden":
                             self.hidden_tests |= files
+
+    def _program_sources(self, table: AssignmentTable) -> set[Path]:
+        """The template's and the reference's copies of the files that students hand in."""
+        folders = [folder for folder in (table.template, table.reference) if folder]
+        return self._real_paths(Path(folder, name) for folder in folders for name in table.submit)
 
     def _real_paths(self, paths: Iterable[Path | str | None]) -> set[Path]:
         """Resolve those of the paths that exist."""
@@ -125,9 +134,9 @@ class _AssignmentReader:
             key = f"suites[{index}].tests"
             files: dict[Path, Path] = {}
             for entry in suite.tests:
-                found = find_tests(self.root, entry)
+                found = find_tests(self.root, entry, KINDS[suite.kind])
                 if not found:
-                    self._explain_no_tests(key, entry)
+                    self._explain_no_tests(key, entry, KINDS[suite.kind])
                 files |= {path.resolve(): path for path in found}
             for real, path in files.items():
                 owner = owners.setdefault(real, suite.name)
@@ -141,7 +150,7 @@ class _AssignmentReader:
             by_suite[suite.name] = tuple(files.values())
         return by_suite
 
-    def _explain_no_tests(self, key: str, entry: str) -> None:
+    def _explain_no_tests(self, key: str, entry: str, kind: Kind) -> None:
         if "::" in entry:
             self.fault(
                 key, f"names `{entry}`. A suite takes whole files: end the path before `::`."
@@ -150,9 +159,11 @@ class _AssignmentReader:
             self.fault(key, f"has the pattern `{entry}`, which matches no test file.")
         elif self.existing(key, entry):
             if os.path.isdir(os.path.normpath(self.root / entry)):
-                self.fault(key, f"names `{entry}`, which holds no `test_*.py` or `*_test.py`.")
+                patterns = "` or `".join(kind.in_folders)
+                self.fault(key, f"names `{entry}`, which holds no `{patterns}`.")
             else:
-                self.fault(key, f"names `{entry}`, which is not a `.py` file.")
+                suffixes = "` or `".join(kind.suffixes)
+                self.fault(key, f"names `{entry}`, which is not a `{suffixes}` file.")
 
     def program(self, key: str, entry: str, solution: Mapping[str, bytes]) -> dict[str, bytes]:
         """Read the reference or the template, without tests, rubric or other programs.

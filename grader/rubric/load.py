@@ -17,6 +17,7 @@ from grader.errors import AssignmentError
 from grader.files.decoding import decode_text
 from grader.files.size_limits import leads_outside
 from grader.rubric.assignment_files import read_assignment
+from grader.rubric.kind_keys import kind_conflicts, set_default_isolation
 from grader.rubric.model import FORMAT, Assignment, AssignmentTable, Rubric, RubricTable
 from grader.rubric.paths import nearest_path
 from grader.rubric.validation import faults_in, key_path
@@ -55,6 +56,8 @@ def load_rubric(path: Path | str | None = None) -> Rubric:
             if isinstance(keys, dict):
                 _normalise_paths(keys)
                 faults += _conflicts(keys, key_path("assignments", name))
+                for suite in _tables(keys.get("suites")).values():
+                    set_default_isolation(suite)
     _raise_any(file, faults)
     return Rubric(file, msgspec.convert(document, RubricTable))
 
@@ -189,11 +192,7 @@ def _suite_conflicts(keys: dict[str, Any], submit: list[str], where: str) -> Ite
     for name in _repeated(_texts([suite.get("name") for suite in suites.values()])):
         yield f"{where}.suites has more than one suite with the name `{name}`. Give each its own."
     for index, suite in suites.items():
-        if suite.get("isolation") == "shared" and keys.get("language") == "java":
-            yield (
-                f'{where}.suites[{index}].isolation is "shared", which is only for Python: pytest '
-                "cannot run in one process with a Java submission. Remove the key."
-            )
+        yield from kind_conflicts(suite, keys.get("language", "python"), f"{where}.suites[{index}]")
         for path in _texts(suite.get("judges")):
             if submit and path not in submit:
                 yield (

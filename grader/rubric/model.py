@@ -6,6 +6,7 @@ from typing import Annotated, ClassVar
 
 from msgspec import Meta
 
+from grader.kinds.table import KindName
 from grader.languages.interface import LanguageName
 from grader.results import Isolation, Visibility
 from grader.rubric.expectations import Known, Reason
@@ -39,6 +40,7 @@ class Suite(Table, frozen=True, kw_only=True):
     tests: Annotated[tuple[str, ...], Meta(min_length=1)]
     """Files, folders or patterns."""
     points: Points
+    kind: KindName = "pytest"
     visibility: Visibility = "visible"
     isolation: Isolation = "separate"
     """`shared` runs the tests in the sandbox, in one process with the submission."""
@@ -119,6 +121,11 @@ class Assignment:
     @property
     def title(self) -> str:
         return self.table.title or self.name
+
+    def files_of_kind(self, kind: KindName) -> list[Path]:
+        """The test files of the suites of one kind."""
+        suites = [suite for suite in self.table.suites if suite.kind == kind]
+        return [path for suite in suites for path in self.test_files[suite.name]]
 
     @property
     def provided(self) -> dict[str, bytes]:

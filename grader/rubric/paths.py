@@ -4,11 +4,11 @@ import glob
 import os
 import unicodedata
 from collections.abc import Collection, Iterator
-from fnmatch import fnmatchcase
 from pathlib import Path, PurePath
 
 from grader.files.ignored import is_environment, is_ignored
 from grader.files.own_outputs import is_output
+from grader.kinds.table import KINDS, Kind
 from grader.suggestions import nearest
 
 
@@ -55,15 +55,15 @@ def list_files(folder: Path, without: Collection[Path] = ()) -> dict[str, Path]:
 
 def is_test_name(name: str) -> bool:
     """Whether pytest would collect a file of this name from a folder."""
-    return fnmatchcase(name, "test_*.py") or fnmatchcase(name, "*_test.py")
+    return KINDS["pytest"].is_test_name(name)
 
 
-def find_tests(root: Path, entry: str) -> list[Path]:
+def find_tests(root: Path, entry: str, kind: Kind) -> list[Path]:
     """Return the test files that one entry of `tests` means: a file, a folder or a pattern."""
     if not entry or "\0" in entry:
         return []
     if os.path.isfile(root / entry):
-        return [Path(os.path.normpath(root / entry))] if entry.endswith(".py") else []
+        return [Path(os.path.normpath(root / entry))] if entry.endswith(kind.suffixes) else []
     matches = [entry]
     if not os.path.isdir(root / entry):
         matches = sorted(glob.glob(entry, root_dir=root, recursive=True))
@@ -71,7 +71,7 @@ def find_tests(root: Path, entry: str) -> list[Path]:
     for match in matches:
         path = Path(os.path.normpath(root / match))
         if path.is_dir():
-            found += (file for file in list_files(path).values() if is_test_name(file.name))
-        elif path.is_file() and path.suffix == ".py":
+            found += (file for file in list_files(path).values() if kind.is_test_name(file.name))
+        elif path.is_file() and path.name.endswith(kind.suffixes):
             found.append(path)
     return [path for path in dict.fromkeys(found) if path.stem not in ("conftest", "__init__")]

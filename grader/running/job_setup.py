@@ -2,13 +2,13 @@
 
 import os
 import posixpath
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from grader.files.storage import cache_folder
 from grader.languages.interface import language_named
-from grader.results import Visibility
-from grader.rubric.model import Assignment
+from grader.rubric.model import Assignment, Suite
 from grader.rubric.paths import list_files
 from grader.running.messages import WorkerSetup
 from grader.running.suite_files import as_utf8, program_folders, relative_path
@@ -17,50 +17,45 @@ _COSTLY_FEATURES = ("mock", "caplog", "filterwarnings")
 """A worker loads what these need only if the word occurs in the tests."""
 
 
-def setups_for(
-    assignment: Assignment, sources: Mapping[str, bytes], hidden: list[str]
-) -> dict[Visibility, WorkerSetup]:
-    """Describe a worker for each visibility that has separate suites, the visible one first."""
+def worker_setup(
+    assignment: Assignment,
+    suites: Sequence[Suite],
+    sources: Mapping[str, bytes],
+    hidden: Sequence[str],
+) -> WorkerSetup:
+    """Describe the worker of these separate suites."""
     table = assignment.table
-    language = language_named(table.language)
     code = b"\n".join(data for name, data in sources.items() if name.endswith(".py"))
-    watch = language.inspector().watch(assignment) if table.structure else None
-    setups = {}
-    visibilities: tuple[Visibility, ...] = ("visible", "hidden")
-    for visibility in visibilities:
-        files = _test_files(assignment, visibility)
-        if files:
-            setups[visibility] = WorkerSetup(
-                language=table.language,
-                root=as_utf8(assignment.root),
-                files=list(map(as_utf8, files)),
-                modules=sorted(required_modules(assignment)),
-                homes=list(map(as_utf8, program_folders(assignment))),
-                solution=_solution_files(assignment),
-                test_data=_test_data(assignment, sources, files),
-                hidden=hidden,
-                workspace="",
-                plugins=list(table.plugins),
-                mentions=[word for word in _COSTLY_FEATURES if word.encode() in code],
-                seconds=table.limits.seconds,
-                memory_mb=table.limits.memory_mb,
-                watch=watch,
-            )
-    return setups
+    files = [file for suite in suites for file in assignment.test_files[suite.name]]
+    return WorkerSetup(
+        language=table.language,
+        root=as_utf8(assignment.root),
+        files=list(map(as_utf8, files)),
+        modules=sorted(required_modules(assignment)),
+        homes=list(map(as_utf8, program_folders(assignment))),
+        solution=_solution_files(assignment),
+        test_data=_test_data(assignment, sources, files),
+        hidden=list(hidden),
+        workspace="",
+        plugins=list(table.plugins),
+        mentions=[word for word in _COSTLY_FEATURES if word.encode() in code],
+        seconds=table.limits.seconds,
+        memory_mb=table.limits.memory_mb,
+        watch=what_to_watch(assignment),
+    )
+
+
+def what_to_watch(assignment: Assignment) -> Any:
+    """What a child is to observe of live objects, for inspection."""
+    if not assignment.table.structure:
+        return None
+    return language_named(assignment.table.language).inspector().watch(assignment)
 
 
 def required_modules(assignment: Assignment) -> set[str]:
     """The top-level names under which the tests import the program."""
     files = [*assignment.table.submit, *assignment.provided, *assignment.support]
     return language_named(assignment.table.language).module_names(files)
-
-
-def _test_files(assignment: Assignment, visibility: Visibility) -> list[Path]:
-    files: list[Path] = []
-    for suite in assignment.table.suites:
-        if suite.visibility == visibility and suite.isolation == "separate":
-            files += assignment.test_files[suite.name]
-    return files
 
 
 def hidden_paths(assignment: Assignment, hide: Iterable[Path | str]) -> list[str]:

@@ -8,7 +8,7 @@ import contextlib
 import hashlib
 import os
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +18,7 @@ from msgspec.structs import replace
 from grader.errors import AssignmentError, GraderError
 from grader.files.storage import cache_folder, write_file
 from grader.fingerprint import code_fingerprint
+from grader.kinds.table import KINDS
 from grader.permits import read_file_accesses
 from grader.results import Visibility
 from grader.rubric.model import Assignment, Suite
@@ -48,6 +49,8 @@ def content_key(assignment: Assignment, sources: Mapping[str, bytes]) -> str:
             suite.name,
             suite.visibility,
             suite.isolation,
+            suite.kind,
+            [getattr(suite, key) for key in KINDS[suite.kind].keys],
             suite.judges,
             suite_files(assignment, suite),
         )
@@ -163,7 +166,7 @@ def from_reports(
 ) -> tuple[ReferenceRun, list[ReferenceProblem]]:
     """Return the tests that the reference passed, and each problem that its run showed.
 
-    Of one visibility, the report on separate suites must come before that on shared ones.
+    Of one visibility, a `Worker`'s report must come first: no other fills a whole profile.
     """
     groups: dict[Visibility, Group] = {}
     problems: list[ReferenceProblem] = []
@@ -178,25 +181,26 @@ def from_reports(
     return ReferenceRun(groups=groups, digests=_file_digests(assignment, groups)), problems
 
 
-def _joined(separate: Group, shared: Group) -> Group:
+def _joined(first: Group, other: Group) -> Group:
     profile = replace(
-        separate.profile,
-        opened=tuple(sorted({*separate.profile.opened, *shared.profile.opened})),
-        collected=separate.profile.collected + shared.profile.collected,
+        first.profile,
+        opened=tuple(sorted({*first.profile.opened, *other.profile.opened})),
+        collected=first.profile.collected + other.profile.collected,
     )
-    return Group(tests=separate.tests + shared.tests, profile=profile)
+    return Group(tests=first.tests + other.tests, profile=profile)
 
 
 def profile_for(
-    assignment: Assignment, baseline: ReferenceRun, visibility: Visibility
+    assignment: Assignment, baseline: ReferenceRun, suites: Sequence[Suite]
 ) -> ReferenceProfile:
-    """Return the profile for a job. Its keys are only those that a `Worker` collects."""
-    shared = set()
+    """Return the profile for a job of one runner's suites, without the keys of other runners."""
+    visibility = suites[0].visibility
+    others = set()
     for suite in assignment.table.suites:
-        if suite.isolation == "shared":
-            shared.update(suite_files(assignment, suite))
+        if suite.visibility == visibility and suite not in suites:
+            others.update(suite_files(assignment, suite))
     profile = baseline.groups[visibility].profile
-    if not shared:
+    if not others:
         return profile
-    collected = [key for key in profile.collected if TestId.parse(key).file not in shared]
+    collected = [key for key in profile.collected if TestId.parse(key).file not in others]
     return replace(profile, collected=tuple(collected))

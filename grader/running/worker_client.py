@@ -53,8 +53,8 @@ class Worker:
     """Starts a worker process, sends it jobs, and reads its events.
 
     The process starts on first use, and again after `close` or after it has died. It does one job
-    at a time: `submit` and then `collect`, or `run` for both. A job that is submitted while
-    another is uncollected gets a new process, so that no stale event is ever read.
+    at a time: `submit` and then `collect`. A job that is submitted while another is uncollected
+    gets a new process, so that no stale event is ever read.
 
     A job goes to the process in rounds, as its `Schedule` decides.
     """
@@ -98,10 +98,6 @@ class Worker:
         """Hand over a job. `collect` must follow."""
         self._schedule = Schedule(job, self._setup.seconds)
         self._send_next_round()
-
-    def run(self, job: Job) -> Report:
-        self.submit(job)
-        return self.collect(job)
 
     def collect(self, job: Job) -> Report:
         """Wait for the submitted job. If the process dies, a new one runs the remaining tests."""

@@ -21,8 +21,11 @@ def test_the_import_contract_names_every_package_and_has_no_exceptions():
     contracts = settings["tool"]["importlinter"]["contracts"]
     [layers] = [contract["layers"] for contract in contracts if contract["type"] == "layers"]
     named = {name.strip() for layer in layers for name in layer.split("|")}
-    languages = {f"languages.{name}" for name in modules_in(PACKAGE / "languages")}
-    assert named == (modules_in(PACKAGE) - {"languages"}) | languages
+    expected = modules_in(PACKAGE)
+    for package in ("languages", "kinds"):  # their parts are in different layers
+        expected.remove(package)
+        expected |= {f"{package}.{name}" for name in modules_in(PACKAGE / package)}
+    assert named == expected
     assert [contract["name"] for contract in contracts if "ignore_imports" in contract] == []
 
 

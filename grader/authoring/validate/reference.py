@@ -123,10 +123,10 @@ def _is_collected_only_plainly(
 
 
 def _separate_files(assignment: Assignment) -> set[str]:
-    """Return the test files that run in another process than the submission."""
+    """Return the pytest files that run in another process than the submission."""
     files: set[str] = set()
     for suite in assignment.table.suites:
-        if suite.isolation == "separate":
+        if suite.kind == "pytest" and suite.isolation == "separate":
             files.update(suite_files(assignment, suite))
     return files
 
@@ -147,7 +147,7 @@ def as_problem(assignment: Assignment, problem: ReferenceProblem) -> Problem:
     if problem.kind == "needs-shared":
         path = assignment.root / problem.file if problem.file else assignment.rubric
         return Problem("cannot-cross", path, problem.line or 1, _capitalized(words))
-    if not problem.file.endswith(".py"):
+    if not (assignment.root / problem.file).is_file():
         return cannot_run(assignment, sentence(problem))
     path = assignment.root / problem.file
     return Problem("cannot-run", path, problem.line or 1, _capitalized(words))

@@ -10,6 +10,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from grader.imports import imported_words
+from grader.kinds.table import KINDS
 from grader.languages.interface import language_named
 from grader.languages.python.authoring import syntax
 from grader.languages.python.authoring.syntax import Function, last_name, tests_in
@@ -38,13 +39,8 @@ def check_assertions(assignment: Assignment, sources: Mapping[str, bytes]) -> It
             trees[name] = syntax.parse_or_empty(data)
     support = map(syntax.parse_or_empty, assignment.support.values())
     helpers = _checking_helpers([*trees.values(), *support])
-    for path in _suite_files(assignment):
+    for path in assignment.files_of_kind("pytest"):
         yield from _check_file(path, trees[relative_path(path, assignment)], helpers)
-
-
-def _suite_files(assignment: Assignment) -> Iterator[Path]:
-    for paths in assignment.test_files.values():
-        yield from paths
 
 
 def _check_file(path: Path, tree: ast.Module, helpers: set[str]) -> Iterator[Problem]:
@@ -113,9 +109,11 @@ def check_strays(assignment: Assignment, rubric: Rubric) -> Iterator[Problem]:
     listed = _files_in_any_suite(assignment.root, rubric)
     folders = set()
     helper_modules = {"conftest"}
-    for path in _suite_files(assignment):
+    for path in assignment.files_of_kind("pytest"):
         folders.add(path.parent)
         helper_modules |= imported_words(syntax.parse_or_empty(path.read_bytes()))
+    if not folders:
+        return
     submitted = language_named(assignment.table.language).module_names(assignment.table.submit)
     is_only_assignment = len(rubric.table.assignments) == 1
 
@@ -139,7 +137,7 @@ def _files_in_any_suite(root: Path, rubric: Rubric) -> set[Path]:
         for suite in table.suites:
             for entry in suite.tests:
                 with contextlib.suppress(OSError):
-                    found |= {path.resolve() for path in find_tests(root, entry)}
+                    found |= {path.resolve() for path in find_tests(root, entry, KINDS[suite.kind])}
     return found
 
 

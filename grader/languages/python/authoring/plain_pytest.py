@@ -34,6 +34,8 @@ def run_plainly(
 
     A test that plain pytest cannot collect, or run in some order, is absent from that result.
     """
+    if not assignment.files_of_kind("pytest"):
+        return PlainRun()
     with tempfile.TemporaryDirectory(prefix="grader-", ignore_cleanup_errors=True) as temporary:
         scratch = Path(os.path.realpath(temporary))
         # The same depth as the original, so that a path with `..` in it stays inside.
@@ -74,10 +76,7 @@ def _copy_files(assignment: Assignment, root: Path, import_folders: list[Path]) 
 
 def _pytest_arguments(assignment: Assignment, root: Path, scratch: Path) -> list[str]:
     table = assignment.table
-    tests = []
-    for suite in table.suites:
-        for path in assignment.test_files[suite.name]:
-            tests.append(relative_path(path, assignment))
+    tests = [relative_path(path, assignment) for path in assignment.files_of_kind("pytest")]
     return [
         *("-c", os.devnull, "--rootdir", str(root), "--confcutdir", str(root)),
         *("--assert=plain", "--capture=sys", "--continue-on-collection-errors"),

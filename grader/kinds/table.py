@@ -1,0 +1,45 @@
+"""The list of the kinds of suite. Every command reads it, so it imports none of their code."""
+
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from typing import Literal
+
+from grader.results import Isolation
+
+KindName = Literal["pytest"]
+"""The values of a suite's `kind`, and the keys of `KINDS`."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Kind:
+    """One way of writing tests: what its files look like, and where the code is that runs them."""
+
+    runner: str
+    """The module whose `make_runner` takes a `RunnerSetup`, and returns a `Runner`."""
+    suffixes: tuple[str, ...]
+    """What a file that `tests` names may end in."""
+    in_folders: tuple[str, ...]
+    """Patterns for the names of the test files in a folder that `tests` names."""
+    isolations: tuple[Isolation, ...]
+    """The ways in which it can run. The first is the default."""
+    language: str | None = None
+    """The only language that it can test, if there is just one."""
+    keys: tuple[str, ...] = ()
+    """Keys of a suite that other kinds do not have. Each is None unless the rubric sets it."""
+    required_keys: tuple[str, ...] = ()
+    tests_in_program: bool = False
+    """A test file may be a file of the template or the reference too, and stays part of it."""
+
+    def is_test_name(self, name: str) -> bool:
+        """Whether a file of this name counts as a test file when its folder is named."""
+        return any(fnmatchcase(name, pattern) for pattern in self.in_folders)
+
+
+KINDS: dict[str, Kind] = {
+    "pytest": Kind(
+        runner="grader.grading.pytest_runners",
+        suffixes=(".py",),
+        in_folders=("test_*.py", "*_test.py"),
+        isolations=("separate", "shared"),
+    ),
+}
