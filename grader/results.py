@@ -21,6 +21,7 @@ from grader.versions import refuse_later_format
 FORMAT = 1
 
 Visibility = Literal["visible", "hidden"]
+GradescopeVisibility = Literal["visible", "hidden", "after_due_date", "after_published"]
 Isolation = Literal["separate", "shared"]
 Category = Literal["structure", "style", "files", "forbidden"]
 Evidence = Literal[
@@ -67,6 +68,23 @@ class Failure(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """With `file`, where to look: the raising line, or else the function last called."""
 
 
+class Leaderboard(Struct, frozen=True):
+    """A column of Gradescope's leaderboard."""
+
+    name: str
+    order: str = "desc"
+
+
+class GradescopeLabels(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """What a test's gradescope-utils decorators say about how Gradescope is to show it."""
+
+    visibility: GradescopeVisibility | None = None
+    number: str | None = None
+    tags: tuple[str, ...] = ()
+    leaderboard: Leaderboard | None = None
+    """The test fills this column, and has no points."""
+
+
 class TestResult(Struct, frozen=True, kw_only=True):
     """One test, or one case of a parametrized test."""
 
@@ -86,6 +104,16 @@ class TestResult(Struct, frozen=True, kw_only=True):
     """What the submission printed, if the test did not pass at first."""
     second_try: bool = False
     """It passed only with the reference's other files. `failure` is then the first try's."""
+    case_weight: int | float = 1
+    """The cases of a function share its weight in this proportion."""
+    partial_score: int | float | None = None
+    """What the test itself awarded, out of `weight`. It stands whatever the outcome."""
+    hidden: bool = False
+    """The test is hidden from students, even if its suite is visible."""
+    hide_errors: str | None = None
+    """What a student is told in place of the failure."""
+    gradescope: GradescopeLabels | None = None
+    leaderboard_value: int | float | str | None = None
 
     @property
     def function(self) -> str:
@@ -104,6 +132,12 @@ class SuiteResult(Struct, frozen=True, kw_only=True):
     tests: tuple[TestResult, ...] = ()
     isolation: Isolation = "separate"
     """`shared` if the tests ran in one process with the submission, which could forge them."""
+    extra_credit: bool = False
+    """Its score counts toward the total, and its `max_score` does not."""
+
+    def hides(self, test: TestResult) -> bool:
+        """Whether students may not learn why this test of the suite failed."""
+        return self.visibility == "hidden" or test.hidden or test.hide_errors is not None
 
 
 class Finding(Struct, frozen=True, kw_only=True):
@@ -148,11 +182,12 @@ class Adjustment(Struct, frozen=True, kw_only=True):
     comment: str
 
 
-class Withheld(Struct, frozen=True):
-    """A hidden suite that a self-check could not run."""
+class Withheld(Struct, frozen=True, omit_defaults=True):
+    """A hidden suite, or the hidden tests of a visible one, that a self-check could not run."""
 
     name: str
     points: int | float
+    extra_credit: bool = False
 
 
 class Sandbox(Struct, frozen=True, kw_only=True):
@@ -205,13 +240,32 @@ def show_points(points: float) -> str:
     return f"{rounded:f}".rstrip("0").rstrip(".")
 
 
+# Few assignments use these keys, so `results.json` leaves them out while they have these values.
+_RARE_SUITE_KEYS: dict[str, object] = {"isolation": "separate", "extra_credit": False}
+_RARE_TEST_KEYS: dict[str, object] = {
+    "case_weight": 1,
+    "partial_score": None,
+    "hidden": False,
+    "hide_errors": None,
+    "gradescope": None,
+    "leaderboard_value": None,
+}
+
+
 def dump_results(results: Results) -> bytes:
     """Return the contents of `results.json`."""
     data = msgspec.to_builtins(results)
     for suite in data["suites"]:
-        if suite["isolation"] == "separate":
-            del suite["isolation"]
+        _omit_defaults(suite, _RARE_SUITE_KEYS)
+        for test in suite["tests"]:
+            _omit_defaults(test, _RARE_TEST_KEYS)
     return msgspec.json.format(msgspec.json.encode(data), indent=1) + b"\n"
+
+
+def _omit_defaults(record: dict[str, object], defaults: dict[str, object]) -> None:
+    for key, default in defaults.items():
+        if record[key] == default:
+            del record[key]
 
 
 def load_results(path: Path | str) -> Results:

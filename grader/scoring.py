@@ -3,14 +3,14 @@
 All sums use fractions, so that no point is lost to rounding. Only what is stored is a float.
 """
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from functools import lru_cache
 
 from msgspec.structs import replace
 
-from grader.results import Finding, Results, SuiteResult
+from grader.results import Finding, Results, SuiteResult, TestResult
 from grader.rubric.model import Assignment, AssignmentTable, Suite
 from grader.rubric.table import DeductionTable, Price
 
@@ -34,7 +34,7 @@ def score(results: Results, table: AssignmentTable) -> Results:
     Late penalties and deductions stop at 0. A manual adjustment applies after that, so that
     points granted by hand are never swallowed.
     """
-    maximum = stored(sum((exact(suite.points) for suite in table.suites), Fraction()))
+    maximum = stored(_maximum(results, table))
     if results.status == "ungraded":
         return replace(results, score=None, max_score=maximum)
     rubric_suites = {suite.name: suite for suite in table.suites}
@@ -56,42 +56,83 @@ def score(results: Results, table: AssignmentTable) -> Results:
     )
 
 
+def _maximum(results: Results, table: AssignmentTable) -> Fraction:
+    """Add up the suites' points, without extra credit."""
+    tests = {suite.name: suite.tests for suite in results.suites}
+    total = Fraction()
+    for suite in table.suites:
+        if not suite.extra_credit:
+            total += points_of_suite(suite, tests.get(suite.name, ()))
+    return total
+
+
 def _score_suite(result: SuiteResult, suite: Suite) -> tuple[SuiteResult, Fraction]:
     """Return the suite with its points filled in, and the exact points that it earned."""
-    points_per_case = _points_per_case(result, suite)
-    passed_cases: Counter[str] = Counter()
     tests = []
-    for test in result.tests:
-        function = test.function
-        possible = stored(points_per_case[function])
-        if test.outcome == "passed":
-            passed_cases[function] += 1
-            points = possible
+    total = Fraction()
+    for test, rate in zip(result.tests, _rates(suite, result.tests), strict=True):
+        possible = rate * exact(test.weight)
+        points: int | float
+        if test.partial_score is not None:
+            # The test computed this in floats, so 0.1 + 0.2 is to count as 0.3.
+            earned = rate * Fraction(test.partial_score).limit_denominator(10**9)
+            points = stored(earned)
+        elif test.outcome == "passed":
+            earned = possible
+            points = stored(earned)
         else:
+            earned = Fraction()
             # `results.json` has `0.0` beside a fraction of a point, and `0` beside whole points.
-            points = 0.0 if isinstance(possible, float) else 0
-        tests.append(replace(test, score=points, max_score=possible))
-    earned = Fraction()
-    for function, count in passed_cases.items():
-        earned += points_per_case[function] * count
-    return replace(result, score=stored(earned), max_score=suite.points, tests=tuple(tests)), earned
+            points = 0 if possible.denominator == 1 else 0.0
+        total += earned
+        tests.append(replace(test, score=points, max_score=stored(possible)))
+    maximum = suite.points
+    if maximum is None:
+        maximum = stored(points_of_suite(suite, result.tests))
+    scored = replace(
+        result,
+        score=stored(total),
+        max_score=maximum,
+        tests=tuple(tests),
+        extra_credit=suite.extra_credit,
+    )
+    return scored, total
 
 
-def _points_per_case(result: SuiteResult, suite: Suite) -> dict[str, Fraction]:
-    """Share a suite's points among its test functions by weight, and equally among their cases."""
-    cases: Counter[str] = Counter()
-    weights = {}
-    for test in result.tests:
-        function = test.function
-        cases[function] += 1
-        weights[function] = exact(test.weight)
-    for function in weights.keys() & set(suite.unscored):
-        weights[function] = Fraction()
-    total_weight = sum(weights.values())
-    if not total_weight:
-        return dict.fromkeys(weights, Fraction())
-    unit = exact(suite.points) / total_weight
-    return {function: unit * weight / cases[function] for function, weight in weights.items()}
+def points_of_suite(suite: Suite, tests: Sequence[TestResult]) -> Fraction:
+    """Return the rubric's points for the suite. Where it gives none, the tests carry them."""
+    if suite.points is not None:
+        return exact(suite.points)
+    return sum(points_of_tests(suite, tests), Fraction())
+
+
+def points_of_tests(suite: Suite, tests: Sequence[TestResult]) -> list[Fraction]:
+    """Return what each of a suite's tests is worth."""
+    rates = _rates(suite, tests)
+    return [rate * exact(test.weight) for test, rate in zip(tests, rates, strict=True)]
+
+
+def _rates(suite: Suite, tests: Sequence[TestResult]) -> list[Fraction]:
+    """Return, for each test, the points that one unit of its weight is worth.
+
+    Test functions share the suite's points by weight, and a function's cases share its part.
+    """
+    functions = [test.function for test in tests]
+    case_weights: defaultdict[str, Fraction] = defaultdict(Fraction)
+    for test, function in zip(tests, functions, strict=True):
+        case_weights[function] += exact(test.case_weight)
+    shares = []
+    total_weight = Fraction()
+    for test, function in zip(tests, functions, strict=True):
+        share = Fraction()
+        if test.case_weight and function not in suite.unscored:
+            share = exact(test.case_weight) / case_weights[function]
+        shares.append(share)
+        total_weight += share * exact(test.weight)
+    if suite.points is None:
+        return shares
+    unit = exact(suite.points) / total_weight if total_weight else Fraction()
+    return [unit * share for share in shares]
 
 
 def _deduct(

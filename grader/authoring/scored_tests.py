@@ -4,10 +4,9 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from grader.grading.grader import tests_by_id
-from grader.results import Results, SuiteResult, TestResult
+from grader.grading.points import points_by_id
 from grader.rubric.model import Assignment, Suite
 from grader.running.messages import ReferenceRun, TestRecord
-from grader.scoring import score
 from grader.test_id import TestId
 
 
@@ -23,7 +22,7 @@ class ScoredTest:
 
     @property
     def is_hidden(self) -> bool:
-        return self.suite.visibility == "hidden"
+        return self.suite.visibility == "hidden" or self.record.is_secret
 
     @property
     def function(self) -> str:
@@ -32,21 +31,10 @@ class ScoredTest:
 
 
 def scored_tests_of(assignment: Assignment, baseline: ReferenceRun) -> list[ScoredTest]:
-    """Every test in suite order. Its points are found by scoring a submission that passes all."""
-    suites = assignment.table.suites
-    records = {suite.name: tests_by_id(assignment, suite, baseline) for suite in suites}
-    all_passed = []
-    for suite in suites:
-        tests = tuple(
-            TestResult(id=test_id, outcome="passed", weight=record.weight)
-            for test_id, record in records[suite.name].items()
-        )
-        all_passed.append(SuiteResult(name=suite.name, tests=tests))
-    results = Results(assignment=assignment.name, status="graded", suites=tuple(all_passed))
-
+    """Every test in suite order."""
     scored = []
-    for suite, result in zip(suites, score(results, assignment.table).suites, strict=True):
-        for test in result.tests:
-            points = Fraction(test.max_score).limit_denominator()
-            scored.append(ScoredTest(suite, test.id, records[suite.name][test.id], points))
+    for suite in assignment.table.suites:
+        records = tests_by_id(assignment, suite, baseline)
+        for test_id, points in points_by_id(suite, records).items():
+            scored.append(ScoredTest(suite, test_id, records[test_id], points))
     return scored

@@ -27,5 +27,5 @@ def withheld_suites(assignment: Assignment) -> tuple[Withheld, ...]:
         withheld += from_manifest(assignment.root / table.manifest).withheld
     for suite in table.suites:
         if suite.visibility == "hidden":
-            withheld.append(Withheld(suite.name, suite.points))
+            withheld.append(Withheld(suite.name, suite.points or 0, suite.extra_credit))
     return tuple(withheld)

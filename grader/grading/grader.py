@@ -12,7 +12,7 @@ from grader.grading.assessment import assess
 from grader.grading.second_tries import second_tries
 from grader.kinds.runner import runners_for
 from grader.languages.interface import language_named
-from grader.results import Results, Sandbox, TestResult
+from grader.results import Results, Sandbox
 from grader.rubric.model import Assignment, Suite
 from grader.running import reference_problems, reference_run
 from grader.running.job_setup import hidden_paths, what_to_watch
@@ -25,6 +25,7 @@ from grader.running.messages import (
     TestRecord,
     Verdict,
 )
+from grader.running.outcomes import result_of
 from grader.running.program import program_of, working_files_of
 from grader.running.suite_files import test_sources
 from grader.sandbox.launcher import protect_this_process
@@ -181,7 +182,8 @@ class Grader:
             for name, test in chosen[suite.name].items():
                 verdict = verdicts.get(test.key)
                 if verdict is not None:
-                    results.append(_result(name, test, verdict, test.key in passed_on_retry))
+                    retried = test.key in passed_on_retry
+                    results.append(result_of(suite, name, test, verdict, passed_on_retry=retried))
                     if verdict.observed is not None:
                         run.observed.append((suite.visibility == "hidden", verdict.observed))
                 elif not stop_at_failure:
@@ -247,16 +249,3 @@ def tests_by_id(
         test.key.removeprefix(f"{common}/"): test
         for test in reference_run.tests_of(assignment, suite, baseline)
     }
-
-
-def _result(name: str, test: TestRecord, verdict: Verdict, passed_on_retry: bool) -> TestResult:
-    return TestResult(
-        id=name,
-        outcome="passed" if passed_on_retry else verdict.outcome,
-        weight=test.weight,
-        title=test.title,
-        hint=test.hint,
-        failure=verdict.failure,
-        output=verdict.output,
-        second_try=passed_on_retry,
-    )

@@ -39,7 +39,10 @@ class Suite(Table, frozen=True, kw_only=True):
     name: Annotated[str, Meta(min_length=1)]
     tests: Annotated[tuple[str, ...], Meta(min_length=1)]
     """Files, folders or patterns."""
-    points: Points
+    points: Points | None = None
+    """The tests share these by weight. Without it, each test's weight is its points."""
+    extra_credit: bool = False
+    """The points add to the score, and not to the maximum."""
     kind: KindName = "pytest"
     visibility: Visibility = "visible"
     isolation: Isolation = "separate"

@@ -9,11 +9,16 @@ from typing import Any, Literal
 
 from msgspec import Struct, field
 
-from grader.results import Failure, Outcome, Sandbox, TestResult, Visibility, Withheld
+from grader.results import Failure, GradescopeLabels, Outcome, Sandbox, TestResult, Withheld
 from grader.running.time_budget import TimeBudget, Timeout
 from grader.test_id import TestId
 
 FORMAT = 1
+
+GroupName = Literal["visible", "hidden", "apart"]
+"""The tests of the visible suites, of the hidden suites, or the secret tests of visible suites."""
+WeightKind = Literal["default", "share", "points"]
+"""A test declares no weight, or a part of its suite's points, or points of its own."""
 
 
 class TestRecord(Struct, kw_only=True, omit_defaults=True):
@@ -45,6 +50,18 @@ class TestRecord(Struct, kw_only=True, omit_defaults=True):
     """How many requests the reference made of the test."""
     requests: int = 0
     """How many requests the test made of the reference."""
+    weight_kind: WeightKind = "default"
+    case_weight: int | float = 1
+    hidden: bool = False
+    hide_errors: str | None = None
+    gradescope: GradescopeLabels | None = None
+    reference_score: int | float | None = None
+    """What the test awarded the reference, if it awards points itself."""
+
+    @property
+    def is_secret(self) -> bool:
+        """Whether students may not read the test, even if its suite is visible."""
+        return self.hidden or self.hide_errors is not None
 
     @property
     def file(self) -> str:
@@ -64,6 +81,8 @@ class ReferenceProfile(Struct, kw_only=True, omit_defaults=True):
     """A digest of the collection's conversation."""
     collected: tuple[str, ...] = ()
     """Every key, also of the tests that are left out."""
+    set_aside: tuple[str, ...] = ()
+    """The keys of the secret tests that were collected here, but run apart."""
 
 
 class Group(Struct, kw_only=True):
@@ -82,7 +101,7 @@ class ReferenceRun(Struct, kw_only=True):
     """The reference run. In a student kit it is the manifest, and has no hidden group."""
 
     format: int = FORMAT
-    groups: dict[Visibility, Group]
+    groups: dict[GroupName, Group]
     withheld: tuple[Withheld, ...] = ()
     digests: dict[str, str] = {}
     """The hash of each of the course's files that the tests read."""
@@ -172,6 +191,14 @@ class Job(Struct, kw_only=True):
     explain: bool = True
     """False if only the outcomes matter, and no failure will be shown."""
     stop_at_failure: bool = False
+    group: GroupName = "hidden"
+    """Which tests the job is for. By this, a reference run leaves out the secret ones or others."""
+    handed_in: tuple[str, ...] = ()
+    """The paths of the submitted files, if the tests ask for them."""
+
+    def is_for(self, test: TestRecord) -> bool:
+        """Whether a test that the reference run has collected belongs to the job's group."""
+        return self.group == "hidden" or test.is_secret == (self.group == "apart")
 
 
 class Round(Struct):
@@ -203,6 +230,14 @@ class Started(Struct, tag=True):
     key: str | None
 
 
+class Award(Struct, frozen=True, omit_defaults=True):
+    """What a test itself said while it ran: a score out of so much, or a leaderboard's value."""
+
+    score: int | float | None = None
+    out_of: int | float = 1
+    leaderboard_value: int | float | str | None = None
+
+
 class Verdict(Struct, tag=True, omit_defaults=True):
     """How one test ended."""
 
@@ -218,6 +253,7 @@ class Verdict(Struct, tag=True, omit_defaults=True):
     seconds: float = 0
     """The submission's CPU time and sleep, with that of the imports before the test."""
     timeout: Timeout | None = None
+    award: Award | None = None
 
 
 class Done(Struct, tag=True):

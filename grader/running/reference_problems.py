@@ -3,7 +3,6 @@
 A `ReferenceProblem` travels as data. It becomes a sentence only here, when it is to be shown.
 """
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from grader.errors import AssignmentError
@@ -31,24 +30,23 @@ _ADVICE = (
 
 
 def point_problems(assignment: Assignment, baseline: ReferenceRun) -> Iterator[ReferenceProblem]:
-    """Find points that nobody could earn, and weights that cannot be shared."""
+    """Find suites whose points nobody could earn, or that neither rubric nor tests give."""
     for suite in assignment.table.suites:
         tests = tests_of(assignment, suite, baseline)
         reason = _why_points_are_lost(suite, tests)
         if reason:
-            yield ReferenceProblem(
-                "points",
-                assignment.rubric.name,
-                message=f"the suite `{suite.name}` is worth {suite.points} points, but {reason}.",
-                suite=suite.name,
-            )
-        weights = defaultdict(set)
-        for test in tests:
-            weights[TestId.parse(test.key).function].add(test.weight)
-        for function, found in weights.items():
-            if len(found) > 1:
-                message = "its cases have different weights. Put `weight` on the function."
-                yield ReferenceProblem("marker", test=function, message=message)
+            words = f"is worth {suite.points} points, but {reason}."
+        elif suite.points is None and not _carry_points(tests):
+            words = "needs the key `points`, because its tests do not each declare their own."
+        else:
+            continue
+        message = f"the suite `{suite.name}` {words}"
+        yield ReferenceProblem("points", assignment.rubric.name, message=message, suite=suite.name)
+
+
+def _carry_points(tests: list[TestRecord]) -> bool:
+    kinds = {test.weight_kind for test in tests}
+    return "points" in kinds or kinds == {"share"}
 
 
 def _why_points_are_lost(suite: Suite, tests: list[TestRecord]) -> str | None:
@@ -58,7 +56,11 @@ def _why_points_are_lost(suite: Suite, tests: list[TestRecord]) -> str | None:
         return "it has no test that runs with the reference"
     unscored = tuple(f"/{name}" for name in suite.unscored)
     for test in tests:
-        if test.weight and not f"/{TestId.parse(test.key).function}".endswith(unscored):
+        if (
+            test.weight
+            and test.case_weight
+            and not f"/{TestId.parse(test.key).function}".endswith(unscored)
+        ):
             return None
     if unscored:
         return "every test has weight 0 or is unscored"

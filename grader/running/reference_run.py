@@ -25,6 +25,7 @@ from grader.rubric.model import Assignment, Suite
 from grader.running.messages import (
     FORMAT,
     Group,
+    GroupName,
     ReferenceProblem,
     ReferenceProfile,
     ReferenceRun,
@@ -71,7 +72,17 @@ def tests_of(assignment: Assignment, suite: Suite, baseline: ReferenceRun) -> li
     if group is None:
         return []
     files = set(suite_files(assignment, suite))
-    return [test for test in group.tests if test.file in files]
+    tests = [test for test in group.tests if test.file in files]
+    if suite.visibility == "visible" and "apart" in baseline.groups:
+        tests += [test for test in baseline.groups["apart"].tests if test.file in files]
+        positions = {key: position for position, key in enumerate(group.profile.collected)}
+        tests.sort(key=lambda test: positions.get(test.key, len(positions)))
+    if any(test.weight_kind == "points" for test in tests):
+        # As on Gradescope, a test that declares no points has none.
+        return [
+            replace(test, weight=0) if test.weight_kind == "default" else test for test in tests
+        ]
+    return tests
 
 
 def course_files(assignment: Assignment, baseline: ReferenceRun) -> dict[str, bytes]:
@@ -96,7 +107,7 @@ def files_by_verb(profile: ReferenceProfile, wanted: str) -> set[str]:
     return {each.path for each in read_file_accesses(profile.opened) if each.verb == wanted}
 
 
-def _file_digests(assignment: Assignment, groups: Mapping[Visibility, Group]) -> dict[str, str]:
+def _file_digests(assignment: Assignment, groups: Mapping[GroupName, Group]) -> dict[str, str]:
     """Hash the course's files that the tests read and did not write."""
     read: set[str] = set()
     written: set[str] = set()
@@ -162,13 +173,13 @@ def from_manifest(path: Path) -> ReferenceRun:
 
 
 def from_reports(
-    assignment: Assignment, reports: Iterable[tuple[Visibility, Report]]
+    assignment: Assignment, reports: Iterable[tuple[GroupName, Report]]
 ) -> tuple[ReferenceRun, list[ReferenceProblem]]:
     """Return the tests that the reference passed, and each problem that its run showed.
 
     Of one visibility, a `Worker`'s report must come first: no other fills a whole profile.
     """
-    groups: dict[Visibility, Group] = {}
+    groups: dict[GroupName, Group] = {}
     problems: list[ReferenceProblem] = []
     for visibility, report in reports:
         problems += report.done.problems

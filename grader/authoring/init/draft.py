@@ -106,7 +106,7 @@ def with_points(
 
 
 def _notes_on_suites(suites: list[Suite]) -> list[str]:
-    total = sum(suite.points for suite in suites)
+    total = sum(suite.points or 0 for suite in suites)
     notes = [f"Each test file is a suite, and each test function is worth a point: {total} in all."]
     hidden = [suite.name for suite in suites if suite.visibility == "hidden"]
     if hidden:

@@ -14,9 +14,9 @@ from grader.grading.borrowing import find_leak
 from grader.grading.grader import Grader
 from grader.grading.second_tries import is_about
 from grader.languages.authoring import Mutant, PlainRun
+from grader.results import Visibility
 from grader.rubric.model import Assignment
 from grader.running.messages import ReferenceRun
-from grader.scoring import exact
 from grader.submission import Submission
 
 _TESTS_TRIED_FIRST = 3
@@ -52,11 +52,11 @@ class MutantTester:
     """
 
     def __init__(self, assignment: Assignment, baseline: ReferenceRun, coverage: PlainRun) -> None:
-        self.max_score = Fraction(sum(exact(suite.points) for suite in assignment.table.suites))
         self._assignment = assignment
         self._reference = assignment.reference or {}
         self._baseline = _with_short_limits(baseline, assignment.table.limits.seconds)
         self._tests = scored_tests_of(assignment, self._baseline)
+        self.max_score = _points(test for test in self._tests if not test.suite.extra_credit)
         self._without_second_tries = {
             suite.name for suite in assignment.table.suites if find_leak(assignment, suite.judges)
         }
@@ -86,10 +86,13 @@ class MutantTester:
             failed = self._failures(grader, submission, saved, stop_at_failure=False)
 
         shown = min(failed, key=lambda test: test.is_hidden, default=None)
+        caught_by: Visibility | None = None
+        if shown:
+            caught_by = "hidden" if shown.is_hidden else "visible"
         return MutantResult(
             mutant=mutant,
             diff=tuple(unified(source, changed)),
-            caught_by=shown.suite.visibility if shown else None,
+            caught_by=caught_by,
             test=shown.id if shown else None,
             reached=bool(covering or failed),
             cost=float(_points(failed)) if self._is_most_of_grade(failed) else None,

@@ -8,6 +8,7 @@ from grader.authoring.scored_tests import scored_tests_of
 from grader.authoring.validate import expected_grades, reference, suite_lint, suite_settings
 from grader.errors import AssignmentError
 from grader.grading.grader import Grader, try_reference
+from grader.grading.points import with_points
 from grader.languages.authoring import names_to_author
 from grader.languages.interface import language_named
 from grader.packaging import leaks
@@ -115,7 +116,7 @@ def _points_in_doubt(assignment: Assignment, baseline: ReferenceRun) -> float:
             files_with_failures.add(TestId.parse(key).file)
     sound_files = files_with_passes - files_with_failures
     points: float = 0
-    for suite in assignment.table.suites:
+    for suite in with_points(assignment, baseline).table.suites:
         if not sound_files.issuperset(suite_files(assignment, suite)):
-            points += suite.points
+            points += suite.points or 0
     return points

@@ -105,7 +105,7 @@ def test_a_misspelt_key_is_one_fault_with_the_nearest_key(tmp_path):
             ("points = 6", f"points = {value}", f"not {value}.")
             for value in ("nan", "inf", "true", "-1", "9" * 400)
         ),
-        ("points = 6", "", "suites[0] needs the key `points`"),
+        ('name = "Basics"', "", "suites[0] needs the key `name`"),
         ("points = 6", 'points = 6\nvisibility = "hiden"', "Did you mean `hidden`?"),
         ("points = 6", "points = 6\nseconds = 2", "belongs in assignments.NAME.limits"),
         ("points = 6", "points = 6\nzzz = 2", "Choose from `name`, `tests`"),
