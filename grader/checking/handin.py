@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from grader.intake.allowed_files import FreeFiles
 from grader.languages.interface import language_named
 from grader.languages.source_files import may_name
+from grader.notebook_script import is_notebook, notebook_for
 from grader.rubric.model import Assignment
 from grader.submission import Submission
 
@@ -19,6 +20,10 @@ def files_to_hand_in(
     chosen = _sources_and_what_they_use(assignment, submission.files)
     if not chosen:
         return {}
+    for name, origin in submission.origins.items():
+        if name in chosen and is_notebook(origin) and name.endswith(".py") and origin in tree:
+            del chosen[name]
+            chosen[notebook_for(name)] = tree[origin]
     free = FreeFiles(assignment)
     accounted_for = {*submission.origins.values(), *assignment.template, *assignment.data}
     for name, data in tree.items():

@@ -11,6 +11,7 @@ from pathlib import Path
 from grader.classroom.downloads.reader import Download
 from grader.errors import AssignmentError, InputError
 from grader.intake.assignment_detection import choose_assignment, recognise
+from grader.intake.notebooks import scripts_in
 from grader.languages.interface import language_named
 from grader.rubric.load import FILE_NAME, load_rubric, open_assignment
 from grader.rubric.model import Assignment, Rubric
@@ -88,4 +89,4 @@ def _defines_the_same(assignment: Assignment, tree: Mapping[str, bytes]) -> bool
     submit = assignment.table.submit
     required = {path: data for path, data in assignment.template.items() if path in submit}
     wanted = defined_names(required)
-    return 2 * len(wanted & defined_names(tree)) > len(wanted)
+    return 2 * len(wanted & defined_names(scripts_in(tree) | dict(tree))) > len(wanted)

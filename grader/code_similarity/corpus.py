@@ -18,6 +18,7 @@ from grader.errors import InputError
 from grader.files.decoding import decode_text
 from grader.files.trees import read_tree
 from grader.intake.allowed_files import FreeFiles
+from grader.intake.notebooks import scripts_in
 from grader.intake.reader import take_submission
 from grader.languages.interface import language_titles
 from grader.rubric.model import Assignment
@@ -193,9 +194,9 @@ def _graded_files(
 
 
 def _sources(tree: Mapping[str, bytes]) -> dict[str, str]:
-    """The text of each source file in `tree`."""
+    """The text of each source file and notebook in `tree`."""
     texts = {}
-    for path, data in tree.items():
+    for path, data in (scripts_in(tree) | dict(tree)).items():
         if language_of(path):
             text = unicodedata.normalize("NFC", decode_text(data)[0])
             # Interned, so that a file which the whole class sent is held once.

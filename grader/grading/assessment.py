@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from msgspec.structs import replace
 
+from grader.grading.notebook_places import with_places_in_cells
 from grader.languages.interface import Observation, language_named
 from grader.results import Results, SuiteResult, TestResult
 from grader.rubric.model import Assignment
@@ -60,7 +61,7 @@ def assess(assignment: Assignment, submission: Submission, run: Run) -> Results:
         sources=sources,
         origins={name: path for name, path in submission.origins.items() if name in sources},
     )
-    return score(results, assignment.table)
+    return with_places_in_cells(score(results, assignment.table))
 
 
 def _with_code(test: TestResult, lines: Mapping[str, list[str]]) -> TestResult:

@@ -8,6 +8,8 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from grader.notebook_script import SUFFIX, is_notebook
+
 # What an LMS adds to a second upload: `-1`, or a UUID.
 _UPLOAD_MARK = r"-\d+|-[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 # Those, and what browsers and file managers add to a copy: ` (1)`, ` 2`, ` - Copy`.
@@ -44,7 +46,7 @@ class Match:
         """Whether the student gave it another name. Canvas adds `-1` to a second upload."""
         stem, suffix = posixpath.splitext(posixpath.basename(self.wanted))
         pattern = f"{re.escape(stem)}(?:{_UPLOAD_MARK})?{re.escape(suffix)}"
-        return not re.fullmatch(pattern, posixpath.basename(self.path))
+        return not re.fullmatch(pattern, posixpath.basename(_as_source(self.path, self.wanted)))
 
 
 def match_files(paths: Iterable[str], wanted: Iterable[str]) -> dict[str, list[Match]]:
@@ -95,8 +97,15 @@ def _squashed(name: str) -> str:
     return re.sub(r"[ _-]", "", name).lower()
 
 
+def _as_source(path: str, wanted: str) -> str:
+    """Return the path of the source file that a notebook stands for. Any other path stays."""
+    if is_notebook(path) and wanted.endswith(".py"):
+        return path[: -len(SUFFIX)] + ".py"
+    return path
+
+
 def _match(path: str, wanted: str) -> Match | None:
-    *folders, name = path.split("/")
+    *folders, name = _as_source(path, wanted).split("/")
     *wanted_folders, wanted_name = wanted.split("/")
     if name != wanted_name and not _spellings_pattern(wanted_name).fullmatch(name):
         return None

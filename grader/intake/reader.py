@@ -17,6 +17,7 @@ from grader.intake.required_files import Candidates, RequiredFiles
 from grader.intake.unread_work import refuse_unread_work
 from grader.languages.interface import language_named, source_suffixes
 from grader.languages.source_files import FileConventions
+from grader.notebook_script import notebook_for
 from grader.results import Finding
 from grader.rubric.load import load_rubric
 from grader.rubric.model import Assignment
@@ -70,7 +71,8 @@ def _find_required(
 ) -> tuple[Mapping[str, bytes], RequiredFiles]:
     """Return the tree, with any zips opened that had to be, and the required files in it.
 
-    A zip is opened only for work that is not loose: a kit's hand-in zip may be out of date.
+    A zip is opened only for work that is not loose: a kit's hand-in zip may be out of date. In
+    the tree, a notebook that is graded holds its script.
     """
     candidates = Candidates(tree, assignment)
     wider_trees = with_zips_opened(tree, name)
@@ -86,7 +88,8 @@ def _find_required(
         unpacked = Candidates(wider, assignment)
         if not candidates or unpacked.improve_on(candidates):
             tree, candidates = wider, unpacked
-    return tree, candidates.pick(name)
+    required = candidates.pick(name)
+    return Tree({**tree, **required.scripts}, passed_over_in(tree)), required
 
 
 def _repair(
@@ -215,6 +218,8 @@ def _wrong_names(required: RequiredFiles) -> Iterator[Finding]:
     for wanted, match in required.chosen.items():
         if match.misnamed:
             name = posixpath.basename(wanted)
+            if match.path in required.scripts:
+                name = notebook_for(name)
             yield _finding(
                 "wrong-name", wanted, f"`{match.path}` has the wrong name. Call it `{name}`."
             )

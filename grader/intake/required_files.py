@@ -9,13 +9,16 @@ from dataclasses import dataclass, field
 from grader.errors import InputError
 from grader.files.decoding import decode_text
 from grader.intake.name_matching import Match, match_files, resembles
-from grader.languages.interface import language_named
+from grader.intake.notebooks import notebooks_for
+from grader.languages.interface import NotebookCode, language_named
+from grader.notebook_script import is_notebook
 from grader.rubric.model import Assignment
 from grader.suggestions import listing
 
 _BACKUP_OR_BUILD = re.compile(
     r"(?:\A|/)(?:old|backups?|bak|archived?|bin|build|dist|out|target|venv)[ _-]?\d*/", re.I
 )
+_COMMENT = re.compile(rb'(?:#|//)[^\r\n]*|""".*?(?:"""|\Z)|/\*.*?(?:\*/|\Z)', re.DOTALL)
 
 
 @dataclass
@@ -27,6 +30,8 @@ class RequiredFiles:
     copies: set[str] = field(default_factory=set)
     """Paths that hold nothing new: they repeat a chosen file or the template's, or are blank."""
     notes: list[str] = field(default_factory=list)
+    scripts: dict[str, bytes] = field(default_factory=dict)
+    """The code of each chosen notebook, by its path."""
 
     def wrapper_of(self, path: str) -> str:
         """Return the innermost folder that holds both this path and some of the work.
@@ -61,6 +66,8 @@ class Candidates:
 
     def __init__(self, tree: Mapping[str, bytes], assignment: Assignment) -> None:
         self._tree = tree
+        self._notebooks: dict[str, NotebookCode] = {}
+        self._passed_over: dict[str, list[Match]] = {}
         self._assignment = assignment
         self._conventions = language_named(assignment.table.language).files
         by_name = match_files(tree, named_files(assignment))
@@ -70,14 +77,40 @@ class Candidates:
         self._only_pair = self._find_only_pair(claimed)
         self._matches: dict[str, list[Match]] = {}
         for wanted in assignment.table.submit:
-            matches = by_name.get(wanted, [])
+            named = by_name.get(wanted, [])
+            is_source = self._conventions.is_source(wanted)
+            notebooks = [match for match in named if is_source and is_notebook(match.path)]
+            matches = [match for match in named if match not in notebooks]
             if not any(map(self._is_work, matches)):
                 for path in tree:
                     if path not in claimed and self._matches_by_content(path, wanted):
                         matches.append(Match(path, wanted))
                         claimed.add(path)
+            if is_source:
+                matches = self._source_or_notebooks(wanted, matches, notebooks, claimed)
             if matches:
                 self._matches[wanted] = matches
+
+    def _source_or_notebooks(
+        self, wanted: str, sources: list[Match], named: list[Match], claimed: set[str]
+    ) -> list[Match]:
+        """Return the source files if one has the student's code, and else any notebooks that do."""
+        if any(has_own_code(self._tree[each.path], wanted, self._assignment) for each in sources):
+            self._passed_over[wanted] = named
+            return sources
+        asked = list(filter(self._conventions.is_source, self._assignment.table.submit))
+
+        def fits(path: str, script: bytes) -> bool:
+            may_be_it = path not in claimed and (len(asked) == 1 or resembles(path, wanted))
+            return may_be_it and self._defines_enough(script, wanted)
+
+        found = notebooks_for(wanted, named, self._tree, self._assignment, fits)
+        if not found:
+            return sources
+        self._passed_over[wanted] = sources
+        self._notebooks.update({match.path: code for match, code in found.items()})
+        claimed.update(self._notebooks)
+        return list(found)
 
     def _find_only_pair(self, claimed: set[str]) -> tuple[str, str] | None:
         """Pair the one source file sent with the one asked for: then any name will do."""
@@ -142,6 +175,16 @@ class Candidates:
         chosen = shortlist.remaining[0]
         required.chosen[chosen.wanted] = chosen
         paths_by_reason: dict[str, list[str]] = {}
+        notebook = self._notebooks.get(chosen.path)
+        if notebook:
+            required.scripts[chosen.path] = notebook.script
+            required.notes += notebook.notes
+        for match in self._passed_over.get(chosen.wanted, ()):
+            reason = "a notebook counts only if the source file has no code of your own"
+            if notebook:
+                required.copies.add(match.path)
+                reason = "blank, or the template's code"
+            paths_by_reason.setdefault(reason, []).append(match.path)
         for match in shortlist.candidates:
             if match == chosen:
                 continue
@@ -192,15 +235,18 @@ class Candidates:
                 return False
             if not expected:
                 return True
-            return bool(expected & self._conventions.defines(self._tree[match.path]))
+            return bool(expected & self._conventions.defines(self._data(match.path)))
 
         shortlist.prefer(is_a_version, "another module of that name")
 
+    def _data(self, path: str) -> bytes:
+        return self._notebooks[path].script if path in self._notebooks else self._tree[path]
+
     def _text(self, path: str) -> str:
-        return _comparable(self._tree[path])
+        return _comparable(self._data(path))
 
     def _is_work(self, match: Match) -> bool:
-        return is_work(self._tree[match.path], match.wanted, self._assignment)
+        return is_work(self._data(match.path), match.wanted, self._assignment)
 
     def _matches_by_content(self, path: str, wanted: str) -> bool:
         """Whether a file under another name is the wanted one.
@@ -213,8 +259,11 @@ class Candidates:
             return False
         if not resembles(path, wanted) and (path, wanted) != self._only_pair:
             return False
+        return self._defines_enough(self._tree[path], wanted)
+
+    def _defines_enough(self, data: bytes, wanted: str) -> bool:
         expected = self._conventions.defines(self._assignment.template[wanted])
-        shared = expected & self._conventions.defines(self._tree[path])
+        shared = expected & self._conventions.defines(data)
         return self._conventions.is_source(wanted) and 0 < len(expected) <= 2 * len(shared)
 
 
@@ -245,6 +294,21 @@ def is_work(data: bytes, wanted: str, assignment: Assignment) -> bool:
     # A template that is also the reference is a right answer, and no stub.
     is_solved = (assignment.reference or {}).get(wanted) == stub
     return bool(text) and (is_solved or text != _comparable(stub))
+
+
+def has_own_code(data: bytes, wanted: str, assignment: Assignment) -> bool:
+    """Whether more was done to the template than, say, to put a name in its heading."""
+    if not is_work(data, wanted, assignment):
+        return False
+    stub = _code_only(assignment.template[wanted])
+    if _code_only(data) != stub:
+        return True
+    solution = (assignment.reference or {}).get(wanted)
+    return solution is not None and _code_only(solution) == stub
+
+
+def _code_only(data: bytes) -> bytes:
+    return _COMMENT.sub(b"", data).translate(None, b" \t\r\n")
 
 
 def _comparable(data: bytes) -> str:

@@ -15,7 +15,7 @@ from grader.files.ignored import is_tool_output
 from grader.files.own_outputs import is_report
 from grader.files.trees import TreeLimits, open_archives, passed_over_in
 from grader.intake.allowed_files import FreeFiles, is_tool_file
-from grader.intake.required_files import RequiredFiles, is_work
+from grader.intake.required_files import RequiredFiles, has_own_code
 from grader.languages.interface import language_named
 from grader.rubric.model import Assignment
 from grader.rubric.paths import is_test_name
@@ -27,7 +27,6 @@ _TEXT = (
 )
 _PICTURES_AND_PDF = (".png", ".jpg", ".jpeg", ".gif", ".bmp", ".webp", ".heic", ".svg", ".pdf")
 _OFFICE_DOCUMENTS = (".doc", ".docx", ".odt", ".rtf", ".pages", ".xlsx", ".pptx")
-_COMMENT = re.compile(rb'(?:#|//)[^\r\n]*|""".*?(?:"""|\Z)|/\*.*?(?:\*/|\Z)', re.DOTALL)
 # What stands before a line of code that is quoted, indented, or part of a notebook's JSON.
 _BEFORE_CODE = re.compile(r'^[ \t>]+|"|\\n', re.MULTILINE)
 
@@ -97,20 +96,9 @@ def _unfinished_files(
             unfinished.append(wanted)
         elif posixpath.basename(wanted) == "__init__.py":  # It is usually meant to be blank.
             continue
-        elif not _has_own_code(tree[match.path], wanted, assignment):
+        elif not has_own_code(tree[match.path], wanted, assignment):
             unfinished.append(wanted)
     return unfinished
-
-
-def _has_own_code(data: bytes, wanted: str, assignment: Assignment) -> bool:
-    """Whether more was done to the template than, say, to put a name in its heading."""
-    if not is_work(data, wanted, assignment):
-        return False
-    stub = _without_comments(assignment.template[wanted])
-    if _without_comments(data) != stub:
-        return True
-    solution = (assignment.reference or {}).get(wanted)
-    return solution is not None and _without_comments(solution) == stub
 
 
 class _OtherFiles:
@@ -216,10 +204,6 @@ class _OtherFiles:
         stem = _stem(wanted)
         is_compiled = stem in self._missing_stems and f"{stem}.class".encode() in jar
         return is_compiled or wanted.encode() in jar
-
-
-def _without_comments(data: bytes) -> bytes:
-    return _without_space(_COMMENT.sub(b"", data))
 
 
 def _without_space(data: bytes) -> bytes:

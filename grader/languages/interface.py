@@ -52,11 +52,24 @@ class Language:
     tokenizer: Callable[[], Tokenizer]
     toolkit: Callable[[], Toolkit] | None = None
     """None if `template` and `mutate` do not support it."""
+    read_notebook: Callable[[str, bytes, str], NotebookCode] | None = None
+    """Takes a notebook's path, its contents, and the name of the source file that it stands for.
+    Raises `InputError` if it cannot be read. None if the language has no notebooks."""
 
     @property
     def suffix(self) -> str:
         """Of source files, with its dot."""
         return self.files.suffix
+
+
+@dataclass(frozen=True)
+class NotebookCode:
+    """What is graded of a notebook."""
+
+    script: bytes
+    """As `grader/notebook_script.py` describes it. Empty if the notebook has no code."""
+    notes: list[str]
+    """Each cell that was left out, and why."""
 
 
 class Execution(Protocol):

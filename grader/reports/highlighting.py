@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING
 from markupsafe import Markup
 
 from grader.languages.interface import source_suffixes
+from grader.notebook_script import is_cell_name
 from grader.text import clip, legible
 
 if TYPE_CHECKING:
@@ -71,7 +72,7 @@ def _lex(file: str, text: str) -> list[_Token] | None:
     """Split `text` into tokens, or return None if it must be shown without colour."""
     if len(text) > MAX_HIGHLIGHTED_CHARACTERS:
         return None
-    lexer = _lexer_for(PurePosixPath(file).suffix)
+    lexer = _lexer_for(".py" if is_cell_name(file) else PurePosixPath(file).suffix)
     if lexer is None:
         return None
     deadline = time.thread_time() + _SECONDS_PER_FILE + _SECONDS_PER_CHARACTER * len(text)

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from markupsafe import Markup
 from msgspec import Struct
 
+from grader.notebook_script import is_cell_name
 from grader.reports.causes import Cause
 from grader.reports.highlighting import highlight
 from grader.results import Finding, Results
@@ -93,7 +94,7 @@ def _fit_on_page(results: Results, files: list[str]) -> dict[str, Listing]:
         listings[file] = Listing(
             id=f"f{index}",
             file=file,
-            origin=results.origins.get(file, file),
+            origin=file if is_cell_name(file) else results.origins.get(file, file),
             lines=lines,
             omitted=_count_lines(source) - len(lines),
         )

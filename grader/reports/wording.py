@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from grader.notebook_script import is_cell_name
 from grader.results import Finding, Outcome, Results, SuiteResult, TestResult, show_points
 
 OUTCOMES: dict[Outcome, str] = {
@@ -37,7 +38,7 @@ def worth(points: float) -> str:
 def place(file: str | None, line: int | None) -> str:
     """Show a place in the source as `set.py:9`, or as much of it as is known."""
     if file and line:
-        return f"{file}:{line}"
+        return f"{file}, line {line}" if is_cell_name(file) else f"{file}:{line}"
     return file or ""
 
 

@@ -21,6 +21,7 @@ from grader.errors import InputError
 from grader.files.browse import Folder
 from grader.intake.name_matching import match_files
 from grader.languages.interface import source_suffixes
+from grader.notebook_script import notebook_for
 
 _PROJECT_FOLDERS = {"src", "bin", "out", "lib", "test", "tests"}
 # What a student calls one version of the work.
@@ -105,7 +106,8 @@ def _as_required_file(piece: Piece, expected: Collection[str]) -> Piece:
     suffix = SOURCE_SUFFIX.search(piece.name)
     if not suffix:
         return piece
-    fitting = [name for name in expected if name.endswith(suffix[1].lower())]
+    names = {*expected, *(notebook_for(name) for name in expected if name.endswith(".py"))}
+    fitting = [name for name in names if name.endswith(suffix[1].lower())]
     if len(fitting) == 1:
         return replace(piece, name=fitting[0])
     return piece

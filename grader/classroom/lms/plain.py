@@ -14,7 +14,7 @@ WORK_SUFFIX = re.compile(
     rf"({_ANY_SOURCE}|\.(ipynb|zip|jar|tar|tgz|gz|rar|7z))(\.txt)?$", re.IGNORECASE
 )
 """The ending of any file that may be a student's work."""
-SOURCE_SUFFIX = re.compile(rf"({_ANY_SOURCE})(\.txt)?$", re.IGNORECASE)
+SOURCE_SUFFIX = re.compile(rf"({_ANY_SOURCE}|\.ipynb)(\.txt)?$", re.IGNORECASE)
 ZIP_SUFFIX = re.compile(r"\.zip$", re.IGNORECASE)
 
 

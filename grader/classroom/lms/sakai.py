@@ -17,7 +17,7 @@ from grader.languages.interface import source_suffixes
 
 _ITEM = re.compile(r"(?P<name>.+?) ?(?P<bracket>\((?P<username>[^()]+)\))(?:_(?P<path>.+))?")
 _FEEDBACK_LABEL = re.compile(r"feedback|comm?ent|r[eé]tro|r[uü]ckmeld|återkoppl", re.IGNORECASE)
-_WORK_SUFFIXES = (*source_suffixes(), ".zip")
+_WORK_SUFFIXES = (*source_suffixes(), ".ipynb", ".zip")
 _TYPED_TEXT = "submissionText.html"
 # As in `Submission attachment(s)`.
 _LABEL_MARK = "(s)"

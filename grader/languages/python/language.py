@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from grader.languages.interface import Execution, Inspector, Language
+from grader.languages.interface import Execution, Inspector, Language, NotebookCode
 from grader.languages.python.import_scan import imported_names, redirect_imports
 from grader.languages.source_files import FileConventions
 
@@ -45,6 +45,12 @@ def _toolkit() -> Toolkit:
     return toolkit
 
 
+def _read_notebook(path: str, data: bytes, file: str) -> NotebookCode:
+    from grader.languages.python.notebooks.reading import read_notebook
+
+    return read_notebook(path, data, file)
+
+
 LANGUAGE = Language(
     name="python",
     title="Python",
@@ -65,4 +71,5 @@ LANGUAGE = Language(
     inspector=_inspector,
     tokenizer=_tokenizer,
     toolkit=_toolkit,
+    read_notebook=_read_notebook,
 )

@@ -2,11 +2,12 @@
 
 from pathlib import PurePosixPath
 
+from grader.notebook_script import is_cell_name
 from grader.reports.causes import find_causes
 from grader.reports.explanations import explain
 from grader.reports.privacy import for_student
 from grader.reports.score_breakdown import add_up, findings_by_cost
-from grader.reports.wording import signed
+from grader.reports.wording import place, signed
 from grader.results import Results
 from grader.text import clip, printable
 
@@ -31,6 +32,8 @@ def github_annotations(results: Results, *, folder: str | None = "", reveal: boo
         if folder is None or not file:
             return {}
         path = PurePosixPath(folder, results.origins.get(file, file))
+        if is_cell_name(file):  # GitHub knows a notebook only as JSON.
+            return {"file": str(path)}
         return {"file": str(path), "line": str(max(1, line or 1))}
 
     commands = []
@@ -44,7 +47,10 @@ def github_annotations(results: Results, *, folder: str | None = "", reveal: boo
     for finding in findings_by_cost(results)[:_MAX_PER_LEVEL]:
         title = f"{finding.rule} ({signed(-finding.deduction)})"
         where = location(finding.file, finding.line)
-        commands.append(_command("warning", title, finding.message, **where))
+        message = finding.message
+        if is_cell_name(finding.file):
+            message = f"{place(finding.file, finding.line)}: {message}"
+        commands.append(_command("warning", title, message, **where))
     breakdown = add_up(results)
     commands.append(_command("notice", "Score", f"{breakdown.total}\n{breakdown.withheld}".strip()))
     return "".join(commands)

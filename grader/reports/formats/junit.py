@@ -4,6 +4,7 @@ from collections import Counter
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
+from grader.notebook_script import is_cell_name
 from grader.reports.causes import failure_of
 from grader.reports.explanations import explain
 from grader.reports.score_breakdown import add_up, findings_by_category
@@ -92,7 +93,8 @@ def _add_findings(root: Element, results: Results) -> None:
         element = _SuiteElement(root, results, label)
         for finding in findings:
             file = results.origins.get(finding.file, finding.file)
-            case = element.add_case(f"{finding.rule} at {place(file, finding.line)}", file)
+            where = place(finding.file if is_cell_name(finding.file) else file, finding.line)
+            case = element.add_case(f"{finding.rule} at {where}", file)
             message = f"{finding.message} ({signed(-finding.deduction)})"
             _mark_failed(case, "failure", finding.rule, message)
 

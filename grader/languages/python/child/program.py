@@ -12,6 +12,7 @@ from importlib.util import module_from_spec
 from types import CodeType, ModuleType
 from typing import Any
 
+from grader.languages.python.child.cells import compile_source
 from grader.unpatched import OWN_BUILTINS
 from grader.wire.type_hints import forget_hints
 
@@ -49,7 +50,7 @@ class _Loader(SourceFileLoader):
 
     def get_code(self, fullname: str) -> CodeType:
         if self._code is None:
-            self._code = compile(self._source, self.path, "exec", dont_inherit=True)
+            self._code = compile_source(self._source, self.path)
         return self._code
 
 

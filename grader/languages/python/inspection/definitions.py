@@ -6,6 +6,7 @@ from bisect import bisect_left, bisect_right
 
 from grader.inspection.facts import DefinitionFacts
 from grader.languages.python.inspection.source import Definition, Function, Source, first_line
+from grader.notebook_script import added_lines
 
 # A comment with a word in it, but not a shebang or an instruction to a tool.
 _COMMENT = re.compile(r"(?:^|\s)#(?!!|\s*(?:noqa|type:|ruff:|pylint:|fmt:|-\*-))\W{0,80}\w")
@@ -13,7 +14,11 @@ _NESTED_BLOCKS = ("body", "orelse", "finalbody", "handlers", "cases")
 
 
 def has_comments(source: Source) -> bool:
-    return bool(source.docstring_lines) or any(map(_COMMENT.search, source.lines))
+    return bool(source.docstring_lines) or bool(_lines_with_comments(source))
+
+
+def _lines_with_comments(source: Source) -> set[str]:
+    return set(filter(_COMMENT.search, source.lines)) - added_lines(source.lines)
 
 
 def definitions(source: Source) -> list[DefinitionFacts]:
@@ -64,9 +69,10 @@ class _Comments:
     def __init__(self, source: Source) -> None:
         self._comment_lines = []
         self._code_lines = [0]  # as if there were code above the first line
+        commented = _lines_with_comments(source)
         for number, line in enumerate(source.lines, 1):
             is_docstring = number in source.docstring_lines
-            if is_docstring or _COMMENT.search(line):
+            if is_docstring or line in commented:
                 self._comment_lines.append(number)
             if line.strip() and not line.lstrip().startswith("#") and not is_docstring:
                 self._code_lines.append(number)

@@ -10,6 +10,7 @@ from grader.languages.python.inspection import definitions, layout, linting, nam
 from grader.languages.python.inspection.linting import Lint
 from grader.languages.python.inspection.program import ParsedProgram
 from grader.languages.python.inspection.source import Source
+from grader.notebook_script import added_lines
 from grader.results import Finding
 from grader.rubric.rules import Style
 
@@ -59,10 +60,10 @@ def style_findings(
 def _file_facts(
     source: Source, original: Source | None, lints: list[Lint], *, check_case: bool
 ) -> FileFacts:
-    template_lines = set()
+    template_lines = added_lines(source.lines)
     template_definitions = None
     if original is not None:
-        template_lines = set(original.lines)
+        template_lines.update(original.lines)
         template_definitions = definitions.definitions(original)
     miscased_names = []
     if check_case:
