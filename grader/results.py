@@ -182,6 +182,81 @@ class Adjustment(Struct, frozen=True, kw_only=True):
     comment: str
 
 
+class AppliedItem(Struct, frozen=True):
+    """A rubric item that a marker applied."""
+
+    name: str
+    points: int | float
+
+
+class ManualResult(Struct, frozen=True):
+    """A category that is marked by hand. Its points count only in a class."""
+
+    name: str
+    max_score: int | float
+    score: int | float | None = None
+    """Null until it is marked."""
+    start: int | float = 0
+    """What the points of the items and comments are added to."""
+    items: tuple[AppliedItem, ...] = ()
+
+
+class Comment(Struct, frozen=True, kw_only=True):
+    """A marker's words for the student, perhaps on the lines from `line` to `last_line`."""
+
+    id: str
+    text: str
+    file: str | None = None
+    line: int | None = None
+    last_line: int | None = None
+    points: int | float = 0
+    category: str | None = None
+    """The manual category in which the points count. Without one, they are a correction."""
+
+
+class Correction(Struct, frozen=True, kw_only=True):
+    """A marker's change to the automatic part of the score."""
+
+    kind: Literal["waiver", "passed", "failed", "comment", "score", "kept"]
+    """`passed` and `failed` override a test. `score` stands in place of all tests and marks."""
+    key: str = ""
+    """What the marks files call the finding, test or comment."""
+    subject: str = ""
+    """The finding's rule, or the test's title."""
+    reason: str
+    points: int | float
+    file: str | None = None
+    line: int | None = None
+    hidden: bool = False
+    """The subject is a hidden test."""
+
+
+class Automatic(Struct, frozen=True):
+    """What `Results` said before any mark."""
+
+    score: int | float | None
+    max_score: int | float
+    reason: str | None = None
+
+
+class Marking(Struct, frozen=True, kw_only=True):
+    """What markers added to the results of a student in a class."""
+
+    automatic: Automatic
+    files: str
+    """A hash of the files that were graded."""
+    complete: bool
+    """If not, `score` holds only the points so far, and the gradebook has none."""
+    comments: tuple[Comment, ...] = ()
+    corrections: tuple[Correction, ...] = ()
+    attention: tuple[str, ...] = ()
+    """Why staff should look at the marks."""
+
+    @property
+    def given_score(self) -> Correction | None:
+        return next((each for each in self.corrections if each.kind == "score"), None)
+
+
 class Withheld(Struct, frozen=True, omit_defaults=True):
     """A hidden suite, or the hidden tests of a visible one, that a self-check could not run."""
 
@@ -217,6 +292,9 @@ class Results(Struct, frozen=True, kw_only=True):
     diagnoses: tuple[Diagnosis, ...] = ()
     """The causes of the failed tests, in the order in which to fix them."""
     adjustments: tuple[Adjustment, ...] = ()
+    manual: tuple[ManualResult, ...] = ()
+    marking: Marking | None = None
+    """Only in a class. Then `max_score` includes the manual categories."""
     withheld: tuple[Withheld, ...] = ()
     selection: str | None = None
     """The `-k` of a self-check. Then the points are only the chosen tests', and are no grade."""
@@ -241,6 +319,7 @@ def show_points(points: float) -> str:
 
 
 # Few assignments use these keys, so `results.json` leaves them out while they have these values.
+_RARE_KEYS: dict[str, object] = {"manual": (), "marking": None}
 _RARE_SUITE_KEYS: dict[str, object] = {"isolation": "separate", "extra_credit": False}
 _RARE_TEST_KEYS: dict[str, object] = {
     "case_weight": 1,
@@ -255,6 +334,7 @@ _RARE_TEST_KEYS: dict[str, object] = {
 def dump_results(results: Results) -> bytes:
     """Return the contents of `results.json`."""
     data = msgspec.to_builtins(results)
+    _omit_defaults(data, _RARE_KEYS)
     for suite in data["suites"]:
         _omit_defaults(suite, _RARE_SUITE_KEYS)
         for test in suite["tests"]:

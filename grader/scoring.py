@@ -4,13 +4,14 @@ All sums use fractions, so that no point is lost to rounding. Only what is store
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
 from functools import lru_cache
+from typing import get_args
 
 from msgspec.structs import replace
 
-from grader.results import Finding, Results, SuiteResult, TestResult
+from grader.results import Category, Finding, ManualResult, Results, SuiteResult, TestResult
 from grader.rubric.model import Assignment, AssignmentTable, Suite
 from grader.rubric.table import DeductionTable, Price
 
@@ -32,8 +33,10 @@ def score(results: Results, table: AssignmentTable) -> Results:
     """Fill in all points of `results` from the rubric's, whatever they were before.
 
     Late penalties and deductions stop at 0. A manual adjustment applies after that, so that
-    points granted by hand are never swallowed.
+    points granted by hand are never swallowed. Manual categories are listed, but not counted.
     """
+    manual = tuple(ManualResult(category.name, category.points) for category in table.manual)
+    results = replace(results, manual=manual)
     maximum = stored(_maximum(results, table))
     if results.status == "ungraded":
         return replace(results, score=None, max_score=maximum)
@@ -44,7 +47,7 @@ def score(results: Results, table: AssignmentTable) -> Results:
         scored, earned = _score_suite(suite, rubric_suites[suite.name])
         suites.append(scored)
         total += earned
-    findings, deducted = _deduct(results.findings, table)
+    findings, deducted = deduct(results.findings, prices_of(table))
     total -= deducted
     for kind in ("late", "manual"):
         for adjustment in results.adjustments:
@@ -135,8 +138,14 @@ def _rates(suite: Suite, tests: Sequence[TestResult]) -> list[Fraction]:
     return [unit * share for share in shares]
 
 
-def _deduct(
-    findings: Iterable[Finding], table: AssignmentTable
+def prices_of(table: AssignmentTable) -> dict[Category, DeductionTable]:
+    """Return the table that prices each category of findings. Without one, they are free."""
+    free = DeductionTable(deduction=0)
+    return {category: getattr(table, category) or free for category in get_args(Category)}
+
+
+def deduct(
+    findings: Iterable[Finding], prices: Mapping[Category, DeductionTable]
 ) -> tuple[tuple[Finding, ...], Fraction]:
     """Return the findings with their deductions filled in, and the exact sum of those.
 
@@ -146,7 +155,7 @@ def _deduct(
     deducted_by_category: defaultdict[str, Fraction] = defaultdict(Fraction)
     scored = []
     for finding in findings:
-        category: DeductionTable = getattr(table, finding.category) or DeductionTable(deduction=0)
+        category = prices[finding.category]
         rule = category.rules.get(finding.rule, Price())
         full = exact(category.deduction if rule.deduction is None else rule.deduction)
         deduction = full

@@ -6,7 +6,15 @@ from typing import Literal
 from msgspec import Struct
 
 from grader.reports.wording import signed, worth
-from grader.results import Category, Finding, Results, SuiteResult, show_points
+from grader.results import (
+    Category,
+    Correction,
+    Finding,
+    ManualResult,
+    Results,
+    SuiteResult,
+    show_points,
+)
 from grader.text import counted
 
 CATEGORIES: dict[Category, str] = {
@@ -16,6 +24,14 @@ CATEGORIES: dict[Category, str] = {
     "forbidden": "Forbidden code",
 }
 _ADJUSTMENTS = {"late": "Late", "manual": "Adjustment"}
+_CORRECTIONS = {
+    "waiver": "Waived",
+    "passed": "Counted as passed",
+    "failed": "Counted as failed",
+    "comment": "Marker's comment",
+    "score": "Score given by hand",
+    "kept": "Higher score kept",
+}
 # Stored points are floats, so a sum that is exactly 0 may come out slightly below.
 _ROUNDING_ERROR = 1e-9
 
@@ -23,7 +39,7 @@ _ROUNDING_ERROR = 1e-9
 class ScoreRow(Struct, frozen=True):
     """One step of the score. A `floor` row raises a negative total to 0."""
 
-    kind: Literal["suite", "deduction", "adjustment", "floor"]
+    kind: Literal["suite", "manual", "deduction", "adjustment", "floor"]
     label: str
     detail: str
     points: float
@@ -33,8 +49,8 @@ class ScoreRow(Struct, frozen=True):
 
     @property
     def amount(self) -> str:
-        """The points as they are shown: `7 / 10` for a suite, and otherwise `-2` or `+1`."""
-        if self.kind == "suite":
+        """The points as they are shown: `7 / 10` where there is a maximum, or `-2` or `+1`."""
+        if self.kind in ("suite", "manual"):
             return f"{show_points(self.points)} / {show_points(self.maximum)}"
         return signed(self.points)
 
@@ -52,11 +68,11 @@ class ScoreBreakdown(Struct, frozen=True):
     rows: list[ScoreRow]
     score: float
     maximum: float
-    """Without the points that a self-check could not try for."""
+    """Without the points that a self-check could not try for, or that are not marked yet."""
     hidden_loss: float = 0
     """Points lost in suites whose tests are not shown."""
     withheld: str = ""
-    """A sentence on the points that a self-check could not try for, if there are any."""
+    """Sentences on the points that `maximum` leaves out, if there are any."""
     partial: bool = False
     """Whether only the tests that `-k` chose have run."""
 
@@ -76,21 +92,23 @@ class ScoreBreakdown(Struct, frozen=True):
 
 
 def add_up(results: Results) -> ScoreBreakdown:
-    """Retrace the steps of `scoring.score`, in its order. Ungraded work has no rows."""
+    """Retrace the steps of `scoring.score` and of marking. Ungraded work has no rows."""
     if results.score is None:
         return ScoreBreakdown(rows=[], score=0, maximum=results.max_score)
     rows = [_suite_row(suite) for suite in results.suites]
     for label, findings in findings_by_category(results).items():
         rows.append(_deduction_row(label, findings))
+    if results.marking:
+        rows = _with_marks(rows, results)
     for kind, label in _ADJUSTMENTS.items():
         for adjustment in results.adjustments:
             if adjustment.kind == kind:
                 rows.append(ScoreRow("adjustment", label, adjustment.comment, adjustment.points))
-        total = fsum(row.points for row in rows)
-        if total < -_ROUNDING_ERROR:
-            rows.append(ScoreRow("floor", "Raised to 0", "a score is never negative", -total))
+        rows += _floor(rows)
 
     maximum = results.max_score
+    if results.marking:
+        maximum -= fsum(category.max_score for category in unmarked_categories(results))
     if results.withheld:
         maximum = fsum(suite.max_score for suite in results.suites)
     hidden_loss = fsum(suite.max_score - suite.score for suite in results.suites if not suite.tests)
@@ -99,9 +117,60 @@ def add_up(results: Results) -> ScoreBreakdown:
         score=results.score,
         maximum=maximum,
         hidden_loss=hidden_loss,
-        withheld=_withheld_sentence(results),
+        withheld=f"{_withheld_sentence(results)} {manual_sentence(results)}".strip(),
         partial=results.selection is not None,
     )
+
+
+def _floor(rows: list[ScoreRow]) -> list[ScoreRow]:
+    """Return the row that raises a negative total to 0, if one is needed."""
+    total = fsum(row.points for row in rows)
+    if total < -_ROUNDING_ERROR:
+        return [ScoreRow("floor", "Raised to 0", "a score is never negative", -total)]
+    return []
+
+
+def _with_marks(automatic: list[ScoreRow], results: Results) -> list[ScoreRow]:
+    """Add what markers decided to the rows of the suites and the findings."""
+    assert results.marking
+    if results.marking.given_score:
+        return [_correction_row(results.marking.given_score)]
+    corrections = results.marking.corrections
+    rows = automatic + [_correction_row(each) for each in corrections if each.kind != "kept"]
+    rows += _floor(rows)
+    rows += [_correction_row(each) for each in corrections if each.kind == "kept"]
+    for category in results.manual:
+        if category.score is not None:
+            row = ScoreRow("manual", category.name, "by hand", category.score, category.max_score)
+            rows.append(row)
+    return rows
+
+
+def correction_label(correction: Correction) -> str:
+    """Say what a marker did, such as `Waived: extra-field`."""
+    label = _CORRECTIONS[correction.kind]
+    return f"{label}: {correction.subject}" if correction.subject else label
+
+
+def _correction_row(correction: Correction) -> ScoreRow:
+    label = correction_label(correction)
+    return ScoreRow("adjustment", label, correction.reason, correction.points)
+
+
+def unmarked_categories(results: Results) -> list[ManualResult]:
+    if results.marking and results.marking.given_score:
+        return []
+    return [category for category in results.manual if category.score is None]
+
+
+def manual_sentence(results: Results) -> str:
+    """Say what is still to be marked by hand, if anything."""
+    unmarked = unmarked_categories(results)
+    if not unmarked:
+        return ""
+    points = fsum(category.max_score for category in unmarked)
+    names = ", ".join(f"{each.name} ({show_points(each.max_score)})" for each in unmarked)
+    return f"Marked by hand later, for {worth(points)} more: {names}."
 
 
 def findings_by_category(results: Results) -> dict[str, list[Finding]]:

@@ -183,6 +183,9 @@ def _conflicts(keys: dict[str, Any], where: str) -> Iterator[str]:
     for path in _repeated(submit):
         yield f"{where}.submit names `{path}` twice."
     yield from _suite_conflicts(keys, submit, where)
+    categories = _tables(keys.get("manual")).values()
+    for name in _repeated(_texts([category.get("name") for category in categories])):
+        yield f"{where}.manual has more than one category with the name `{name}`."
 
 
 def _suite_conflicts(keys: dict[str, Any], submit: list[str], where: str) -> Iterator[str]:

@@ -11,6 +11,7 @@ from grader.languages.interface import LanguageName
 from grader.results import Isolation, Visibility
 from grader.rubric.expectations import Known, Reason
 from grader.rubric.late import Late
+from grader.rubric.manual import Manual
 from grader.rubric.rules import Forbidden, Structure, Style
 from grader.rubric.table import DeductionTable, Points, Table
 
@@ -77,6 +78,8 @@ class AssignmentTable(Table, frozen=True, kw_only=True):
     files: Files | None = None
     forbidden: Forbidden | None = None
     late: Late | None = None
+    manual: tuple[Manual, ...] = ()
+    """Categories that are marked by hand."""
     known: tuple[Known, ...] = ()
     equivalent: dict[str, Reason] = {}  # noqa: RUF012 - msgspec copies the default
     """Mutants that no test could catch, by the ID that `mutate` shows."""

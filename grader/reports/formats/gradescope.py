@@ -7,7 +7,7 @@ from grader.errors import GraderError
 from grader.reports.causes import find_causes, second_tries
 from grader.reports.explanations import explain
 from grader.reports.privacy import for_student
-from grader.reports.score_breakdown import add_up, findings_by_category
+from grader.reports.score_breakdown import add_up, findings_by_category, manual_sentence
 from grader.reports.wording import hidden_suite_score, name_of, place, rule_and_deduction, worth
 from grader.results import Finding, Results, SuiteResult, TestResult, show_points
 from grader.text import clip, counted, legible
@@ -145,6 +145,8 @@ def _overview(results: Results) -> str:
     lines.append(f"Visible tests: {show_points(earned)} of {worth(possible)}.")
     if len(visible) < len(results.suites):
         lines.append(f"Hidden tests are worth {worth(results.max_score - possible)} more.")
+    if results.manual:
+        lines.append(manual_sentence(results))
 
     causes = find_causes(results)
     if causes:

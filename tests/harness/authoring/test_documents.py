@@ -22,6 +22,8 @@ SECTIONS = {
     "Forbidden": "Forbidden names",
     "Price": "Prices of single rules",
     "Late": "Lateness",
+    "Manual": "Manual categories",
+    "ManualItem": "Manual items",
     "Known": "Known submissions",
 }
 
