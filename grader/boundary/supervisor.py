@@ -48,6 +48,21 @@ class CpuAllowance:
     shortened: str = ""
     """Why the limit is lower than the rubric's, if it is."""
 
+    def overrun(self, cpu: float, waited: float) -> str | None:
+        """A message for the student if these seconds of work or of sleep are too many."""
+        why = f" (shortened, because {self.shortened})" if self.shortened else ""
+        if cpu > self.seconds:
+            return (
+                f"Your code ran past the time limit of {self.seconds:.3g} s{why}. "
+                "Look for a loop or a recursion that never ends."
+            )
+        if waited > max(self.seconds * WAITING_FACTOR, self.waiting):
+            return (
+                f"Your code waited past the time limit{why}. "
+                "Look for a `sleep`, or a wait for something that never comes."
+            )
+        return None
+
 
 class Usage(NamedTuple):
     """What the child has used since the last allowance."""
@@ -223,18 +238,8 @@ class Supervisor:
 
     def _overrun(self, allowance: CpuAllowance, since: Usage) -> str | None:
         credit = min(self.traffic - since.traffic, allowance.traffic) * _SECONDS_PER_MESSAGE
-        why = f" (shortened, because {allowance.shortened})" if allowance.shortened else ""
-        if self.cpu_used - since.cpu > allowance.seconds + credit + self.runtime.grace:
-            return (
-                f"Your code ran past the time limit of {allowance.seconds:.3g} s{why}. "
-                "Look for a loop or a recursion that never ends."
-            )
-        if self.waited - since.waited > max(allowance.seconds * WAITING_FACTOR, allowance.waiting):
-            return (
-                f"Your code waited past the time limit{why}. "
-                "Look for a `sleep`, or a wait for something that never comes."
-            )
-        return None
+        cpu = self.cpu_used - since.cpu - credit - self.runtime.grace
+        return allowance.overrun(cpu, self.waited - since.waited)
 
     def _running(self) -> Child:
         if self._child is None:

@@ -107,16 +107,23 @@ class Launcher:
         return self._start(workdir, entry, [], [], streams)
 
     def start_program(
-        self, workdir: Workdir, argv: Sequence[str | Path], readable: Iterable[Path] = ()
+        self,
+        workdir: Workdir,
+        argv: Sequence[str | Path],
+        readable: Iterable[Path] = (),
+        streams: Sequence[int] = (),
     ) -> Child:
-        """Run a program that talks on its standard input and output, and may read `readable`."""
+        """Run a program that talks on its standard input and output, and may read `readable`.
+
+        With `streams`, as for `start_python`, the child's own `read` and `write` do not reach it.
+        """
         program, *arguments = map(str, argv)
         found = shutil.which(program)
         if not found:
             raise GraderError(f"The sandbox could not start {program}: there is no such program.")
         found = os.path.abspath(found)
         paths = [os.path.abspath(path) for path in readable if os.path.exists(path)]
-        return self._start(workdir, "", [found, *arguments], [*paths, found], ())
+        return self._start(workdir, "", [found, *arguments], [*paths, found], streams)
 
     def probe(self) -> Sandbox:
         """Report the layers in use, and whether a real child can open hidden files or a socket."""

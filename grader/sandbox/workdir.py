@@ -1,6 +1,7 @@
 """`Workdir`, the folders that a child works in. Runs in the supervisor."""
 
 import contextlib
+import shutil
 import stat
 from collections.abc import Mapping
 from itertools import chain
@@ -15,6 +16,7 @@ from grader.unpatched import OWN_BUILTINS, os
 __builtins__ = OWN_BUILTINS
 
 _CLEARING_SECONDS = 5
+_FULL_DISK_BYTES = 1 << 16
 
 
 class Workdir:
@@ -104,6 +106,14 @@ class Workdir:
             if size > SCRATCH_MB * MB:
                 return f"Your code wrote more than {SCRATCH_MB} MB to files."
         return None
+
+    def check_disk(self) -> None:
+        """After a failed test: remove its files, and raise `GraderError` if the disk stays full."""
+        self.clear_scratch()
+        if shutil.disk_usage(self.folder).free < _FULL_DISK_BYTES:
+            raise GraderError(
+                "The disk is full, so a failed test may not be the submission's fault."
+            )
 
     def grant_to(self, uid: int, *, writes_code: bool) -> None:
         """Let `uid`, and no other user, write to `scratch`, and read or also write to `code`."""

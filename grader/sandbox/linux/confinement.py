@@ -97,6 +97,8 @@ class Confinement:
             self._confine(spec, parent)
             if function:
                 _move_descriptors(fds, (_INPUT_FD, _OUTPUT_FD, _STATUS_FD, 0, 1, 2)[: len(fds)])
+            elif streams := fds[3:]:
+                _move_descriptors([*streams, status], (0, 1, 2, _STATUS_FD))
             else:
                 _move_descriptors(fds, (0, 1, _STATUS_FD))
             status = _STATUS_FD
@@ -166,11 +168,11 @@ class Confinement:
 
 
 def _move_descriptors(fds: list[int], targets: tuple[int, ...]) -> None:
-    """Give each of `fds` its number in `targets`. Only 0 and 1 stay open across `exec`."""
+    """Give each of `fds` its number in `targets`. Only 0, 1 and 2 stay open across `exec`."""
     # They are copied out of the way first, because one may already have another's number.
     copies = [fcntl.fcntl(fd, fcntl.F_DUPFD, _FIRST_UNUSED_FD) for fd in fds]
     for fd, target in zip(copies, targets, strict=True):
-        os.dup2(fd, target, inheritable=target < 2)
+        os.dup2(fd, target, inheritable=target <= 2)
 
 
 def _exec_program(argv: list[str]) -> NoReturn:

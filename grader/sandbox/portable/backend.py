@@ -84,7 +84,9 @@ class PortableBackend:
             on_failure.callback(os.close, reader)
             on_failure.callback(os.close, writer)
             with open(child_input, "rb") as stdin, open(child_output, "wb") as stdout:
-                if argv:
+                if argv and streams:
+                    process = _spawn(argv, scratch, *streams, **_RESOURCE_LIMITS)
+                elif argv:
                     process = _spawn(argv, scratch, stdin, stdout, **_RESOURCE_LIMITS)
                 else:  # A Python child lowers its own limits.
                     numbers, options = hand_over(streams)
@@ -135,7 +137,12 @@ class PortableBackend:
 
 
 def _spawn(
-    argv: list[str], home: str, stdin: Any, stdout: Any, **options: Any
+    argv: list[str],
+    home: str,
+    stdin: Any,
+    stdout: Any,
+    stderr: Any = subprocess.DEVNULL,
+    **options: Any,
 ) -> subprocess.Popen[bytes]:
     environment = interpreter.environment() | dict.fromkeys(interpreter.HOME_VARIABLES, home)
     return subprocess.Popen(
@@ -144,7 +151,7 @@ def _spawn(
         env=environment,
         stdin=stdin,
         stdout=stdout,
-        stderr=subprocess.DEVNULL,
+        stderr=stderr,
         **(_OWN_PROCESS_GROUP | options),
     )
 
