@@ -57,6 +57,8 @@ class Failure(Struct, frozen=True, kw_only=True, omit_defaults=True):
     message: str
     calls: tuple[str, ...] = ()
     """The last calls into the submission, oldest first, such as `Set().add(3)`."""
+    reproduce: str | None = None
+    """Lines to paste and run that show the failure. A comment marks whatever is left out."""
     expected: str | None = None
     actual: str | None = None
     assertion: str | None = None
@@ -66,6 +68,8 @@ class Failure(Struct, frozen=True, kw_only=True, omit_defaults=True):
     file: str | None = None
     line: int | None = None
     """With `file`, where to look: the raising line, or else the function last called."""
+    subtests: tuple[str, ...] = ()
+    """Each subtest that failed, such as `i=3`. The other fields describe the first."""
 
 
 class Leaderboard(Struct, frozen=True):
@@ -121,6 +125,14 @@ class TestResult(Struct, frozen=True, kw_only=True):
         return TestId.parse(self.id).function
 
 
+class RevealedTitle(Struct, frozen=True):
+    """What `reveal = "titles"` shows of a failed hidden test. No submission can affect its text."""
+
+    title: str
+    method: str | None = None
+    """The method of the template that the test is about, such as `Set.add`."""
+
+
 class SuiteResult(Struct, frozen=True, kw_only=True):
     """One suite's points and tests. In a student's view, a hidden suite has no tests."""
 
@@ -134,6 +146,8 @@ class SuiteResult(Struct, frozen=True, kw_only=True):
     """`shared` if the tests ran in one process with the submission, which could forge them."""
     extra_credit: bool = False
     """Its score counts toward the total, and its `max_score` does not."""
+    revealed: tuple[RevealedTitle, ...] = ()
+    """With `reveal = "titles"`, the hidden tests that failed. Students see these."""
 
     def hides(self, test: TestResult) -> bool:
         """Whether students may not learn why this test of the suite failed."""
@@ -320,7 +334,11 @@ def show_points(points: float) -> str:
 
 # Few assignments use these keys, so `results.json` leaves them out while they have these values.
 _RARE_KEYS: dict[str, object] = {"manual": (), "marking": None}
-_RARE_SUITE_KEYS: dict[str, object] = {"isolation": "separate", "extra_credit": False}
+_RARE_SUITE_KEYS: dict[str, object] = {
+    "isolation": "separate",
+    "extra_credit": False,
+    "revealed": (),
+}
 _RARE_TEST_KEYS: dict[str, object] = {
     "case_weight": 1,
     "partial_score": None,
