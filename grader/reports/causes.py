@@ -25,7 +25,7 @@ class Cause(Struct, frozen=True):
     tests: list[TestResult]
     suites: list[str]
     hidden: bool
-    """Whether the first test is in a hidden suite."""
+    """Whether the first test is hidden from students."""
     suspect: str | None
     """A file that the failing code uses, and that an earlier cause has already blamed."""
 
@@ -44,7 +44,7 @@ class Cause(Struct, frozen=True):
 
     @property
     def points(self) -> float:
-        return fsum(test.max_score for test in self.tests)
+        return _points_lost(self.tests)
 
     @property
     def is_blocking(self) -> bool:
@@ -109,6 +109,11 @@ class _Group(Struct):
     suites: list[str] = []
 
 
+def _points_lost(tests: list[TestResult]) -> float:
+    """A failed test may have given part of its points, or more."""
+    return fsum(max(0, test.max_score - test.score) for test in tests)
+
+
 def failure_of(test: TestResult) -> Failure:
     """Return why a test did not pass, also if nothing was recorded."""
     return test.failure or _UNEXPLAINED
@@ -131,7 +136,7 @@ def find_causes(results: Results) -> list[Cause]:
     def rank(group: _Group) -> tuple[int, int, float]:
         priority = _PRIORITY.get(group.tests[0].outcome, _DEFAULT_PRIORITY)
         faulty_dependencies = _dependencies(group.files, uses) & faulty_files
-        points = fsum(test.max_score for test in group.tests)
+        points = _points_lost(group.tests)
         return priority, len(faulty_dependencies), -points
 
     causes = []
@@ -189,7 +194,7 @@ def _group_failures(results: Results) -> list[_Group]:
                 continue
             signature = _signature(suite, test)
             if signature not in groups:
-                hidden = suite.visibility == "hidden"
+                hidden = suite.hides(test)
                 groups[signature] = _Group(_files_to_blame(suite, test), hidden)
             group = groups[signature]
             group.tests.append(test)

@@ -1,19 +1,24 @@
 """The one place that decides what a student may see."""
 
+from collections.abc import Iterable, Sequence
+from math import fsum
+
 from msgspec.structs import replace
 
-from grader.results import Marking, Results, SuiteResult
+from grader.reports.wording import hidden_part_of
+from grader.results import Failure, Marking, Results, SuiteResult, TestResult
 
 
 def for_student(results: Results, *, reveal: bool = False) -> Results:
-    """Reduce each hidden suite to its name and points, unless `reveal` is given."""
+    """Reduce hidden suites and tests to their points, unless `reveal` is given."""
     if results.marking:
         results = replace(results, marking=_without_staff_notes(results.marking, reveal))
     if reveal:
         return results
     # After its first line, a reason can be a traceback from the middle of a hidden test.
     reason = results.reason and results.reason.partition("\n")[0]
-    return replace(results, reason=reason, suites=tuple(map(_without_hidden_tests, results.suites)))
+    suites = tuple(part for suite in results.suites for part in _parts_for_student(suite))
+    return replace(results, reason=reason, suites=suites)
 
 
 def _without_staff_notes(marking: Marking, reveal: bool) -> Marking:
@@ -26,10 +31,44 @@ def _without_staff_notes(marking: Marking, reveal: bool) -> Marking:
     return replace(marking, automatic=automatic, corrections=tuple(corrections), attention=())
 
 
-def _without_hidden_tests(suite: SuiteResult) -> SuiteResult:
-    if suite.visibility == "visible":
-        return suite
+def _parts_for_student(suite: SuiteResult) -> list[SuiteResult]:
+    """Return what is shown of a suite. One with visible and hidden tests becomes two."""
+    shown = tuple(with_errors_hidden(test) for test in suite.tests if not test.hidden)
+    hidden = [test for test in suite.tests if test.hidden]
+    if suite.visibility == "hidden" or (hidden and not shown):
+        return [_only_points(suite)]
+    if not hidden:
+        return [replace(suite, tests=shown)]
+    hidden_part = replace(_with_only(suite, hidden), name=hidden_part_of(suite.name))
+    return [_with_only(suite, shown), _only_points(hidden_part)]
+
+
+def _with_only(suite: SuiteResult, tests: Sequence[TestResult]) -> SuiteResult:
+    def total(points: Iterable[float]) -> int | float:
+        # The tests' points are rounded to floats, so thirds may not quite add up.
+        rounded = round(fsum(points), 10)
+        return int(rounded) if rounded.is_integer() else rounded
+
+    score = total(test.score for test in tests)
+    max_score = total(test.max_score for test in tests)
+    return replace(suite, tests=tuple(tests), score=score, max_score=max_score)
+
+
+def _only_points(suite: SuiteResult) -> SuiteResult:
     # Built afresh, so that a field which is added later starts out hidden.
     return SuiteResult(
-        name=suite.name, score=suite.score, max_score=suite.max_score, visibility=suite.visibility
+        name=suite.name,
+        score=suite.score,
+        max_score=suite.max_score,
+        visibility="hidden",
+        extra_credit=suite.extra_credit,
     )
+
+
+def with_errors_hidden(test: TestResult) -> TestResult:
+    """Put the text of a test's `hide_errors`, if it has one, in place of all that went wrong."""
+    if test.hide_errors is None:
+        return test
+    if test.outcome == "passed":
+        return replace(test, failure=None, output="")
+    return replace(test, outcome="failed", failure=Failure(message=test.hide_errors), output="")

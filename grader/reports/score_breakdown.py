@@ -13,6 +13,7 @@ from grader.results import (
     ManualResult,
     Results,
     SuiteResult,
+    Withheld,
     show_points,
 )
 from grader.text import counted
@@ -46,10 +47,14 @@ class ScoreRow(Struct, frozen=True):
     maximum: float = 0
     has_failures: bool = False
     """Whether this is a suite in which something did not pass."""
+    extra_credit: bool = False
+    """Whether `maximum` is no part of the score's maximum."""
 
     @property
     def amount(self) -> str:
         """The points as they are shown: `7 / 10` where there is a maximum, or `-2` or `+1`."""
+        if self.extra_credit:
+            return f"+{show_points(self.points)} / {show_points(self.maximum)}"
         if self.kind in ("suite", "manual"):
             return f"{show_points(self.points)} / {show_points(self.maximum)}"
         return signed(self.points)
@@ -106,12 +111,15 @@ def add_up(results: Results) -> ScoreBreakdown:
                 rows.append(ScoreRow("adjustment", label, adjustment.comment, adjustment.points))
         rows += _floor(rows)
 
+    required = [suite for suite in results.suites if not suite.extra_credit]
     maximum = results.max_score
     if results.marking:
         maximum -= fsum(category.max_score for category in unmarked_categories(results))
     if results.withheld:
-        maximum = fsum(suite.max_score for suite in results.suites)
-    hidden_loss = fsum(suite.max_score - suite.score for suite in results.suites if not suite.tests)
+        maximum = fsum(suite.max_score for suite in required)
+    hidden_loss = fsum(
+        max(0, suite.max_score - suite.score) for suite in required if not suite.tests
+    )
     return ScoreBreakdown(
         rows,
         score=results.score,
@@ -192,6 +200,8 @@ def _suite_row(suite: SuiteResult) -> ScoreRow:
     passed = sum(test.outcome == "passed" for test in suite.tests)
     second_tries = sum(test.second_try for test in suite.tests)
     details = []
+    if suite.extra_credit:
+        details.append("extra credit")
     if suite.visibility == "hidden":
         details.append("hidden")
     if suite.tests:
@@ -200,7 +210,9 @@ def _suite_row(suite: SuiteResult) -> ScoreRow:
         details.append(f"{second_tries} on a second try")
     has_failures = passed < len(suite.tests) or suite.score < suite.max_score
     detail = ", ".join(details)
-    return ScoreRow("suite", suite.name, detail, suite.score, suite.max_score, has_failures)
+    return ScoreRow(
+        "suite", suite.name, detail, suite.score, suite.max_score, has_failures, suite.extra_credit
+    )
 
 
 def _deduction_row(label: str, findings: list[Finding]) -> ScoreRow:
@@ -210,9 +222,14 @@ def _deduction_row(label: str, findings: list[Finding]) -> ScoreRow:
     return ScoreRow("deduction", label, detail, -fsum(finding.deduction for finding in findings))
 
 
+def _withheld_suite(suite: Withheld) -> str:
+    extra = " of extra credit" if suite.extra_credit else ""
+    return f"{suite.name} ({show_points(suite.points)}{extra})"
+
+
 def _withheld_sentence(results: Results) -> str:
     if not results.withheld:
         return ""
     points = fsum(suite.points for suite in results.withheld)
-    suites = ", ".join(f"{suite.name} ({show_points(suite.points)})" for suite in results.withheld)
+    suites = ", ".join(map(_withheld_suite, results.withheld))
     return f"Hidden tests, worth {worth(points)} more, run only when the work is graded: {suites}."

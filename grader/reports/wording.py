@@ -62,6 +62,11 @@ def hidden_suite_score(suite: SuiteResult) -> str:
     return f"Hidden tests: {show_points(suite.score)} of {worth(suite.max_score)}."
 
 
+def hidden_part_of(suite: str) -> str:
+    """Name the hidden tests of a suite that also has visible ones."""
+    return f"{suite} (hidden tests)"
+
+
 def name_of(test: TestResult) -> str:
     """Return the test's title, with the parameters that tell its cases apart."""
     if not test.title:

@@ -35,10 +35,10 @@ def classroom50_result(
     breakdown = add_up(results)
     tests = []
     for row in breakdown.rows:
-        if row.kind == "suite":
+        if row.kind == "suite" and not row.extra_credit:
             tests.append(_test_entry(row.label, row.passed, row.points, row.maximum))
         else:
-            # A row cannot be negative, so its name carries the points.
+            # A row cannot be negative or add to the score alone, so its name carries the points.
             name = f"{row.label}: {row.detail} ({row.amount})"
             tests.append(_test_entry(name, row.passed, score=0, maximum=0))
     commit = environment.get("COMMIT_URL", "")

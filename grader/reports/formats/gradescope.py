@@ -3,10 +3,12 @@
 from math import fsum
 from typing import Any
 
+from msgspec.structs import replace
+
 from grader.errors import GraderError
 from grader.reports.causes import find_causes, second_tries
 from grader.reports.explanations import explain
-from grader.reports.privacy import for_student
+from grader.reports.privacy import for_student, with_errors_hidden
 from grader.reports.score_breakdown import add_up, findings_by_category, manual_sentence
 from grader.reports.wording import hidden_suite_score, name_of, place, rule_and_deduction, worth
 from grader.results import Finding, Results, SuiteResult, TestResult, show_points
@@ -20,20 +22,21 @@ _MAX_CAUSES = 5
 def gradescope_results(results: Results, *, reveal: bool = False) -> dict[str, Any]:
     """List each test function, deduction and adjustment. Their scores sum to the total.
 
-    A hidden suite is one entry with its name and points, shown once grades are published.
+    A hidden suite is one entry with its name and points, shown once grades are published. So are
+    the tests of a suite that have pytest's `hidden` marker.
 
     Ungraded work raises `GraderError`: it gets `gradescope_ungraded`.
     """
     if results.score is None:
         raise GraderError(f"The work is ungraded, which is not a zero. {results.reason or ''}")
-    shown = for_student(results, reveal=reveal)
+    shown = for_student(_as_on_gradescope(results), reveal=reveal)
     tests = []
     for suite in shown.suites:
         tests += _suite_entries(suite)
-    tests += _deduction_and_adjustment_entries(shown)
-    return {
+    tests += _deduction_and_adjustment_entries(for_student(results))
+    document = {
         "score": results.score,
-        "output": _overview(shown),
+        "output": _overview(results),
         "output_format": "text",
         "test_output_format": "text",
         "test_name_format": "text",
@@ -41,6 +44,10 @@ def gradescope_results(results: Results, *, reveal: bool = False) -> dict[str, A
         "stdout_visibility": "hidden",
         "tests": tests,
     }
+    leaderboard = _leaderboard(results)
+    if leaderboard:
+        document["leaderboard"] = leaderboard
+    return document
 
 
 def gradescope_ungraded(reason: str) -> dict[str, Any]:
@@ -69,27 +76,72 @@ def _entry(
     }
 
 
+def _as_on_gradescope(results: Results) -> Results:
+    """Leave a test's own `visibility` to Gradescope, which shows a test when its time has come."""
+    suites = []
+    for suite in results.suites:
+        tests = []
+        for test in suite.tests:
+            if test.gradescope and test.gradescope.visibility not in (None, "visible"):
+                test = replace(test, hidden=False)
+            # Not even `reveal` shows these errors, because the test may be shown at once.
+            tests.append(with_errors_hidden(test))
+        suites.append(replace(suite, tests=tuple(tests)))
+    return replace(results, suites=tuple(suites))
+
+
 def _suite_entries(suite: SuiteResult) -> list[dict[str, Any]]:
-    visibility = "visible" if suite.visibility == "visible" else "after_published"
     if not suite.tests:
         passed = suite.score >= suite.max_score
-        points = {"score": suite.score, "max_score": suite.max_score}
-        return [_entry(suite.name, hidden_suite_score(suite), passed, visibility, **points)]
+        points = {"score": suite.score, "max_score": 0 if suite.extra_credit else suite.max_score}
+        name = _with_note(suite, suite.name)
+        return [_entry(name, hidden_suite_score(suite), passed, "after_published", **points)]
 
-    cases_by_function: dict[str, list[TestResult]] = {}
+    cases_by_entry: dict[tuple[str, str], list[TestResult]] = {}
     for test in suite.tests:
-        cases_by_function.setdefault(test.function, []).append(test)
+        if not (test.gradescope and test.gradescope.leaderboard):
+            cases_by_entry.setdefault((test.function, _visibility(suite, test)), []).append(test)
     entries = []
-    for function, cases in cases_by_function.items():
+    for (function, visibility), cases in cases_by_entry.items():
+        labels = cases[0].gradescope
+        title = cases[0].title or function
+        possible = 0 if suite.extra_credit else fsum(case.max_score for case in cases)
         entry = _entry(
-            name=f"{suite.name}: {cases[0].title or function}",
+            name=_with_note(suite, title if labels else f"{suite.name}: {title}"),
             output=_explain_cases(cases),
             passed=all(case.outcome == "passed" for case in cases),
             visibility=visibility,
             score=_without_float_noise(fsum(case.score for case in cases)),
-            max_score=_without_float_noise(fsum(case.max_score for case in cases)),
+            max_score=_without_float_noise(possible),
         )
+        if labels and labels.number:
+            entry["number"] = labels.number
+        if labels and labels.tags:
+            entry["tags"] = list(labels.tags)
         entries.append(entry)
+    return entries
+
+
+def _with_note(suite: SuiteResult, name: str) -> str:
+    return f"{name} (extra credit)" if suite.extra_credit else name
+
+
+def _visibility(suite: SuiteResult, test: TestResult) -> str:
+    own = test.gradescope and test.gradescope.visibility
+    if own and own != "visible":
+        return own
+    return "after_published" if suite.visibility == "hidden" or test.hidden else "visible"
+
+
+def _leaderboard(results: Results) -> list[dict[str, Any]]:
+    """List every column. As on Gradescope, a hidden test may fill one for all to see."""
+    entries = []
+    for suite in results.suites:
+        for test in suite.tests:
+            column = test.gradescope and test.gradescope.leaderboard
+            if column:
+                value = test.leaderboard_value
+                entries.append({"name": column.name, "value": value, "order": column.order})
     return entries
 
 
@@ -141,10 +193,13 @@ def _overview(results: Results) -> str:
     lines = [f"Problem: {problem}" for problem in results.problems]
     visible = [suite for suite in results.suites if suite.visibility == "visible"]
     earned = fsum(suite.score for suite in visible)
-    possible = fsum(suite.max_score for suite in visible)
+    possible = fsum(suite.max_score for suite in visible if not suite.extra_credit)
     lines.append(f"Visible tests: {show_points(earned)} of {worth(possible)}.")
-    if len(visible) < len(results.suites):
-        lines.append(f"Hidden tests are worth {worth(results.max_score - possible)} more.")
+    hidden = [suite for suite in results.suites if suite.visibility == "hidden"]
+    if hidden:
+        lines.append(
+            f"Hidden tests are worth {worth(fsum(suite.max_score for suite in hidden))} more."
+        )
     if results.manual:
         lines.append(manual_sentence(results))
 

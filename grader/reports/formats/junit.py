@@ -75,7 +75,9 @@ class _SuiteElement:
 def _add_tests(element: _SuiteElement, suite: SuiteResult) -> None:
     if not suite.tests:
         case = element.add_case(suite.name)
-        if suite.score < suite.max_score:
+        if suite.score < suite.max_score and suite.extra_credit:
+            SubElement(case, "skipped", message=f"Extra credit. {hidden_suite_score(suite)}")
+        elif suite.score < suite.max_score:
             _mark_failed(case, "failure", "hidden", hidden_suite_score(suite))
     failures = 0
     for test in suite.tests:
@@ -85,6 +87,8 @@ def _add_tests(element: _SuiteElement, suite: SuiteResult) -> None:
         failures += 1
         details = explain(test) if failures <= _MAX_EXPLAINED_FAILURES else ""
         tag = "failure" if test.outcome in ("failed", "unwritten") else "error"
+        if suite.extra_credit:
+            tag = "skipped"  # leaving it undone must not fail a build
         _mark_failed(case, tag, test.outcome, failure_of(test).message, details)
 
 
@@ -100,8 +104,9 @@ def _add_findings(root: Element, results: Results) -> None:
 
 
 def _mark_failed(case: Element, tag: str, kind: str, message: str, details: str = "") -> None:
-    """Give a test case a `<failure>` or an `<error>`, as `tag` says."""
-    element = SubElement(case, tag, type=legible(kind), message=legible(clip(message, 300)))
+    """Give a test case a `<failure>`, an `<error>` or a `<skipped>`, as `tag` says."""
+    typed = {} if tag == "skipped" else {"type": legible(kind)}
+    element = SubElement(case, tag, typed, message=legible(clip(message, 300)))
     # GitLab shows only the text.
     element.text = details or legible(clip(message, 2000))
 
