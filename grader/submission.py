@@ -26,3 +26,5 @@ class Submission:
     """Faults of the whole, in words: it is empty, lacks a file, is another assignment."""
     notes: tuple[str, ...] = ()
     """Each repair, in words."""
+    handed_in: tuple[str, ...] = ()
+    """The path of every file, graded or not, from the folder in which the work was found."""

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from grader.checking.discovery import WorkLocation, locate_work
 from grader.checking.kit_integrity import notes_on_changed_tests
 from grader.checking.selection import choose_tests, only_chosen_tests
-from grader.checking.visible import visible_part, withheld_suites
+from grader.checking.visible import OpenTests, open_tests, visible_part, withheld_suites
 from grader.errors import InputError
 from grader.grading.assessment import assess
 from grader.grading.grader import Grader, tests_by_id
@@ -17,6 +17,7 @@ from grader.intake.reader import take_submission
 from grader.results import Results, TestResult
 from grader.rubric.model import Assignment
 from grader.running.messages import Run
+from grader.running.outcomes import not_run
 from grader.running.suite_files import test_sources
 from grader.submission import Submission
 
@@ -37,13 +38,16 @@ class Checker:
 
     Use it in a `with` block, which ends its test process. Each check reads the rubric and the work
     again. The test process starts at the first check, and is kept until the assignment or its
-    tests change. It is given the visible suites only, so no hidden test is ever loaded.
+    tests change. It is given the visible suites only, and never runs their secret tests on
+    the work.
     """
 
     def __init__(self, location: WorkLocation, *, require_sandbox: bool = False) -> None:
         self._location = location
         self._require_sandbox = require_sandbox
         self._grader: Grader | None = None
+        self._open: OpenTests
+        """The tests that `_grader` runs."""
         self._loaded: object = None  # the assignment and tests that `_grader` was started with
 
     def __enter__(self) -> "Checker":
@@ -63,11 +67,15 @@ class Checker:
         if select is not None:
             if grader is None:
                 raise InputError("This assignment has no visible test for -k to choose.")
-            results = _check_chosen_tests(grader, submission, select)
+            results = _check_chosen_tests(grader, self._open.assignment, submission, select)
+        elif grader is None:
+            results = assess(
+                visible, submission, Run(suites={}, withheld=withheld_suites(assignment))
+            )
         else:
-            run = grader.run(submission, second_try=False) if grader else Run(suites={})
-            run.withheld = withheld_suites(assignment)
-            results = assess(visible, submission, run)
+            run = grader.run(submission, second_try=False)
+            run.withheld = self._open.withheld + withheld_suites(assignment)
+            results = assess(self._open.assignment, submission, run)
         notes = (*results.notes, *notes_on_changed_tests(assignment))
         return Check(assignment, tree, submission, replace(results, notes=notes))
 
@@ -76,10 +84,14 @@ class Checker:
         loaded = (visible, test_sources(visible))
         if self._grader is None or loaded != self._loaded:
             self._close_grader()
+            self._loaded = None
             hide = [self._location.work]
             for paths in assignment.test_files.values():
                 hide += [path.parent for path in paths]
             self._grader = Grader(visible, require_sandbox=self._require_sandbox, hide=hide)
+            self._grader.warm()
+            self._open = open_tests(visible, self._grader.baseline())
+            self._grader.adopt(self._open.baseline)
             self._loaded = loaded
         self._grader.warm()
         return self._grader
@@ -89,31 +101,33 @@ class Checker:
             self._grader.close()
 
 
-def _check_chosen_tests(grader: Grader, submission: Submission, expression: str) -> Results:
+def _check_chosen_tests(
+    grader: Grader, assignment: Assignment, submission: Submission, expression: str
+) -> Results:
     """Run only the tests that a `-k` expression chooses."""
     tests = {}
-    for suite in grader.assignment.table.suites:
-        tests[suite.name] = tests_by_id(grader.assignment, suite, grader.baseline())
+    for suite in assignment.table.suites:
+        tests[suite.name] = tests_by_id(assignment, suite, grader.baseline())
     chosen = choose_tests(expression, tests)
     run = grader.run(submission, select=chosen.__contains__, second_try=False)
     # A test's points depend on the others of its suite, so they are all there while it is scored.
     suites: dict[str, list[TestResult]] = {}
-    for name, records in tests.items():
-        ran = {test.id: test for test in run.suites[name]}
-        suites[name] = []
-        for test_id, record in records.items():
-            not_run = TestResult(id=test_id, outcome="not-run", weight=record.weight)
-            suites[name].append(ran.get(test_id, not_run))
-    results = assess(grader.assignment, submission, replace(run, suites=suites))
+    for suite in assignment.table.suites:
+        ran = {test.id: test for test in run.suites[suite.name]}
+        suites[suite.name] = [
+            ran.get(test_id) or not_run(suite, test_id, record)
+            for test_id, record in tests[suite.name].items()
+        ]
+    results = assess(assignment, submission, replace(run, suites=suites))
     return only_chosen_tests(results, expression, chosen)
 
 
 def all_passed(results: Results) -> bool:
-    """Whether every test passed and no rule is broken."""
+    """Whether every test passed, but for extra credit, and no rule is broken."""
     if results.status != "graded" or results.findings or results.problems:
         return False
     for suite in results.suites:
-        if any(test.outcome != "passed" for test in suite.tests):
+        if not suite.extra_credit and any(test.outcome != "passed" for test in suite.tests):
             return False
     return True
 

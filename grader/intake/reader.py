@@ -63,7 +63,17 @@ def take_submission(name: str, tree: Mapping[str, bytes], assignment: Assignment
             findings += _extra_files(tree, assignment, required, helpers, free)
     notes = [*_move_notes(required), *required.notes, *repairs, *helpers.notes]
     notes += _replacement_notes(tree, helpers, assignment)
-    return Submission(name, files, origins, tuple(findings), tuple(problems), tuple(notes))
+    roots = {match.root for match in required.chosen.values()} or {""}
+    handed_in = {path.removeprefix(root) for path in tree for root in roots}
+    return Submission(
+        name,
+        files,
+        origins,
+        tuple(findings),
+        tuple(problems),
+        tuple(notes),
+        tuple(sorted(handed_in)),
+    )
 
 
 def _find_required(

@@ -7,7 +7,7 @@ from importlib import metadata
 from pathlib import PurePosixPath
 
 from grader.languages.interface import language_named
-from grader.packaging.statements import statements_of
+from grader.languages.python.authoring.statements import statements_of
 from grader.rubric.model import Assignment
 
 _INSTALLED_WITH_GRADER = {"grader", "pytest", "pytest-timeout"}

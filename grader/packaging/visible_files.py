@@ -4,6 +4,7 @@ Code is followed through its imports, so that a branch which the reference did n
 works. Data is what the reference run was seen to use: a name in a shared helper proves nothing.
 """
 
+import fnmatch
 import os
 import posixpath
 import re
@@ -13,7 +14,8 @@ from pathlib import Path
 
 from grader.errors import AssignmentError
 from grader.languages.interface import language_named
-from grader.packaging.statements import Statement, statements_of, without
+from grader.languages.python.authoring.secret_tests import without_secret_tests
+from grader.languages.python.authoring.statements import Statement, statements_of, without
 from grader.results import Visibility
 from grader.rubric.model import Assignment
 from grader.running.messages import ReferenceRun
@@ -24,15 +26,16 @@ _FOLDER_FILES = ("conftest.py", "__init__.py")
 
 def visible_files(assignment: Assignment, baseline: ReferenceRun) -> dict[str, bytes]:
     """The visible tests with their helpers and data, by path relative to the rubric."""
-    course = course_files(assignment, baseline)
-    code = _TestCode(assignment, course)
-    tests = _suite_files(assignment, "visible")
-    hidden_tests = _suite_files(assignment, "hidden")
+    course, uncut = _cut_and_uncut(assignment, baseline)
+    code = _TestCode(assignment, course | uncut)
+    tests = _suite_files(assignment, "visible") & course.keys()
+    hidden_tests = _suite_files(assignment, "hidden") | uncut.keys()
     used = files_used(baseline, "visible") & course.keys()
     used_by_hidden = files_used(baseline, "hidden")
 
     # Drop the statements that only hidden tests need. Those that no test needs may stay.
-    roots = tests | code.read_without_import(used)
+    # Collecting the visible tests also loaded what the secret tests beside them import.
+    roots = tests | code.read_without_import(used | uncut.keys()) - uncut.keys()
     hidden_roots = hidden_tests | code.read_without_import(used_by_hidden)
     needed = code.reachable(roots, used)
     hidden_only = code.reachable(hidden_roots, used_by_hidden) - needed
@@ -48,11 +51,53 @@ def visible_files(assignment: Assignment, baseline: ReferenceRun) -> dict[str, b
     named_only_by_dropped = _files_named(data, _in_files(dropped, modules)) - _files_named(
         data, kept
     )
+    named_only_by_dropped |= _files_of_secret_tests(data & used_by_hidden, uncut, kept)
     named_by_tests = _files_named(data, _in_files(kept, tests))
     for name in ((used & data) - named_only_by_dropped) | (named_by_tests - used_by_hidden):
         files[name] = course[name]
     _refuse_secrets(assignment, files, hidden_tests)
     return dict(sorted(files.items()))
+
+
+def _cut_and_uncut(
+    assignment: Assignment, baseline: ReferenceRun
+) -> tuple[dict[str, bytes], dict[str, bytes]]:
+    """The course's files without the secret tests, and each changed file as it was.
+
+    The latter get a new name in the same folder, and count as files of hidden tests.
+    """
+    course = course_files(assignment, baseline)
+    group = baseline.groups.get("visible")
+    if group is None or not group.profile.set_aside:
+        return course, {}
+    hidden = {name: course.pop(name) for name in _suite_files(assignment, "hidden") & course.keys()}
+    cut = without_secret_tests(course, group.profile.collected, group.profile.set_aside)
+    uncut = {f"{name}.uncut.py": data for name, data in course.items() if cut.get(name) != data}
+    return cut | hidden, uncut
+
+
+def _files_of_secret_tests(
+    data: Iterable[str], uncut: Mapping[str, bytes], kept: Collection[Statement]
+) -> set[str]:
+    """The data whose name, folder or pattern only the secret tests of visible files spell out.
+
+    The run of the visible tests has read it too, if the file loads it at its top.
+    """
+    statements = [each for name, text in uncut.items() for each in statements_of(name, text)]
+    patterns = _path_parts(statements) - _path_parts(kept)
+    found = set()
+    for name in data:
+        if any(fnmatch.filter(name.split("/"), pattern) for pattern in patterns):
+            found.add(name)
+    return found - _files_named(found, kept)
+
+
+def _path_parts(statements: Iterable[Statement]) -> set[str]:
+    parts = set()
+    for statement in statements:
+        for text in statement.strings:
+            parts.update(re.split(r"[/\\]", text))
+    return parts
 
 
 def is_folder_file(name: str) -> bool:
@@ -94,8 +139,7 @@ def _files_named(data: Iterable[str], statements: Iterable[Statement]) -> set[st
     parts_by_folder: dict[str, set[str]] = {}
     for statement in statements:
         parts = parts_by_folder.setdefault(posixpath.dirname(statement.file), {".."})
-        for text in statement.strings:
-            parts.update(re.split(r"[/\\]", text))
+        parts.update(_path_parts([statement]))
     named = set()
     for name in data:
         for folder, parts in parts_by_folder.items():

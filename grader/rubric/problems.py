@@ -25,6 +25,8 @@ SEVERITIES: dict[str, Literal["error", "warning"]] = {
     "no-assertion": "warning",
     "shadowed-test": "warning",
     "no-suite": "warning",
+    "no-tests": "warning",
+    "unknown-marker": "warning",
     "unscored": "warning",
     "no-second-try": "warning",
 }

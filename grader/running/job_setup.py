@@ -13,7 +13,9 @@ from grader.rubric.paths import list_files
 from grader.running.messages import WorkerSetup
 from grader.running.suite_files import as_utf8, program_folders, relative_path
 
-_COSTLY_FEATURES = ("mock", "caplog", "filterwarnings")
+FILE_CHECK = "check_submitted_files"
+"""The function of gradescope-utils by which a test asks what was handed in."""
+_COSTLY_FEATURES = ("mock", "caplog", "filterwarnings", "record_property", FILE_CHECK)
 """A worker loads what these need only if the word occurs in the tests."""
 
 

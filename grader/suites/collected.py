@@ -2,7 +2,8 @@
 
 import os
 import types
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 import pytest
 
@@ -10,10 +11,11 @@ from grader.boundary.faults import Fault
 from grader.boundary.importer import missing_in
 from grader.running.messages import TestRecord
 from grader.suites.description import Reader, default_description
-from grader.suites.pytest_markers import read_markers, time_limit
+from grader.suites.gradescope_decorators import read_decorators
+from grader.suites.pytest_markers import applies_to, read_markers, time_limit
 from grader.test_id import TestId
 
-READERS: tuple[Reader, ...] = (read_markers,)
+READERS: tuple[Reader, ...] = (read_markers, read_decorators)
 """One for each way of writing tests. A later reader overrides an earlier one."""
 
 
@@ -21,6 +23,35 @@ def key_of(item: pytest.Item, root: str) -> str:
     """Return the test's ID, with its file relative to the rubric's folder `root`."""
     file = os.path.relpath(item.path, root).replace(os.sep, "/")
     return str(TestId(file, TestId.parse(item.nodeid).name))
+
+
+class Declared(NamedTuple):
+    """What some collected tests say about themselves."""
+
+    tests: list[TestRecord]
+    """Those that apply to the assignment's language."""
+    secret: list[str]
+    """The keys of the secret tests, of any language."""
+    faults: dict[str, str]
+    """What makes no sense in a test's declarations, by its key."""
+
+
+def declared_by(items: Mapping[str, pytest.Item], language: str) -> Declared:
+    """Read the tests, which are given by their keys."""
+    declared = Declared([], [], {})
+    for key, item in items.items():
+        applies = applies_to(item, language)
+        try:
+            record = record_of(item, key)
+        except ValueError as error:
+            if applies:
+                declared.faults[key] = str(error)
+            continue
+        if applies:
+            declared.tests.append(record)
+        if record.is_secret:
+            declared.secret.append(key)
+    return declared
 
 
 def record_of(item: pytest.Item, key: str) -> TestRecord:
@@ -35,6 +66,11 @@ def record_of(item: pytest.Item, key: str) -> TestRecord:
         hint=description.hint,
         line=(item.location[1] or 0) + 1,
         limit=time_limit(item),
+        weight_kind=description.weight_kind,
+        case_weight=description.case_weight,
+        hidden=description.hidden,
+        hide_errors=description.hide_errors,
+        gradescope=description.gradescope,
     )
 
 

@@ -20,8 +20,10 @@ from grader.boundary.supervisor import CpuAllowance
 from grader.errors import GraderError
 from grader.languages.interface import language_named
 from grader.results import Failure, Outcome
+from grader.running.job_setup import FILE_CHECK
 from grader.running.messages import Event, Found, Job, Round, Started, TestRecord, WorkerSetup
 from grader.suites.collected import key_of, parameters
+from grader.suites.gradescope_decorators import answer_file_checks
 from grader.unpatched import OWN_BUILTINS
 from grader.wire.frames import pack
 from grader.worker import time_limits
@@ -118,6 +120,8 @@ class Collection:
         recording = self.recorder is not None
         profile = job.profile
         bridge.begin_job(job.program, job.working_files, profile.permits, profile.opened, recording)
+        if FILE_CHECK in self.setup.mentions:
+            answer_file_checks(job.handed_in)
         workdir = bridge.supervisor.workdir
         for file in list(linecache.cache):
             if file.startswith(str(workdir.folder)):  # the collected program's source
@@ -271,6 +275,8 @@ class Collection:
         if job.tests is None or round_.recording != (self.recorder is not None):
             return False
         if (job.seed, job.working_files) != (own.seed, own.working_files):
+            return False
+        if job.handed_in != own.handed_in:
             return False
         if not self.recorder and job.profile != own.profile:
             return False

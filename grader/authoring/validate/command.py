@@ -5,7 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from grader.authoring.scored_tests import scored_tests_of
-from grader.authoring.validate import expected_grades, reference, suite_lint, suite_settings
+from grader.authoring.validate import (
+    declarations,
+    expected_grades,
+    reference,
+    suite_lint,
+    suite_settings,
+)
 from grader.errors import AssignmentError
 from grader.grading.grader import Grader, try_reference
 from grader.grading.points import with_points
@@ -69,6 +75,7 @@ def _validate(rubric: Rubric, assignment: Assignment, repeat: int | None) -> Val
     baseline = ReferenceRun(groups={})
     problems = [*suite_lint.check_assertions(assignment, sources)]
     problems += suite_lint.check_strays(assignment, rubric)
+    problems += declarations.check_markers(assignment)
     problems += suite_settings.check_second_tries(assignment)
     try:
         with Grader(assignment) as grader:
@@ -98,6 +105,7 @@ def _check_grades(grader: Grader, baseline: ReferenceRun, *, is_whole: bool) -> 
     if is_whole:
         for problem in point_problems(assignment, baseline):
             yield reference.as_problem(assignment, problem)
+        yield from declarations.check_files_have_tests(assignment, baseline)
         yield from expected_grades.check_unscored(assignment, scored_tests)
     doubt = 0 if is_whole else _points_in_doubt(assignment, baseline)
     for known in assignment.table.known:
@@ -108,10 +116,10 @@ def _points_in_doubt(assignment: Assignment, baseline: ReferenceRun) -> float:
     """Add up the suites in which the reference fails a test: too few tests share their points."""
     files_with_passes = set()
     files_with_failures = set()
+    passed = {test.key for group in baseline.groups.values() for test in group.tests}
+    for key in passed:
+        files_with_passes.add(TestId.parse(key).file)
     for group in baseline.groups.values():
-        passed = {test.key for test in group.tests}
-        for key in passed:
-            files_with_passes.add(TestId.parse(key).file)
         for key in set(group.profile.collected) - passed:
             files_with_failures.add(TestId.parse(key).file)
     sound_files = files_with_passes - files_with_failures

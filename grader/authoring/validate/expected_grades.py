@@ -4,6 +4,7 @@ The reference must lose nothing, the untouched template must earn nothing, and e
 `known` submissions must score what the rubric says.
 """
 
+import ast
 from collections.abc import Iterator, Mapping
 
 from grader.authoring.scored_tests import ScoredTest
@@ -11,11 +12,13 @@ from grader.errors import InputError
 from grader.grading.assessment import assess
 from grader.grading.grader import Grader
 from grader.intake.reader import read_submission, take_submission
+from grader.languages.python.authoring import syntax
 from grader.results import Failure, Results, TestResult, show_points
 from grader.rubric.expectations import Known
 from grader.rubric.model import Assignment
 from grader.rubric.paths import nearest_path
 from grader.rubric.problems import Problem, in_rubric
+from grader.running.job_setup import FILE_CHECK
 from grader.submission import Submission
 from grader.suggestions import listing, suggestion
 from grader.test_id import TestId
@@ -105,7 +108,8 @@ def check_grade_of_template(grader: Grader, tests: list[ScoredTest]) -> Iterator
     passed_by_function: dict[tuple[str, str], list[ScoredTest]] = {}
     missing_by_message = {}
     for test, result in template_verdicts(grader, tests):
-        if result.outcome == "passed" and test.points:
+        earns = result.outcome == "passed" or (result.partial_score or 0) > 0
+        if earns and test.points and not _checks_files(grader.assignment, test):
             passed_by_function.setdefault((test.suite.name, test.function), []).append(test)
         elif result.outcome == "missing" and result.failure:
             missing_by_message[result.failure.message] = (test, result.failure)
@@ -113,6 +117,15 @@ def check_grade_of_template(grader: Grader, tests: list[ScoredTest]) -> Iterator
         yield _free_points(grader.assignment, cases)
     for test, failure in missing_by_message.values():
         yield _broken_template(grader.assignment, test, failure)
+
+
+def _checks_files(assignment: Assignment, test: ScoredTest) -> bool:
+    """Whether the test's own points are meant for handing in the right files."""
+    if test.record.weight_kind != "points" or test.suite.kind != "pytest":
+        return False
+    tree = syntax.parse_or_empty((assignment.root / test.record.file).read_bytes())
+    function = dict(syntax.tests_in(tree)).get(TestId.parse(test.id).function_name)
+    return function is not None and FILE_CHECK in map(syntax.last_name, ast.walk(function))
 
 
 def _free_points(assignment: Assignment, cases: list[ScoredTest]) -> Problem:

@@ -27,6 +27,8 @@ _CHECK_PREFIXES = (
     "deprecated_call",
     "check_call",
     "check_output",
+    "set_score",
+    "set_leaderboard_value",
 )
 _NOT_CHECK_PREFIXES = ("fail_", "failure", "failed")
 
@@ -88,6 +90,8 @@ def _is_check(node: ast.AST, helpers: set[str]) -> bool:
             return not _is_always_true(test)
         case ast.Call(args=[first, *_]) if name == "assertTrue":
             return not _is_always_true(first)
+        case ast.Call(args=[ast.Constant("credit"), _]) if name == "record_property":
+            return True
         case ast.Call() if name.startswith(_CHECK_PREFIXES):
             return name in helpers or not name.startswith(_NOT_CHECK_PREFIXES)
     return name in helpers

@@ -12,7 +12,8 @@ from grader.languages.python.authoring import syntax
 _READ_BY_PYTEST = re.compile(r"pytest_\w+|pytestmark|collect_ignore\w*|__\w+__|set_?[uU]p\w*")
 # Any other decorator may enter its function in a table that the tests go through.
 _INERT_DECORATORS = frozenset(
-    "fixture cache lru_cache contextmanager dataclass total_ordering composite".split()
+    "fixture cache lru_cache contextmanager dataclass total_ordering composite staticmethod "
+    "classmethod property".split()
 )
 
 
@@ -95,7 +96,7 @@ def _defined(node: ast.stmt) -> list[str]:
     """The names that a statement defines, if defining them is all that it does."""
     match node:
         case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
-            return _definition_names(node)
+            return definition_names(node)
         case ast.Import() | ast.ImportFrom() if node.names[0].name != "*":
             return list(map(syntax.imported_name, node.names))
         case ast.Assign() | ast.AnnAssign():
@@ -110,7 +111,7 @@ def _defined(node: ast.stmt) -> list[str]:
     return []
 
 
-def _definition_names(node: syntax.Function | ast.ClassDef) -> list[str]:
+def definition_names(node: syntax.Function | ast.ClassDef) -> list[str]:
     """Its name, and any from `@fixture(name=...)`. Empty if it has an effect when not named."""
     names = [node.name]
     for decorator in node.decorator_list:
