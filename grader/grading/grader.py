@@ -135,7 +135,11 @@ class Grader:
         for _, runner in reversed(self._runners):
             runner.submit(job)
         reports = [(setup.visibility, runner.collect(job)) for setup, runner in self._runners]
-        return reference_run.from_reports(self.assignment, reports)
+        found, problems = reference_run.from_reports(self.assignment, reports)
+        if problems:
+            errors = self._language.execution().compile_errors(job.program)
+            problems = reference_problems.with_compile_errors(self.assignment, problems, errors)
+        return found, problems
 
     def adopt(self, baseline: ReferenceRun) -> None:
         """Run these tests from now on, even if the reference run that found them had faults."""

@@ -15,6 +15,7 @@ from grader.files.decoding import decode_text
 from grader.files.size_limits import MB
 from grader.intake.allowed_files import FreeFiles
 from grader.intake.name_matching import match_files
+from grader.intake.package_places import places_by_package
 from grader.intake.required_files import RequiredFiles, named_files
 from grader.languages.interface import language_named
 from grader.languages.source_files import FileConventions
@@ -60,7 +61,7 @@ def find_helper_files(
     helpers = HelperFiles()
     if not required.chosen:
         return helpers
-    places = _paths_by_place(tree, conventions, required)
+    places = _paths_by_place(tree, assignment, required)
     helpers.provided = _remove_template_files(places, assignment)
     pool = {place: tree[paths[0]] for place, paths in places.items()}
     program = {wanted: tree[match.path] for wanted, match in required.chosen.items()}
@@ -94,20 +95,19 @@ def find_helper_files(
 
 
 def _paths_by_place(
-    tree: Mapping[str, bytes], conventions: FileConventions, required: RequiredFiles
+    tree: Mapping[str, bytes], assignment: Assignment, required: RequiredFiles
 ) -> dict[str, list[str]]:
     """Group the files other than the required ones by place, those nearest the work first."""
 
     def distance(path: str) -> tuple[bool, int, str]:
         return not _is_beside(path, required), -len(required.wrapper_of(path)), path
 
+    conventions = language_named(assignment.table.language).files
+    declared = places_by_package(tree, assignment, required) if conventions.flat else {}
     chosen = {match.path for match in required.chosen.values()}
     places: dict[str, list[str]] = {}
     for path in sorted(tree.keys() - chosen, key=distance):
-        if conventions.flat and conventions.is_source(path):
-            place = posixpath.basename(path)
-        else:
-            place = path.removeprefix(required.wrapper_of(path))
+        place = declared.get(path) or path.removeprefix(required.wrapper_of(path))
         places.setdefault(place, []).append(path)
     return places
 

@@ -78,6 +78,9 @@ class Execution(Protocol):
     def build(self, assignment: Assignment, program: Mapping[str, bytes]) -> dict[str, bytes]:
         """The program with whatever its children need besides, such as its compiled form."""
 
+    def compile_errors(self, built: Mapping[str, bytes]) -> list[tuple[str, int, str]]:
+        """The file, line and message of each error that `build` met in this result of it."""
+
     def runtime(self, launcher: Launcher) -> Runtime:
         """Raise `AssignmentError` if the language's tools are not installed."""
 

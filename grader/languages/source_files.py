@@ -28,11 +28,13 @@ class FileConventions:
     suffix: str
     """Of source files, with its dot."""
     flat: bool
-    """Source is known by what it declares, not by its folder, and is graded in one folder."""
+    """Source is known by what it declares, not by its folder."""
     definition: re.Pattern[str]
     """Finds the names that a file declares."""
     uses: Callable[[str], set[str]]
     """The names by which source may refer to other source."""
+    package: Callable[[str], str] = lambda source: ""
+    """The package that source declares itself to be in, with dots between its parts."""
     reserved: frozenset[str] = frozenset()
     """Top-level names that a student's own file cannot take."""
     redirect: Callable[[str, str, Mapping[str, str]], str] | None = None
@@ -46,6 +48,18 @@ class FileConventions:
         """Return the names that a source file declares."""
         return set(self.definition.findall(decode_text(data)[0]))
 
+    def package_path(self, path: str, data: bytes) -> str:
+        """Return where a source file belongs by its package, such as `shop/model/Cart.java`."""
+        folder = self.package(decode_text(data)[0]).replace(".", "/")
+        return posixpath.join(folder, posixpath.basename(path))
+
+    def _source_root(self, path: str, data: bytes) -> str:
+        """Return the folder in which a file's packages begin, such as `src/main/java`."""
+        package_path = self.package_path(path, data)
+        if f"/{path}".endswith(f"/{package_path}"):
+            return path.removesuffix(package_path).rstrip("/")
+        return posixpath.dirname(path)
+
     def needed(self, program: Mapping[str, bytes], pool: Mapping[str, bytes]) -> set[str]:
         """Return the files of `pool` that the program imports or names, directly or through others.
 
@@ -55,15 +69,20 @@ class FileConventions:
             return set()
         by_module: defaultdict[str, list[str]] = defaultdict(list)
         by_file_name: defaultdict[str, list[str]] = defaultdict(list)
+        roots = {""}
+        if self.flat:
+            roots.update(
+                self._source_root(*file) for file in program.items() if self.is_source(file[0])
+            )
         for path in pool:
             by_file_name[posixpath.basename(path)].append(path)
-            for name in self._module_names(path, pool):
+            for name in self._module_names(path, pool, roots):
                 by_module[name].append(path)
 
         found: set[str] = set()
         for path in program:
             package, slash, _ = path.partition("/")
-            if slash:
+            if slash and not self.flat:
                 found.update(by_module.pop(package, ()))
         unread = [data for path, data in program.items() if self.is_source(path)]
         unread += [pool[path] for path in found if self.is_source(path)]
@@ -78,12 +97,15 @@ class FileConventions:
                     unread.append(pool[path])
         return found
 
-    def _module_names(self, path: str, pool: Mapping[str, bytes]) -> Iterable[str]:
-        """Return the names by which other source would refer to this file or its package."""
+    def _module_names(self, path: str, pool: Mapping[str, bytes], roots: set[str]) -> Iterable[str]:
+        """Return the names by which other source would refer to this file or its package.
+
+        `roots` are the folders in which the program's packages begin.
+        """
         if self.flat:
-            if "/" in path or not self.is_source(path):
+            if not self.is_source(path) or self._source_root(path, pool[path]) not in roots:
                 return ()
-            return {path.removesuffix(self.suffix), *self.defines(pool[path])}
+            return {posixpath.basename(path).removesuffix(self.suffix), *self.defines(pool[path])}
         if "/" in path:
             return [path.partition("/")[0]]
         if self.is_source(path):

@@ -50,6 +50,8 @@ class TestRecord(Struct, kw_only=True, omit_defaults=True):
     """How many requests the reference made of the test."""
     requests: int = 0
     """How many requests the test made of the reference."""
+    needs_earlier: bool = False
+    """The reference passes it only after earlier tests of its class. JUnit allows that."""
     weight_kind: WeightKind = "default"
     case_weight: int | float = 1
     hidden: bool = False
@@ -114,6 +116,7 @@ class ReferenceProblem(Struct, frozen=True, omit_defaults=True):
     """
 
     kind: Literal[
+        "compile",  # a file of the reference does not compile
         "collection",  # collecting a test file raised an exception
         "stopped",  # collection ended early, and no file is to blame
         "marker",  # a test declares a weight or a hint that makes no sense

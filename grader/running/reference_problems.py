@@ -3,6 +3,7 @@
 A `ReferenceProblem` travels as data. It becomes a sentence only here, when it is to be shown.
 """
 
+import posixpath
 from collections.abc import Iterator, Sequence
 
 from grader.errors import AssignmentError
@@ -67,6 +68,24 @@ def _why_points_are_lost(suite: Suite, tests: list[TestRecord]) -> str | None:
     return "every test has weight 0"
 
 
+def with_compile_errors(
+    assignment: Assignment,
+    problems: list[ReferenceProblem],
+    errors: Sequence[tuple[str, int, str]],
+) -> list[ReferenceProblem]:
+    """Put the compiler's errors first. One in a file that students write explains all the rest."""
+    table = assignment.table
+    support = {posixpath.basename(entry): entry for entry in table.support}
+    causes = []
+    for file, line, message in errors:
+        folder = table.template if file in assignment.provided else table.reference
+        path = support.get(file) or posixpath.normpath(f"{folder}/{file}")
+        causes.append(ReferenceProblem("compile", path, line, message=message))
+    if any(file in table.submit for file, _, _ in errors):
+        return causes
+    return causes + problems
+
+
 def refuse_if_any(assignment: Assignment, problems: Sequence[ReferenceProblem]) -> None:
     """Raise an `AssignmentError` that lists the problems, if there are any."""
     lines = sentences(problems)
@@ -111,6 +130,8 @@ def what_is_wrong(problem: ReferenceProblem) -> str:
             if problem.outcome:  # the file began to run
                 words = f"{words.removesuffix('.')}. {_IF_ONLY_HERE}"
             return words
+        case "compile":
+            return f"this does not compile: {problem.message}"
         case "failure":
             return f"the reference does not pass {name}. {why_it_failed(problem)}"
         case "reads-reference":

@@ -8,13 +8,15 @@ import atexit
 import contextlib
 import json
 import threading
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from time import monotonic
 from typing import Any, Literal
 
 from grader.errors import GraderError
 from grader.languages.java.jdk import JAR, find_jdk, runtime_jar
+from grader.languages.java.libraries import Jar
 from grader.sandbox.launcher import Child, Launcher
 from grader.wire.frames import HEADER, frame_size, pack
 
@@ -62,6 +64,8 @@ class _CompilerClient:
         self._lock = threading.Lock()
         self._stack = contextlib.ExitStack()
         self._child: Child | None = None
+        self._folder = Path()
+        """Where the running service can read jars."""
         self._buffer = bytearray()
 
     def ask(
@@ -70,9 +74,12 @@ class _CompilerClient:
         files: Mapping[str, bytes],
         absent: Mapping[str, CompileError],
         room: int,
+        jars: Sequence[Jar],
+        **details: Any,
     ) -> CompilerAnswer:
         """Have the service do `task` on `files`. `absent` has an error for each missing file.
 
+        `jars` are the class path, and `details` are further fields of the request.
         At most `room` bytes are sent, and earlier files come first. A file that stops the compiler
         is marked unusable, and the request is made again. If that keeps happening, all are marked.
         """
@@ -89,10 +96,10 @@ class _CompilerClient:
                 unusable = dict(absent)
                 for file in sorted(excessive):
                     unusable[file] = (file, 1, _TOO_COMPLEX)
-                request = {"op": task, "files": texts, "unusable": unusable}
+                request = {"op": task, "files": texts, "unusable": unusable, **details}
                 try:
                     return CompilerAnswer(
-                        self._exchange_with_retry(pack(request)), frozenset(excessive)
+                        self._exchange_with_retry(request, jars), frozenset(excessive)
                     )
                 except _StoppedError as stopped:
                     if stopped.file is None:
@@ -107,18 +114,19 @@ class _CompilerClient:
         with self._lock:
             self._stop()
 
-    def _exchange_with_retry(self, frame: bytes) -> Any:
+    def _exchange_with_retry(self, request: dict[str, Any], jars: Sequence[Jar]) -> Any:
         """Try again in a new JVM if this one ends: the machine or an earlier program may be why."""
         try:
-            return self._exchange(frame)
+            return self._exchange(request, jars)
         except _StoppedError as stopped:
             if stopped.out_of_time:
                 raise
-        return self._exchange(frame)
+        return self._exchange(request, jars)
 
-    def _exchange(self, frame: bytes) -> Any:
+    def _exchange(self, request: dict[str, Any], jars: Sequence[Jar]) -> Any:
         try:
             child = self._child or self._start()
+            frame = pack({**request, "jars": [self._lend(jar) for jar in jars]})
             began = monotonic()
             with contextlib.suppress(BrokenPipeError):  # reading shows that it has gone
                 while frame:
@@ -131,6 +139,17 @@ class _CompilerClient:
             self._stop()
             raise
 
+    def _lend(self, jar: Jar) -> str:
+        """Put a jar where the service can read it, and return its path."""
+        path = self._folder / jar.file
+        try:
+            if not path.exists():
+                path.write_bytes(jar.data)
+                path.chmod(0o644)  # the service may run as another user
+        except OSError as error:
+            raise GraderError(f"Cannot copy a library into the sandbox: {error}") from error
+        return str(path)
+
     def _start(self) -> Child:
         jdk = find_jdk()
         launcher = self._stack.enter_context(Launcher([]))
@@ -141,6 +160,7 @@ class _CompilerClient:
             raise GraderError(f"Cannot copy the Java runtime into the sandbox: {error}") from error
         child = jdk.start(launcher, workdir, ["grader.compiler.Service"], _OPTIONS)
         self._child = child
+        self._folder = workdir.code
         try:
             self._read_reply(child)
         except _StoppedError:

@@ -11,7 +11,9 @@ from typing import TYPE_CHECKING
 
 from grader.languages.java.compiler import COMPILER
 from grader.languages.java.jdk import JAR, find_jdk, runtime_jar
-from grader.languages.java.runtime import BUILD, Jvms
+from grader.languages.java.libraries import Jar, course_jars
+from grader.languages.java.packages import packages_of
+from grader.languages.java.runtime import BUILD, LIBRARIES, Jvms
 from grader.languages.java.wording import reword
 
 if TYPE_CHECKING:
@@ -19,24 +21,38 @@ if TYPE_CHECKING:
     from grader.rubric.model import Assignment
     from grader.sandbox.launcher import Launcher
 
-__all__ = ["build", "call_writer", "close", "reword", "runtime"]
+__all__ = ["build", "call_writer", "close", "compile_errors", "reword", "runtime"]
 
 _SOURCE_BYTES = 4_000_000
 
 
 def build(assignment: Assignment, program: Mapping[str, bytes]) -> dict[str, bytes]:
-    """Return the program with its compiled classes and the grader's own jar added."""
+    """Return the program with its compiled classes, the course's jars and the grader's added."""
     kept = {}
     for name, data in program.items():
         top_folder = name.partition("/")[0]
-        if top_folder.casefold() not in (JAR, BUILD):  # a submission must not replace ours
+        if top_folder.casefold() not in (
+            JAR,
+            BUILD,
+            LIBRARIES,
+        ):  # a submission must not replace ours
             kept[name] = data
     # Of two files that declare one class the compiler blames the later, so ours come first.
     first = [*assignment.provided, *assignment.support, *assignment.table.submit]
     rest = sorted(kept, key=lambda name: (not _declares_its_class(name, kept[name]), name))
     names = [name for name in dict.fromkeys([*first, *rest]) if name.endswith(".java")]
-    built = _build(tuple((name, kept.get(name)) for name in names))
-    return kept | {JAR: runtime_jar(find_jdk()), BUILD: built}
+    submitted = {name: assignment.template[name] for name in assignment.table.submit}
+    packages = packages_of(submitted | assignment.provided | assignment.support)
+    jars = course_jars(assignment)
+    built = _build(tuple((name, kept.get(name)) for name in names), tuple(packages.items()), jars)
+    libraries = {f"{LIBRARIES}/{jar.file}": jar.data for jar in jars}
+    return kept | libraries | {JAR: runtime_jar(find_jdk()), BUILD: built}
+
+
+def compile_errors(built: Mapping[str, bytes]) -> list[tuple[str, int, str]]:
+    """A file that only needs a faulty one has that file's error, which is given once."""
+    errors = json.loads(built[BUILD])["errors"].values()
+    return list(dict.fromkeys((file, line, message) for file, line, message in errors))
 
 
 def runtime(launcher: Launcher) -> Jvms:
@@ -60,7 +76,11 @@ def _declares_its_class(file: str, data: bytes) -> bool:
 
 
 @functools.lru_cache(maxsize=4)
-def _build(sources: tuple[tuple[str, bytes | None], ...]) -> bytes:
+def _build(
+    sources: tuple[tuple[str, bytes | None], ...],
+    packages: tuple[tuple[str, str], ...],
+    jars: tuple[Jar, ...],
+) -> bytes:
     """Compile. It is cached, because the visible and the hidden tests ask for the same program."""
     files = {}
     absent = {}
@@ -69,5 +89,10 @@ def _build(sources: tuple[tuple[str, bytes | None], ...]) -> bytes:
             absent[name] = (name, 0, f"`{name}` is missing.")
         else:
             files[name] = data
-    result = COMPILER.ask("build", files, absent, _SOURCE_BYTES).result
+    result = COMPILER.ask(
+        "build", files, absent, _SOURCE_BYTES, jars, packages=dict(packages)
+    ).result
+    # Of two files with one name, a test imports the earlier: one that is handed in comes first.
+    result["modules"] = list(dict.fromkeys(name for name, _ in (*packages, *sources)))
+    result["libraries"] = [f"{LIBRARIES}/{jar.file}" for jar in jars]
     return json.dumps(result, separators=(",", ":")).encode()

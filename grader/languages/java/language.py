@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING
 
 from grader.languages.interface import Execution, Inspector, Language
 from grader.languages.java.names import snake_case
+from grader.languages.java.packages import code_only, package_of
 from grader.languages.source_files import FileConventions
 from grader.languages.tools import Tool
 
 if TYPE_CHECKING:
     from grader.languages.tokens import Tokenizer
 
-_COMMENT_OR_LITERAL = re.compile(r"""//.*|/\*[\s\S]*?(?:\*/|\Z)|'\\?.'|"(?:\\.|[^"\\\n])*"?""")
 _TYPE_DECLARATION = re.compile(
     r"^[ \t]{0,8}(?:(?:public|final|abstract|sealed) +){0,3}"
     r"(?:class|@?interface|enum|record) +(\w+)",
@@ -31,7 +31,7 @@ _JDK = Tool(
 
 def _words_in_code(source: str) -> set[str]:
     """A class of the same package needs no import, so any word may name one."""
-    return set(re.findall(r"\w+", _COMMENT_OR_LITERAL.sub(" ", source)))
+    return set(re.findall(r"\w+", code_only(source)))
 
 
 def _module_names(files: Iterable[str]) -> set[str]:
@@ -61,7 +61,11 @@ LANGUAGE = Language(
     name="java",
     title="Java",
     files=FileConventions(
-        suffix=".java", flat=True, definition=_TYPE_DECLARATION, uses=_words_in_code
+        suffix=".java",
+        flat=True,
+        definition=_TYPE_DECLARATION,
+        uses=_words_in_code,
+        package=package_of,
     ),
     module_names=_module_names,
     tool_files=(

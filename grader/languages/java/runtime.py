@@ -12,6 +12,8 @@ if TYPE_CHECKING:
 
 BUILD = ".grader-build.json"
 """The file in a workdir's `code` folder that holds the compiled program."""
+LIBRARIES = ".grader-libraries"
+"""The folder beside it that holds the jars."""
 
 # CPU seconds that a test gets on top of its limit, for the JVM to load classes.
 SHORT_GRACE = 0.03

@@ -39,6 +39,10 @@ def build(assignment: Assignment, program: Mapping[str, bytes]) -> dict[str, byt
     return dict(program)
 
 
+def compile_errors(built: Mapping[str, bytes]) -> list[tuple[str, int, str]]:
+    return []
+
+
 def runtime(launcher: Launcher) -> Interpreters:
     return Interpreters(launcher)
 

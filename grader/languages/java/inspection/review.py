@@ -3,6 +3,7 @@
 import functools
 import posixpath
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 from grader.inspection.findings import costliest_category, sort_and_cap, unreadable
 from grader.languages.interface import Observation
@@ -11,6 +12,8 @@ from grader.languages.java.inspection.forbidden import forbidden_findings
 from grader.languages.java.inspection.source import Source
 from grader.languages.java.inspection.structure import check_structure
 from grader.languages.java.inspection.style import style_findings
+from grader.languages.java.libraries import Jar, course_jars
+from grader.languages.java.packages import packages_of
 from grader.results import Finding
 from grader.rubric.model import Assignment
 from grader.submission import Submission
@@ -18,6 +21,15 @@ from grader.submission import Submission
 MAX_BYTES = 400_000
 """For a whole submission. A thousand lines of ordinary code have a tenth of it."""
 _MAY_REACH_ANY_CLASS = {"main", "forName", "loadClass", "findClass"}
+
+
+class _Settings(NamedTuple):
+    """How the compiler is to read an assignment's files."""
+
+    resolve_names: bool
+    packages: tuple[tuple[str, str], ...]
+    """Each file of the template, with its package."""
+    jars: tuple[Jar, ...]
 
 
 def watch(assignment: Assignment) -> list[str] | None:
@@ -38,12 +50,15 @@ def inspect(
     """Return the submission's violations of the structure, forbidden and style tables."""
     table = assignment.table
     resolve_names = table.forbidden is not None
-    template = _parse_template(tuple(assignment.template.items()), resolve_names)
+    settings = _Settings(
+        resolve_names, tuple(packages_of(assignment.template).items()), course_jars(assignment)
+    )
+    template = _parse_template(tuple(assignment.template.items()), settings)
     own_files = {}
     for file in [*table.submit, *sorted(submission.files)]:
         if file in submission.files:
             own_files[file] = submission.files[file]
-    sources, too_complex = _parse(own_files, assignment.provided, resolve_names)
+    sources, too_complex = _parse(own_files, assignment.provided, settings)
     sources = _files_in_use(sources, assignment)
 
     findings: list[Finding] = []
@@ -62,7 +77,7 @@ def inspect(
 
 
 def _parse(
-    own_files: Mapping[str, bytes], provided: Mapping[str, bytes], resolve_names: bool
+    own_files: Mapping[str, bytes], provided: Mapping[str, bytes], settings: _Settings
 ) -> tuple[dict[str, Source], frozenset[str]]:
     """Return those of `own_files` that parse, and the files that are too much for the parser."""
     files = {}
@@ -72,7 +87,14 @@ def _parse(
             files[name] = data
             if name not in own_files:
                 byte_limit += len(data)
-    answer = COMPILER.ask("resolve" if resolve_names else "outline", files, {}, byte_limit)
+    answer = COMPILER.ask(
+        "resolve" if settings.resolve_names else "outline",
+        files,
+        {},
+        byte_limit,
+        settings.jars,
+        packages=dict(settings.packages),
+    )
     sources = {}
     for name, data in own_files.items():
         if name in answer.result:
@@ -81,8 +103,8 @@ def _parse(
 
 
 @functools.lru_cache(maxsize=4)
-def _parse_template(files: tuple[tuple[str, bytes], ...], resolve_names: bool) -> dict[str, Source]:
-    sources, _ = _parse(dict(files), {}, resolve_names)
+def _parse_template(files: tuple[tuple[str, bytes], ...], settings: _Settings) -> dict[str, Source]:
+    sources, _ = _parse(dict(files), {}, settings)
     return sources
 
 

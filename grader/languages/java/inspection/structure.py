@@ -41,7 +41,11 @@ def check_structure(
             continue
         for name in original.classes:
             if name in student_classes:
-                present.append(name)
+                # Another package may have a class of the same name.
+                found = student_classes[name]
+                if name in source.classes:
+                    found = Member(source, source.classes[name])
+                present.append((Member(original, original.classes[name]), found))
             elif other := member_namesake(name, new_classes, SIMILAR_SPELLING):
                 misnamed.add(other.name)
                 message = misnamed_message("class", name, other.name)
@@ -50,10 +54,10 @@ def check_structure(
                 message = missing_message("class", name)
                 findings.add("missing-class", (source.file, 1), name, message)
 
-    for name in present:
+    for wanted, found in present:
         comparison = ClassComparison(
-            wanted=Outline(template_classes[name], template_classes),
-            found=Outline(student_classes[name], template_classes | student_classes),
+            wanted=Outline(wanted, template_classes),
+            found=Outline(found, template_classes | student_classes),
             student_files=sources.keys(),
             misnamed_classes=misnamed,
             policy=policy,

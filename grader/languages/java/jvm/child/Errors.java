@@ -89,7 +89,7 @@ final class Errors {
         List<Object> frames = new ArrayList<>();
         for (StackTraceElement frame : error.getStackTrace()) {
             if (isOwn(frame) && frames.size() < FRAMES) {
-                frames.add(0, Json.of(frame.getFileName(), frame.getLineNumber(), function(frame)));
+                frames.add(0, Json.of(Program.fileOf(frame), frame.getLineNumber(), function(frame)));
             }
         }
         return frames;

@@ -7,7 +7,10 @@ import java.io.IOException;
 import java.lang.reflect.Constructor;
 import java.lang.reflect.Executable;
 import java.lang.reflect.InvocationTargetException;
+import java.net.URL;
+import java.net.URLClassLoader;
 import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -18,13 +21,17 @@ final class Program {
     private static final String BUILD = ".grader-build.json";
     private static final String UNBUILT = " could not be compiled";
 
+    /** The file of each top-level class, by its full name. A JVM only ever has one program. */
+    private static Map<String, Object> origins = Map.of();
+
     private final File folder;
+    private final List<URL> libraries = new ArrayList<>();
     private final Map<String, Source> sources = new HashMap<>();
     private Map<String, Object> classes;
     private Map<String, Object> files;
     private Map<String, Object> errors = Map.of();
     private Map<String, Object> places;
-    private String prefix;
+    private List<Object> modules;
     private Loader loader;
 
     Program(String folder) {
@@ -39,7 +46,12 @@ final class Program {
             files = Json.object(build.get("files"));
             errors = Json.object(build.get("errors"));
             places = Json.object(build.get("places"));
-            prefix = (String) build.get("prefix");
+            modules = Json.array(build.get("modules"));
+            origins = Json.object(build.get("origins"));
+            for (Object jar : Json.array(build.get("libraries"))) {
+                libraries.add(new File(folder, (String) jar).toURI().toURL());
+            }
+            loader.addLibraries();
         }
     }
 
@@ -47,9 +59,19 @@ final class Program {
         return kind.getClassLoader() instanceof Loader;
     }
 
+    /** A frame names its file without the folder. */
+    static String fileOf(StackTraceElement frame) {
+        String owner = frame.getClassName();
+        int nested = owner.indexOf('$');
+        Object file = origins.get(nested < 0 ? owner : owner.substring(0, nested));
+        return file instanceof String path && path.endsWith("/" + frame.getFileName())
+                ? path : frame.getFileName();
+    }
+
     /** A new loader gives each class fresh static fields. */
     void forget() {
         loader = new Loader();
+        loader.addLibraries();
         sources.clear();
         Members.forget();
         Thread.currentThread().setContextClassLoader(loader);
@@ -59,13 +81,12 @@ final class Program {
         if (classes == null) {
             read();
         }
-        for (String file : errors.keySet()) {
+        for (Object each : modules) {
+            String file = (String) each;
             if (Names.isModuleOf(module, file)) {
-                throw errorOf(file);
-            }
-        }
-        for (String file : files.keySet()) {
-            if (Names.isModuleOf(module, file)) {
+                if (errors.containsKey(file)) {
+                    throw errorOf(file);
+                }
                 sources.putIfAbsent(module, new Source(this, module, Json.array(files.get(file))));
                 return sources.get(module);
             }
@@ -73,9 +94,16 @@ final class Program {
         throw new Builtin("ModuleNotFoundError", "No module named '" + module + "'");
     }
 
-    /** A top-level class of any file, or null. */
+    /** A top-level class of any file, or null. Of two in different packages, the earlier file's. */
     Class<?> classNamed(String name) throws ClassNotFoundException {
-        return classes.containsKey(prefix + name) ? loader.loadClass(prefix + name) : null;
+        for (Object file : modules) {
+            for (Map.Entry<String, Object> origin : origins.entrySet()) {
+                if (origin.getValue().equals(file) && ("." + origin.getKey()).endsWith("." + name)) {
+                    return loader.loadClass(origin.getKey());
+                }
+            }
+        }
+        return null;
     }
 
     StackTraceElement place(Executable code) {
@@ -84,8 +112,10 @@ final class Program {
         }
         String owner = code.getDeclaringClass().getSimpleName();
         String name = code instanceof Constructor ? "<init>" : code.getName();
+        String home = code.getDeclaringClass().getPackageName();
+        String prefix = home.isEmpty() ? "" : home + ".";
         List<Object> place = Json.array(
-                places.get(owner + "." + name + "/" + code.getParameterCount()));
+                places.get(prefix + owner + "." + name + "/" + code.getParameterCount()));
         return place.isEmpty() ? null : frame(owner, name, place);
     }
 
@@ -130,11 +160,17 @@ final class Program {
         }
     }
 
-    /** Loads the submission's classes from memory, with assertions switched on. */
-    private final class Loader extends ClassLoader {
+    /** Loads the submission's classes from memory, and the course's jars, with assertions on. */
+    private final class Loader extends URLClassLoader {
         Loader() {
-            super(LOADER, getPlatformClassLoader());
+            super(LOADER, new URL[0], getPlatformClassLoader());
             setDefaultAssertionStatus(true);
+        }
+
+        void addLibraries() {
+            for (URL jar : libraries) {
+                addURL(jar);
+            }
         }
 
         @Override

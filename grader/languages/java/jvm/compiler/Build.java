@@ -14,9 +14,9 @@ final class Build {
     private final Javac javac;
     private final Sources sources;
 
-    Build(Javac javac, Map<String, Object> files, Map<String, Object> unusable) throws IOException {
+    Build(Javac javac, Map<String, Object> request) throws IOException {
         this.javac = javac;
-        sources = new Sources(javac, files, unusable);
+        sources = new Sources(javac, request);
     }
 
     /** What {@code grader.child.Program} reads. */
@@ -34,11 +34,21 @@ final class Build {
         }
         Map<String, Object> files = new TreeMap<>();
         Map<String, Object> places = new TreeMap<>();
+        Map<String, Object> origins = new TreeMap<>();
         for (Unit unit : sources.sound()) {
             files.put(unit.file, unit.classes);
-            unit.places.forEach((method, line) -> places.put(method, List.of(unit.file, line)));
+            for (String name : unit.classes) {
+                String fullName = unit.prefix() + name;
+                if (sources.required.containsKey(unit.file) || !javac.jarsHaveClass(fullName)) {
+                    origins.put(fullName, unit.file);
+                } else { // a student's class must not replace a library's
+                    classes.keySet().removeIf(each -> (each + "$").startsWith(fullName + "$"));
+                }
+            }
+            unit.places.forEach((method, line) ->
+                    places.put(unit.prefix() + method, List.of(unit.file, line)));
         }
-        return Map.of("classes", classes, "files", files, "places", places,
-                "errors", sources.errors, "prefix", sources.packaged ? Unit.PACKAGE + "." : "");
+        return Map.of("classes", classes, "files", files, "places", places, "origins", origins,
+                "errors", sources.errors, "prefix", sources.packages.prefixOf(""));
     }
 }

@@ -6,6 +6,7 @@ import com.sun.source.util.TaskEvent;
 import com.sun.source.util.TaskListener;
 import com.sun.source.util.Trees;
 import java.io.ByteArrayOutputStream;
+import java.io.File;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.io.Writer;
@@ -32,7 +33,7 @@ import javax.tools.StandardJavaFileManager;
 import javax.tools.StandardLocation;
 import javax.tools.ToolProvider;
 
-/** Runs the JDK's compiler on sources in memory, with only the JDK on the class path. */
+/** Runs the JDK's compiler on sources in memory, against the JDK and some jars. */
 final class Javac {
     private static final List<String> OPTIONS = List.of(
             "-proc:none", "-g", "-parameters", "-nowarn", "-Xlint:none", "-Xmaxerrs", "1000",
@@ -48,11 +49,23 @@ final class Javac {
     private final Map<List<Object>, Iterable<JavaFileObject>> listings = new LinkedHashMap<>();
     private final Consumer<String> progress;
 
-    Javac(Consumer<String> progress) throws IOException {
+    /** {@code jars} are the paths on the class path. */
+    Javac(List<Object> jars, Consumer<String> progress) throws IOException {
         this.progress = progress;
         library = compiler.getStandardFileManager(null, Locale.ROOT, null);
-        library.setLocation(StandardLocation.CLASS_PATH, List.of());
+        library.setLocation(StandardLocation.CLASS_PATH,
+                jars.stream().map(jar -> new File((String) jar)).toList());
         library.setLocation(StandardLocation.SOURCE_PATH, List.of());
+    }
+
+    boolean jarsHaveClass(String name) throws IOException {
+        return library.getJavaFileForInput(
+                StandardLocation.CLASS_PATH, name, JavaFileObject.Kind.CLASS) != null;
+    }
+
+    boolean jarsHavePackage(String name) throws IOException {
+        return library.list(StandardLocation.CLASS_PATH, name, Set.of(JavaFileObject.Kind.CLASS), false)
+                .iterator().hasNext();
     }
 
     /** Says that the work from here on is due to this file. */
@@ -168,7 +181,7 @@ final class Javac {
         public Iterable<JavaFileObject> list(
                 Location location, String name, Set<JavaFileObject.Kind> kinds, boolean recurse)
                 throws IOException {
-            // The JDK does not change, and listing its packages is much of a warm compilation.
+            // Libraries do not change, and listing their packages is much of a warm compilation.
             List<Object> key = List.of(location, name, Set.copyOf(kinds), recurse);
             Iterable<JavaFileObject> found = listings.get(key);
             if (found == null) {

@@ -41,10 +41,9 @@ final class Outline {
     private final Javac javac;
     private final Sources sources;
 
-    Outline(Javac javac, Map<String, Object> files, Map<String, Object> unusable)
-            throws IOException {
+    Outline(Javac javac, Map<String, Object> request) throws IOException {
         this.javac = javac;
-        sources = new Sources(javac, files, unusable);
+        sources = new Sources(javac, request);
     }
 
     /** With {@code resolving}, also what each file uses of the JDK. */

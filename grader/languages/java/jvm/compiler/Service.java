@@ -2,6 +2,8 @@ package grader.compiler;
 
 import grader.wire.Channel;
 import grader.wire.Json;
+import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 
 /**
@@ -16,15 +18,20 @@ public final class Service {
 
     public static void main(String[] arguments) throws Exception {
         Channel channel = new Channel();
-        Javac javac = new Javac(file -> channel.send(Map.of("at", file)));
+        Map<List<Object>, Javac> compilers = new HashMap<>();
         channel.send(Map.of("done", true));
         while (true) {
             Map<String, Object> request = channel.receive();
-            Map<String, Object> files = Json.object(request.get("files"));
-            Map<String, Object> unusable = Json.object(request.get("unusable"));
-            Object result = request.get("op").equals("build")
-                    ? new Build(javac, files, unusable).run()
-                    : new Outline(javac, files, unusable).run(request.get("op").equals("resolve"));
+            List<Object> jars = Json.array(request.get("jars"));
+            if (!compilers.containsKey(jars)) {
+                compilers.put(jars, new Javac(jars, file -> channel.send(Map.of("at", file))));
+            }
+            Javac javac = compilers.get(jars);
+            Object result = switch ((String) request.get("op")) {
+                case "build" -> new Build(javac, request).run();
+                case "resolve" -> new Outline(javac, request).run(true);
+                default -> new Outline(javac, request).run(false);
+            };
             if (!channel.send(Map.of("done", result))) {
                 throw Channel.end();
             }

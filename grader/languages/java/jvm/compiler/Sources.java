@@ -20,28 +20,31 @@ final class Sources {
     final Map<String, String> texts = new LinkedHashMap<>();
     final Set<String> own = new HashSet<>();
     final Javac.Run parsed;
-    final boolean packaged;
+    final Packages packages;
 
-    /** {@code unusable} has errors that are known already. Those files are not read. */
-    Sources(Javac javac, Map<String, Object> files, Map<String, Object> unusable)
-            throws IOException {
+    /** The package of each file of the template. */
+    final Map<String, Object> required;
+
+    /** The request's {@code unusable} has errors that are known. Those files are not read. */
+    Sources(Javac javac, Map<String, Object> request) throws IOException {
+        Map<String, Object> files = Json.object(request.get("files"));
+        Map<String, Object> unusable = Json.object(request.get("unusable"));
+        required = Json.object(request.get("packages"));
         unusable.forEach((file, error) -> errors.put(file, Json.array(error)));
         files.forEach((file, text) -> texts.put(file, (String) text));
         texts.keySet().removeAll(errors.keySet());
         parsed = javac.new Run(texts);
         errors.putAll(parsed.errors);
-        Set<String> packages = new HashSet<>();
         parsed.units.forEach((file, tree) -> {
             units.put(file, new Unit(file, texts.get(file), tree, parsed.trees.getSourcePositions()));
-            packages.add(String.valueOf(tree.getPackageName()));
             own.addAll(units.get(file).classes);
         });
         errors.keySet().forEach(file -> own.add(Unit.stem(file)));
+        packages = new Packages(units.values(), required);
         for (Unit unit : sound()) {
             javac.blame(unit.file);
-            unit.study(own, packages);
+            unit.study(own, packages, javac);
         }
-        packaged = sound().stream().anyMatch(unit -> unit.needsPackage);
     }
 
     List<Unit> sound() {
@@ -60,9 +63,16 @@ final class Sources {
                         .findFirst().ifPresent(file -> errors.put(unit.file, errors.get(file)));
             }
         } while (errors.size() > before);
+        return rewritten(unbuilt);
+    }
+
+    /** The texts of the sound files. {@code unbuilt} has the files of absent classes, by class. */
+    Map<String, String> rewritten(Map<String, String> unbuilt) {
+        Set<String> built = new HashSet<>();
+        sound().forEach(unit -> built.add(packages.homeOf(unit)));
         Map<String, String> result = new LinkedHashMap<>();
         for (Unit unit : sound()) {
-            result.put(unit.file, unit.rewritten(packaged, unbuilt));
+            result.put(unit.file, unit.rewritten(unbuilt, built));
         }
         return result;
     }

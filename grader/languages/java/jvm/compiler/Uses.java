@@ -38,8 +38,7 @@ final class Uses extends TreePathScanner<Void, Void> {
 
     /** By file, pairs of a line and a name. The name is empty for a class loaded by a computed one. */
     static Map<String, List<Object>> find(Javac javac, Sources sources) throws IOException {
-        Map<String, String> texts = new LinkedHashMap<>();
-        sources.sound().forEach(each -> texts.put(each.file, each.rewritten(sources.packaged, Map.of())));
+        Map<String, String> texts = sources.rewritten(Map.of());
         Map<String, List<Object>> uses = new LinkedHashMap<>();
         if (!texts.isEmpty()) {
             Javac.Run run = javac.new Run(texts);
