@@ -28,6 +28,7 @@ from grader.running.messages import (
 from grader.running.outcomes import result_of
 from grader.running.program import program_of, working_files_of
 from grader.running.suite_files import test_sources
+from grader.running.time_budget import TotalTime
 from grader.sandbox.launcher import protect_this_process
 from grader.submission import Submission
 
@@ -175,10 +176,11 @@ class Grader:
                 if select is None or select(name):
                     chosen[suite.name][name] = test
                     to_run.append((suite, test))
-        verdicts = self._verdicts(submission.files, to_run, stop_at_failure=stop_at_failure)
+        run_tests = partial(self._verdicts, total=self._total_time(every_test))
+        verdicts = run_tests(submission.files, to_run, stop_at_failure=stop_at_failure)
         passed_on_retry: set[str] = set()
         if second_try:
-            run_again = partial(self._verdicts, explain=False)
+            run_again = partial(run_tests, explain=False)
             passed_on_retry = second_tries(assignment, submission, every_test, verdicts, run_again)
         run = Run(suites={}, withheld=baseline.withheld, sandbox=sandbox)
         for suite in assignment.table.suites:
@@ -198,6 +200,13 @@ class Grader:
         """Run every test on the submission, inspect it, and score it."""
         return assess(self.assignment, submission, self.run(submission))
 
+    def _total_time(self, tests: list[tuple[Suite, TestRecord]]) -> TotalTime:
+        seconds = self.assignment.table.limits.seconds
+        return TotalTime.for_tests(
+            max((test.limit or seconds for _, test in tests), default=seconds),
+            [test.seconds + test.waited for _, test in tests],
+        )
+
     def _job(
         self,
         files: Mapping[str, bytes],
@@ -213,11 +222,15 @@ class Grader:
         )
 
     def _verdicts(
-        self, files: Mapping[str, bytes], tests: list[tuple[Suite, TestRecord]], **options: bool
+        self,
+        files: Mapping[str, bytes],
+        tests: list[tuple[Suite, TestRecord]],
+        total: TotalTime,
+        **options: bool,
     ) -> dict[str, Verdict]:
         """Run tests on a program, and return their verdicts by key.
 
-        `options` are further fields of each `Job`. No job depends on how another went.
+        `options` are further fields of each `Job`. No verdict depends on how another job went.
         """
         jobs = []
         for setup, runner in self._runners:
@@ -225,7 +238,8 @@ class Grader:
             records = [test for suite, test in tests if suite.name in names]
             if records:
                 profile = reference_run.profile_for(self.assignment, self.baseline(), setup.suites)
-                jobs.append((runner, replace(self._job(files, records, profile), **options)))
+                job = self._job(files, records, profile)
+                jobs.append((runner, replace(job, total=total, **options)))
         if self._two_cores:
             for runner, job in reversed(jobs):
                 runner.submit(job)

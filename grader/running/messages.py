@@ -11,6 +11,8 @@ from msgspec import Struct, field
 
 from grader.results import Failure, GradescopeLabels, Outcome, Sandbox, TestResult, Withheld
 from grader.running.time_budget import TimeBudget, Timeout
+from grader.results import Failure, Outcome, Sandbox, TestResult, Visibility, Withheld
+from grader.running.time_budget import TimeBudget, Timeout, TotalTime
 from grader.test_id import TestId
 
 FORMAT = 1
@@ -202,6 +204,8 @@ class Job(Struct, kw_only=True):
     def is_for(self, test: TestRecord) -> bool:
         """Whether a test that the reference run has collected belongs to the job's group."""
         return self.group == "hidden" or test.is_secret == (self.group == "apart")
+    total: TotalTime = field(default_factory=TotalTime)
+    """The submission's, which its other jobs add to as well."""
 
 
 class Round(Struct):

@@ -2,7 +2,6 @@
 
 from msgspec.structs import replace
 
-from grader.errors import GraderError
 from grader.results import Failure
 from grader.running.messages import (
     Done,
@@ -48,6 +47,7 @@ class Schedule:
             self._budget = TimeBudget.for_tests(
                 max(test.limit or seconds for test in job.tests),
                 [test.seconds + test.waited for test in job.tests],
+                job.total,
             )
 
     def next_round(self) -> Round | None:
@@ -78,24 +78,10 @@ class Schedule:
 
     def _apply_time_limits(self) -> None:
         budget = self._budget
-        unfinished = [*self._pending, *self._doubtful]
-        if unfinished and budget.failed_too_long:
-            why = (
-                "The tests that your code failed had used up their total time limit of "
-                f"{budget.failed_limit:.0f} s. Look for a loop or a `sleep`, also in what runs "
-                "when your file is imported."
-            )
-            for key in unfinished:
-                what = (
-                    "failed, and could not be run again" if key in self._doubtful else "was not run"
-                )
-                self._settle(Verdict(key, "timeout", Failure(message=f"This test {what}. {why}")))
-        elif unfinished and budget.ran_too_long:
-            raise GraderError(
-                f"The submission passed the total time limit of {budget.total_limit:.0f} s. "
-                "It may be right but slow, so it has no grade. To grade it, raise "
-                "`limits.seconds`: the total grows with it."
-            )
+        budget.total.check()
+        if budget.failed_too_long:
+            for key in [*self._pending, *self._doubtful]:
+                self._settle(Verdict(key, "timeout", budget.cut_off(has_run=key in self._doubtful)))
 
     # What the worker reports.
 
@@ -126,7 +112,7 @@ class Schedule:
 
     def overwhelmed(self, test: TestRecord) -> None:
         """Fail a test that ends the test process."""
-        timeout = Timeout(test.key, test.limit or self._seconds, _OVERWHELMED_COUNTS_AS, False)
+        timeout = Timeout(test.key, test.limit or self._seconds, _OVERWHELMED_COUNTS_AS)
         self.add(Verdict(test.key, "timeout", _OVERWHELMED, timeout=timeout))
 
     def collection_overwhelmed(self) -> None:
@@ -154,7 +140,7 @@ class Schedule:
         problems = sorted(self._problems, key=lambda problem: order.get(problem.test, -1))
         if any(problem.kind == "failure" for problem in problems):
             problems.append(ReferenceProblem("advice"))
-        return Done(self._budget.total_seconds, self._profile, tuple(problems))
+        return Done(self._budget.seconds, self._profile, tuple(problems))
 
 
 def _absence(verdict: Verdict) -> tuple[object, ...] | None:

@@ -7,14 +7,13 @@ from grader.boundary.call_log import RemoteNote, Step
 from grader.boundary.importer import ModuleProxy
 from grader.boundary.supervisor import WAITING_FACTOR, CpuAllowance, Usage
 from grader.running.messages import TestRecord
-from grader.running.time_budget import REFERENCE_FACTOR, SHORTEST_SECONDS, TimeBudget, Timeout
+from grader.running.time_budget import TimeBudget, Timeout
 from grader.test_id import TestId
 from grader.unpatched import OWN_BUILTINS
 
 __builtins__ = OWN_BUILTINS
 
 _LOOPED_BEFORE = "the same code had timed out before"
-_TOO_MANY = "tests that timed out had used up their total time limit"
 
 
 class LoopWatch:
@@ -34,12 +33,10 @@ class LoopWatch:
         self._step: Step | None = None
         self._step_began: Usage | None = None
         """Set while `_step` is a call that has looped before."""
-        if budget.limit_for_loops:
-            self._short = _shortened(full, test, budget.limit_for_loops, _LOOPED_BEFORE)
+        if seconds := budget.limit_for_loops(full.seconds, test.seconds):
+            self._short = replace(full, seconds=seconds, shortened=_LOOPED_BEFORE)
         self.allowance = full
-        if budget.shortens_all:
-            self.allowance = _shortened(full, test, SHORTEST_SECONDS, _TOO_MANY)
-        elif self._short and self._function in self._looped:
+        if self._short and self._function in self._looped:
             self.allowance = self._short
 
     def check(self) -> None:
@@ -58,10 +55,10 @@ class LoopWatch:
         step = self._call_under_way()
         allowance = self.allowance
         if self._short and self._step_began and step is self._step:
-            allowance = min(allowance, self._short, key=lambda each: each.seconds)
+            allowance = self._short
         count = 1 if computing else WAITING_FACTOR
         place = self._name(step) or self._function
-        return Timeout(place, allowance.seconds, count, bool(allowance.shortened))
+        return Timeout(place, allowance.seconds, count)
 
     def _call_under_way(self) -> Step | None:
         step = self._bridge.calls.last_called()
@@ -84,10 +81,3 @@ class LoopWatch:
     def _owner(self, target: RemoteNote) -> str:
         owner = self._bridge.table.objects.get(target.number or 0)
         return owner.__name__ if type(owner) is ModuleProxy else target.label
-
-
-def _shortened(full: CpuAllowance, test: TestRecord, seconds: float, why: str) -> CpuAllowance:
-    seconds = max(seconds, REFERENCE_FACTOR * test.seconds)
-    if seconds >= full.seconds:
-        return full
-    return replace(full, seconds=seconds, shortened=why)

@@ -76,7 +76,7 @@ class Runner:
             self._send(verdict)
             passed = verdict.outcome == "passed"
             budget.charge(verdict.seconds, verdict.timeout, passed=passed)
-            if budget.failed_too_long or budget.ran_too_long:
+            if budget.failed_too_long or budget.total.is_spent:
                 break
             if self._job.stop_at_failure and not passed:
                 break

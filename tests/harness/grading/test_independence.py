@@ -11,7 +11,7 @@ import grader
 from grader.errors import GraderError
 from grader.running.messages import Job, ReferenceProfile, TestRecord, Verdict
 from grader.running.schedule import Schedule
-from grader.running.time_budget import TimeBudget, Timeout
+from grader.running.time_budget import TotalTime
 
 RIGHT = """
     import calendar
@@ -187,11 +187,12 @@ def test_the_limit_shrinks_only_for_the_call_that_looped(tmp_path):
     assert "0.5 s (shortened" in results["test_loops_too"].failure.message
 
 
-def schedule_after(outcome, runs):
+def schedule_after(outcome, runs, total=None):
     """A job of 200 tests with a limit of 1 s, of which some have each taken 3 s."""
     tests = [TestRecord(key=f"test_a.py::test_{n}") for n in range(200)]
+    total = total or TotalTime.for_tests(1, [0] * 200)
     schedule = Schedule(
-        Job(program={}, working_files={}, tests=tests, profile=ReferenceProfile()), 1
+        Job(program={}, working_files={}, tests=tests, profile=ReferenceProfile(), total=total), 1
     )
     for test in tests[:runs]:
         schedule.add(Verdict(test.key, outcome, seconds=3))
@@ -213,9 +214,7 @@ def test_slow_work_that_passes_loses_no_points_to_the_total_limit():
         schedule_after("passed", 47).next_round()
 
 
-def test_every_limit_shrinks_once_many_different_calls_have_looped():
-    budget = TimeBudget.for_tests(5, [0])
-    for number in range(6):
-        assert not budget.shortens_all
-        budget.charge(5, Timeout(f"stats.step_{number}", 5, 1, False), passed=False)
-    assert budget.shortens_all
+def test_failures_in_one_job_cut_off_no_test_of_another():
+    total = TotalTime.for_tests(1, [0] * 200)
+    assert schedule_after("failed", 17, total).next_round() is None
+    assert schedule_after("failed", 16, total).next_round()
