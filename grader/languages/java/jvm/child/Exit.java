@@ -24,6 +24,7 @@ public final class Exit extends Error {
     private static final byte METHOD = 10;
 
     private static volatile Exit pending;
+    private static Streams streams;
 
     final int status;
 
@@ -31,9 +32,15 @@ public final class Exit extends Error {
         this.status = status;
     }
 
+    /** Names the streams whose output must be collected before an exit silences them. */
+    static void flushes(Streams output) {
+        streams = output;
+    }
+
     /** What the submission calls. */
     public static void exit(int status) {
         if (pending == null) {
+            streams.takeCaught();
             pending = new Exit(status);
         }
         throw pending;

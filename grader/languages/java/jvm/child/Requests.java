@@ -1,6 +1,7 @@
 package grader.child;
 
 import grader.wire.Json;
+import java.io.IOException;
 import java.lang.reflect.Executable;
 import java.util.ArrayList;
 import java.util.List;
@@ -49,6 +50,7 @@ final class Requests {
         String op = (String) request.get("op");
         switch (op) {
             case "open":
+                streams.catchDescriptors();
                 program = new Program((String) first);
                 observer = new Observer(Json.array(request.get("watch")));
                 return null;
@@ -58,7 +60,7 @@ final class Requests {
             case "sync":
                 return null;
             case "finish":
-                extras.put("clean", Thread.activeCount() <= threads);
+                extras.put("clean", Thread.activeCount() <= threads && streams.areOpen());
                 extras.put("observed", observer.report());
                 streams.renew();
                 table.clear();
@@ -96,7 +98,7 @@ final class Requests {
         return "main".equals(name);
     }
 
-    private void reset() {
+    private void reset() throws IOException {
         table.clear();
         program.forget();
         observer.renew();

@@ -44,6 +44,7 @@ public final class Server {
             new WarmUp().run(arguments[0]);
         }
         Server server = new Server(channel);
+        Exit.flushes(server.streams);
         server.turn.lock();
         try {
             while (true) {
@@ -85,6 +86,8 @@ public final class Server {
         Throwable error = decoder.refusal();
         Object result = null;
         if (error == null || request.get("op").equals("finish")) {
+            boolean callsMain = Requests.callsMain(request, arguments);
+            ProgramThreads threads = callsMain && outermost ? new ProgramThreads() : null;
             if (outermost) {
                 turn.unlock();
             }
@@ -94,12 +97,16 @@ public final class Server {
             } catch (Throwable thrown) {
                 error = thrown;
             }
+            if (threads != null) {
+                threads.await();
+            }
             if (outermost) {
                 turn.lock();
             }
+            streams.takeCaught();
             Exit exit = Exit.take();
             if (exit != null && !request.get("op").equals("finish")) {
-                boolean endsWell = exit.status == 0 && Requests.callsMain(request, arguments);
+                boolean endsWell = exit.status == 0 && callsMain;
                 error = endsWell ? null : exit;
                 result = null;
             }

@@ -2,6 +2,7 @@ package grader.child;
 
 import grader.wire.Json;
 import java.io.ByteArrayOutputStream;
+import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.io.PrintStream;
@@ -24,6 +25,7 @@ final class Streams {
     private final Server server;
     private final ByteArrayOutputStream written = new ByteArrayOutputStream();
     private List<Object> events = new ArrayList<>();
+    private List<CaughtOutput> caught = List.of();
     private String current;
     private volatile int room;
 
@@ -31,7 +33,23 @@ final class Streams {
         this.server = server;
     }
 
-    synchronized void renew() {
+    synchronized void catchDescriptors() throws IOException, ReflectiveOperationException {
+        caught = CaughtOutput.start();
+    }
+
+    synchronized boolean areOpen() {
+        for (CaughtOutput each : caught) {
+            if (!each.isOpen()) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    synchronized void renew() throws IOException {
+        for (CaughtOutput each : caught) {
+            each.clear();
+        }
         written.reset();
         events.clear();
         room = CAP;
@@ -41,6 +59,7 @@ final class Streams {
     }
 
     synchronized void report(Map<String, Object> message) {
+        takeCaught();
         endEvent();
         if (!events.isEmpty()) {
             message.put("events", events);
@@ -48,7 +67,22 @@ final class Streams {
         }
     }
 
+    /** Collects what was written to the descriptors since the last time. */
+    synchronized void takeCaught() {
+        for (CaughtOutput each : caught) {
+            byte[] bytes = each.take(Math.max(room, 0));
+            if (bytes.length > 0) {
+                keep(each.stream, bytes, 0, bytes.length);
+            }
+        }
+    }
+
     private synchronized void take(String stream, byte[] bytes, int start, int count) {
+        takeCaught();
+        keep(stream, bytes, start, count);
+    }
+
+    private void keep(String stream, byte[] bytes, int start, int count) {
         if (room > 0 && Exit.pending() == null) {
             if (!stream.equals(current)) {
                 endEvent();

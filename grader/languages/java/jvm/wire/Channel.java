@@ -31,15 +31,23 @@ public final class Channel {
     private static FileDescriptor takeOver(FileDescriptor standard)
             throws ReflectiveOperationException {
         FileDescriptor own = new FileDescriptor();
+        return point(own, standard) && point(standard, FileDescriptor.err) ? own : standard;
+    }
+
+    /**
+     * Makes a descriptor lead where another does. Returns false if that is not allowed: the grader
+     * allows it only for a program that names the class.
+     */
+    public static boolean point(FileDescriptor changed, FileDescriptor target)
+            throws ReflectiveOperationException {
         for (String name : new String[] {"fd", "handle"}) {
             Field field = FileDescriptor.class.getDeclaredField(name);
             if (!field.trySetAccessible()) {
-                return standard; // the grader opens it only for a program that names the class
+                return false;
             }
-            field.set(own, field.get(standard));
-            field.set(standard, field.get(FileDescriptor.err));
+            field.set(changed, field.get(target));
         }
-        return own;
+        return true;
     }
 
     public Map<String, Object> receive() {
