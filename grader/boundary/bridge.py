@@ -149,6 +149,7 @@ class Bridge(Peer):
     def begin_collection(self, seed: int, allowance: CpuAllowance) -> None:
         """Reset both sides for a new collection, and learn which features the child has."""
         self.begin_test()
+        self.events.begin_collection()
         self.supervisor.stop()
         self.table = ObjectTable(TRUSTED_FIRST_NUMBER)
         self._replay = Replay(self)
@@ -296,7 +297,9 @@ class Bridge(Peer):
         """Read input for the child, or let it use an object that the test has passed."""
         self.callbacks += 1
         if op == "read":
-            return read_input(*arguments)
+            return read_input(sys.stdin, *arguments)
+        if op == "read-kept":
+            return read_input(self.events.kept_stream("stdin", arguments[0]), *arguments[1:])
         if op == "operate":
             operation, target, *operands = arguments
             rest = [operation, *operands]
@@ -316,6 +319,8 @@ class Bridge(Peer):
     def add_extras(self, message: Message, encoder: Encoder) -> None:
         if self.collecting:
             message["keep"] = True
+        elif streams := self.events.changed_streams():
+            message["streams"] = streams
         if changes := self.interpreter_state.changes(encoder.value, self.borrowed_frames):
             message["surroundings"] = changes
 

@@ -17,6 +17,9 @@ KEPT = 4000
 """Characters that reach the report."""
 _CHARACTERS_PER_WARNING = 100
 _LONGEST_LOGGER_NAME = 200
+_STREAMS = ("stdin", "stdout", "stderr")
+_MOST_STREAMS = 1000
+"""Past so many redirections in one test, the child's streams follow each further one."""
 
 
 class OutputRelay:
@@ -33,6 +36,27 @@ class OutputRelay:
         """The `NotImplementedError` that ended a script. The test sees only an exit code."""
         self.warning_as_error: Warning | None = None
         """A warning that the test's filters made an error. The bridge raises it in the test."""
+        self._streams: dict[str, list[Any]] = {name: [None] for name in _STREAMS}
+        """Each object that has been a standard stream in this test, after the collection's."""
+        self._numbers_sent: list[int] = []
+
+    def begin_collection(self) -> None:
+        self._streams = {name: [getattr(sys, name)] for name in _STREAMS}
+
+    def changed_streams(self) -> list[int] | None:
+        """Return the number of each standard stream, unless the child has been told of them."""
+        numbers = [_number_in(self._streams[name], getattr(sys, name)) for name in _STREAMS]
+        if numbers == self._numbers_sent:
+            return None
+        self._numbers_sent = numbers
+        return numbers
+
+    def kept_stream(self, name: str, number: Any) -> Any:
+        """Return a stream that the submission has kept. Any other number means the original."""
+        streams = self._streams[name]
+        if 0 <= require_int(number) < len(streams):
+            return streams[number]
+        return getattr(sys, f"__{name}__")
 
     def restart(self) -> None:
         """Forget the last test's output."""
@@ -40,6 +64,9 @@ class OutputRelay:
         self._count = 0
         self.stub = None
         self.warning_as_error = None
+        self._numbers_sent = []
+        for streams in self._streams.values():
+            del streams[1:]
 
     @property
     def output(self) -> str:
@@ -57,6 +84,8 @@ class OutputRelay:
                 self._write(sys.stdout, "".join(parts))
             elif kind == "err":
                 self._write(sys.stderr, "".join(parts))
+            elif kind == "kept":
+                self._write(self.kept_stream(*parts[:2]), "".join(parts[2:]))
             elif kind == "warning":
                 category = decode(parts[0])
                 text = require_str(parts[1])
@@ -66,7 +95,9 @@ class OutputRelay:
                 if issubclass(category, Warning):
                     self._warn(category, text)
             elif kind == "log":
-                _log(*parts[:4], *map(decode, parts[4:]))
+                _log(None, *parts[:4], *map(decode, parts[4:]))
+            elif kind == "stopped-log":
+                _log(*parts[:5], *map(decode, parts[5:]))
 
     def _warn(self, category: Any, text: str) -> None:
         try:
@@ -79,11 +110,23 @@ class OutputRelay:
         self._count += len(text)
         with contextlib.suppress(ValueError, OSError, AttributeError):  # the test closed it
             stream.write(text)
+            if stream is not None and stream is sys.__stdout__:  # `capfd` reads its descriptor
+                stream.flush()
 
 
-def read_input(by_line: Any, size: Any, *as_bytes: Any) -> Any:
-    """Read from whatever the test has put in `sys.stdin`."""
-    stream = sys.stdin.buffer if as_bytes else sys.stdin
+def _number_in(streams: list[Any], stream: Any) -> int:
+    for number, known in enumerate(streams):
+        if known is stream:
+            return number
+    if len(streams) < _MOST_STREAMS:
+        streams.append(stream)
+    return len(streams) - 1
+
+
+def read_input(stream: Any, by_line: Any, size: Any, *as_bytes: Any) -> Any:
+    """Read from what the test has put in `sys.stdin`."""
+    if as_bytes:
+        stream = stream.buffer
     if not by_line:
         return stream.read(size)
     if size >= 0:
@@ -91,8 +134,13 @@ def read_input(by_line: Any, size: Any, *as_bytes: Any) -> Any:
     return stream.readline()  # a test's fake may take no size
 
 
-def _log(name: str, level: int, text: str, level_was_chosen: bool, *details: Any) -> None:
-    """`details` are the function's name, the line, and the exception that was being handled."""
+def _log(
+    last: str | None, name: str, level: int, text: str, level_was_chosen: bool, *details: Any
+) -> None:
+    """Log a record of the child's. `last` names the logger that does not propagate it, if any.
+
+    `details` are the function's name, the line, and the exception that was being handled.
+    """
     import logging
 
     logger = logging.getLogger(require_str(name)[:_LONGEST_LOGGER_NAME])
@@ -113,4 +161,24 @@ def _log(name: str, level: int, text: str, level_was_chosen: bool, *details: Any
         exc_info,
         require_str(function),
     )
-    logger.handle(record)
+    if last is None:
+        logger.handle(record)
+        return
+    for handler in _handlers_up_to(logger, last):
+        if level >= handler.level:
+            handler.handle(record)
+
+
+def _handlers_up_to(logger: Any, last: str) -> list[Any]:
+    """Return the handlers of a record that goes no higher than the logger named `last`."""
+    handlers = list(logger.handlers)
+    while logger.propagate and logger.parent:
+        if logger.name == last:
+            # pytest attaches its own handlers to such a logger, as well as to the root.
+            for handler in logger.root.handlers:
+                if type(handler).__name__ == "LogCaptureHandler":
+                    handlers.append(handler)
+            break
+        logger = logger.parent
+        handlers += logger.handlers
+    return list(dict.fromkeys(handlers))

@@ -1,5 +1,6 @@
 """One call of pytest, with nothing of the user's configuration, and no time spent on reports."""
 
+import ast
 import contextlib
 import dataclasses
 import functools
@@ -21,6 +22,7 @@ from _pytest.assertion import rewrite, util
 
 from grader.running.messages import WorkerSetup
 from grader.suites.pytest_markers import MARKERS
+from grader.worker.identity import rewrite_identity_checks
 from grader.worker.time_limits import spare_a_busy_test
 
 # The plugins of pytest's own that are left out.
@@ -37,6 +39,7 @@ _IMPORTED_LATE = ("pdb", "unittest", "_pytest.helpconfig", "_pytest.unittest")
 
 _resolve_argument = main.resolve_collection_argument
 _rewrite_test = rewrite._rewrite_test
+_rewrite_asserts = rewrite.rewrite_asserts
 _rewritten: dict[Path, Any] = {}
 
 
@@ -64,6 +67,11 @@ def _rewrite_once(file: Path, config: pytest.Config) -> Any:
         return _rewritten[file]
 
 
+def _rewrite_module(module: ast.Module, *arguments: Any, **options: Any) -> None:
+    rewrite_identity_checks(module)
+    _rewrite_asserts(module, *arguments, **options)
+
+
 def _resolve_file(folder: Path, file: str, *arguments: Any, **options: Any) -> Any:
     """Take an argument for a file's path. pytest would take a `[` in it for a test's case."""
     resolved = _resolve_argument(folder, os.curdir, *arguments, **options)
@@ -71,6 +79,7 @@ def _resolve_file(folder: Path, file: str, *arguments: Any, **options: Any) -> A
 
 
 vars(rewrite)["_rewrite_test"] = _rewrite_once
+vars(rewrite)["rewrite_asserts"] = _rewrite_module
 vars(main)["resolve_collection_argument"] = _resolve_file
 # pytest leaves fixtures half set up or torn down after any other exception, such as a `Fault` or
 # a submission's `SystemExit`. Later tests would pay for that.

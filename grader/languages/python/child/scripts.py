@@ -9,14 +9,16 @@ import contextlib
 import ctypes
 import io
 import os
-import random
 import runpy
 import sys
+from importlib import import_module
 from types import ModuleType, TracebackType
 from typing import Any, NoReturn
 
 from grader.languages.python.child.pipes import FramePipes
 from grader.languages.python.child.program import Program
+from grader.languages.python.child.search_path import WorkingFolderFinder
+from grader.languages.python.child.submodules import unload_library_if_relied_on
 from grader.unpatched import OWN_BUILTINS
 from grader.wire.frames import pack, unpack
 
@@ -32,7 +34,9 @@ def main(read_fd: int, write_fd: int) -> NoReturn:
     module, *arguments = request["args"]
     program = Program(request["code"], request["modules"])
     program.forget()
+    unload_library_if_relied_on(program.folder, program.imports)
     _set_up(request)
+    sys.meta_path.append(WorkingFolderFinder(request["code"], os.getcwd()))
     sys.argv = arguments
     status = 0
     try:
@@ -55,7 +59,7 @@ def _set_up(request: dict[str, Any]) -> None:
     with contextlib.suppress(OSError):
         os.chdir(request["folder"])
     os.environ.update(request["environment"])
-    random.seed(request["seed"])
+    import_module("random").seed(request["seed"])
     unbuffered = request["unbuffered"]
     system: Any = sys
     system.stdin = system.__stdin__ = _stream(0, "<stdin>", unbuffered=False)

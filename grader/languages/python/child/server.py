@@ -6,18 +6,20 @@ import dataclasses
 import runpy
 import sys
 import types
+from collections.abc import Sequence
 from functools import partial
 from importlib import import_module
 from os import _exit
 from typing import Any, NamedTuple, NoReturn
 
-from grader.languages.python.child import libraries
+from grader.languages.python.child import buffers, libraries
 from grader.languages.python.child.callbacks import make_callback
 from grader.languages.python.child.interpreter_state import ChildInterpreterState
 from grader.languages.python.child.observer import Observer
 from grader.languages.python.child.output import OutputQueue
 from grader.languages.python.child.pipes import FramePipes
 from grader.languages.python.child.program import Program
+from grader.languages.python.child.search_path import WorkingFolderFinder
 from grader.languages.python.child.snapshot import HeapSnapshot
 from grader.languages.python.child.threads import WorkerThread
 from grader.unpatched import OWN_BUILTINS
@@ -132,6 +134,7 @@ class Server(Peer):
     def _do_open(self, code: str, scratch: str, *modules: str) -> None:
         self._program = Program(code, list(modules))
         self._program.forget()
+        sys.meta_path.append(WorkingFolderFinder(code, scratch))
         self._interpreter = ChildInterpreterState(scratch, self._program.imports)
         if "logging" in self._program.imports:
             self._output.forward_logs()
@@ -155,6 +158,7 @@ class Server(Peer):
 
     def _do_finish(self, token: str) -> str:
         """End a test. The token is returned to show that the reply is to this request."""
+        self._output.end_test()
         if self._observer:
             observed = self._observer.report()
             if observed is not None:
@@ -302,6 +306,18 @@ class Server(Peer):
             raise ReferenceError("the test that passed this object has ended")
         return Peer.request(self, op, *arguments)
 
+    def call(
+        self, target: Any, name: str | None, arguments: Sequence[Any], keys: dict[str, Any]
+    ) -> Any:
+        if len(arguments) == 1 and type(arguments[0]) in buffers.BUFFERS:
+            # A method of the test's is a stand-in function, unless it is called by its name.
+            method = target.__name__ if type(target) is types.FunctionType else name
+            if method in buffers.FILE_METHODS:
+                return buffers.call_with_bytes(
+                    method, arguments[0], lambda data: Peer.call(self, target, name, [data], keys)
+                )
+        return Peer.call(self, target, name, arguments, keys)
+
     def load_library(self, name: str) -> None:
         import_module(name)
 
@@ -363,6 +379,8 @@ class Server(Peer):
     def receive_extras(self, message: Message) -> None:
         if message.get("watch") is not None:
             self._observer = Observer(message["watch"])
+        if "streams" in message:
+            self._output.follow_streams(message["streams"])
         if "surroundings" in message:
             changes = message["surroundings"]
             self.readable_libraries = changes.get("arrays", self.readable_libraries)

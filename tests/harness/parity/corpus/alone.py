@@ -9,7 +9,6 @@ import random
 import sys
 
 import pytest
-from _pytest.runner import runtestprotocol
 
 
 class Alone:
@@ -22,7 +21,8 @@ class Alone:
             for item in session.items:
                 if not (pid := os.fork()):
                     random.seed(0)  # as the grader does, or a wrong answer could pass by chance
-                    runtestprotocol(item, nextitem=None)
+                    # Through the hook, so that plugins apply marks such as `filterwarnings`.
+                    item.ihook.pytest_runtest_protocol(item=item, nextitem=None)
                     os._exit(0)
                 verdict = ("passed", "failed", "skipped")[exit_code(pid)]
                 print(verdict, item.nodeid, file=verdicts, flush=True)
