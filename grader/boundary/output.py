@@ -110,8 +110,8 @@ class OutputRelay:
         self._count += len(text)
         with contextlib.suppress(ValueError, OSError, AttributeError):  # the test closed it
             stream.write(text)
-            if stream is not None and stream is sys.__stdout__:  # `capfd` reads its descriptor
-                stream.flush()
+            if sys.__stdout__ and stream is sys.__stdout__:  # `capfd` reads its descriptor
+                sys.__stdout__.flush()
 
 
 def _number_in(streams: list[Any], stream: Any) -> int:

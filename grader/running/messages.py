@@ -9,9 +9,14 @@ from typing import Any, Literal
 
 from msgspec import Struct, field
 
-from grader.results import Failure, GradescopeLabels, Outcome, Sandbox, TestResult, Withheld
-from grader.running.time_budget import TimeBudget, Timeout
-from grader.results import Failure, Outcome, Sandbox, TestResult, Visibility, Withheld
+from grader.results import (
+    Failure,
+    GradescopeLabels,
+    Outcome,
+    Sandbox,
+    TestResult,
+    Withheld,
+)
 from grader.running.time_budget import TimeBudget, Timeout, TotalTime
 from grader.test_id import TestId
 
@@ -196,6 +201,8 @@ class Job(Struct, kw_only=True):
     explain: bool = True
     """False if only the outcomes matter, and no failure will be shown."""
     stop_at_failure: bool = False
+    total: TotalTime = field(default_factory=TotalTime)
+    """The submission's, which its other jobs add to as well."""
     group: GroupName = "hidden"
     """Which tests the job is for. By this, a reference run leaves out the secret ones or others."""
     handed_in: tuple[str, ...] = ()
@@ -204,8 +211,6 @@ class Job(Struct, kw_only=True):
     def is_for(self, test: TestRecord) -> bool:
         """Whether a test that the reference run has collected belongs to the job's group."""
         return self.group == "hidden" or test.is_secret == (self.group == "apart")
-    total: TotalTime = field(default_factory=TotalTime)
-    """The submission's, which its other jobs add to as well."""
 
 
 class Round(Struct):
