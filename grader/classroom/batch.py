@@ -29,13 +29,14 @@ from grader.classroom.enrolment import Student, enrol
 from grader.classroom.gradebook import gradebook
 from grader.classroom.jobs.local import default_jobs, run_locally
 from grader.classroom.jobs.messages import REPORTS, Answer, BatchSettings, Graded, Recipient, Task
-from grader.classroom.locking import locked
 from grader.classroom.rows import RowBuilder, moved_grades
 from grader.classroom.sheets.roster import read_roster
 from grader.classroom.sheets.saved_copies import SavedSheets
 from grader.errors import GraderError, InputError
+from grader.files.locking import locked
 from grader.files.storage import write_file, write_files
 from grader.intake.assignment_detection import choose_assignment
+from grader.reports.wording import isolation_warning
 from grader.results import Results
 from grader.rubric.load import load_rubric, open_assignment
 from grader.rubric.model import Assignment, Rubric
@@ -143,6 +144,9 @@ def _grade_class(
             builder.add(student, None)
 
     rows = tuple(builder.rows[student.id] for student in students)
+    shared = [suite.name for suite in opened.table.suites if suite.isolation == "shared"]
+    if warning := isolation_warning(shared):
+        notes.append(f"Shared isolation: {warning}")
     results = ClassResults(
         assignment=opened.name,
         title=opened.title,

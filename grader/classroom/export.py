@@ -11,8 +11,8 @@ from grader.classroom.class_results import ClassResults, StudentRow, load_class,
 from grader.classroom.gradebook_export import new_export
 from grader.classroom.gradebook_template import filled_template
 from grader.classroom.lms.registry import EXPORT_CHOICES
-from grader.classroom.locking import locked
 from grader.errors import InputError
+from grader.files.locking import locked
 from grader.files.storage import write_file
 
 

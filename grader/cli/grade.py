@@ -1,5 +1,7 @@
 """`grader grade`: grade one submission, and write its reports."""
 
+import os
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -7,10 +9,45 @@ import click
 
 from grader.cli.options import assignment_option, require_sandbox_option, rubric_option
 from grader.cli.outputs import Outputs, output_options
+from grader.errors import InputError
+from grader.reports.formats.table import FILE_FORMATS
 from grader.running.spawning import start_early
 
 
-@click.command()
+class _GradeCommand(click.Command):
+    """Removes the earlier reports even if the command line is rejected."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        try:
+            return super().parse_args(ctx, list(args))  # which empties the list
+        except click.UsageError:
+            if not ctx.resilient_parsing:
+                lenient = self.make_context(
+                    ctx.info_name, args, resilient_parsing=True, ignore_unknown_options=True
+                )
+                _remove_outputs_named_in(lenient)
+            raise
+
+
+def _remove_outputs_named_in(ctx: click.Context) -> None:
+    """Remove our reports from the outputs that can be made out in a wrong command line."""
+    from grader.files.locking import locked_if_in_class
+    from grader.grading.command import remove_earlier_reports
+
+    given = {name: value for name, value in ctx.params.items() if isinstance(value, Path)}
+    names = [file_format.name for file_format in FILE_FORMATS]
+    Outputs(files={name: given[name] for name in names if name in given}).remove_earlier()
+    if "out" in given:
+        folders = [given["out"]]
+    else:  # An unknown option may have been taken for the submission.
+        words = [given.get("submission", ""), *ctx.args]
+        folders = [_default_out(Path(word)) for word in words if os.path.exists(word)]
+    for folder in folders:
+        with suppress(InputError), locked_if_in_class(folder):
+            remove_earlier_reports(folder)
+
+
+@click.command(cls=_GradeCommand)
 @click.argument("submission", type=click.Path(path_type=Path))
 @click.option(
     "--out",

@@ -7,13 +7,13 @@ from pathlib import Path
 from grader.classroom.class_results import class_results_path
 from grader.classroom.dashboard import refresh_dashboard
 from grader.classroom.downloads.reader import read_download
-from grader.classroom.locking import locked
 from grader.code_similarity.assignment_detection import detect_assignment
 from grader.code_similarity.corpus import drop_handed_out_files, read_corpus, read_starter
 from grader.code_similarity.page import similarity_page
 from grader.code_similarity.ranking import Pair, Ranking
 from grader.code_similarity.scores import MAJORITY_CEILING, score_class
 from grader.errors import InputError
+from grader.files.locking import locked
 from grader.files.storage import write_files
 from grader.languages.interface import language_titles
 from grader.spreadsheets import csv_text

@@ -4,6 +4,7 @@ Such files hold grades and hidden tests. So they are never taken for a course's 
 they alone may be removed when they go out of date.
 """
 
+import os
 import re
 import zipfile
 from collections.abc import Iterable
@@ -32,15 +33,19 @@ def is_report(start: bytes) -> bool:
     return bool(_REPORT.match(start[:_START_BYTES]))
 
 
+def is_class_folder(path: Path) -> bool:
+    return os.path.isfile(path / _CLASS_FOLDER_MARK)
+
+
 def is_output(path: Path) -> bool:
     """Whether this is a report, a zip, a class folder or an unpacked kit that we wrote.
 
     A folder of reports is not one itself, as it may hold other files too. Each report in it is.
     """
     if path.is_dir():
-        return (path / _CLASS_FOLDER_MARK).is_file() or (path / _KIT_MARK).is_file()
+        return is_class_folder(path) or (path / _KIT_MARK).is_file()
     # A class may have been graded into a folder that has other uses.
-    if path.name == "gradebook.csv" and (path.parent / _CLASS_FOLDER_MARK).is_file():
+    if path.name == "gradebook.csv" and is_class_folder(path.parent):
         return True
     if path.suffix.lower() == ".zip":
         return _is_our_zip(path)

@@ -4,6 +4,7 @@ import contextlib
 from pathlib import Path
 
 from grader.errors import GraderError
+from grader.files.locking import locked_if_in_class
 from grader.files.own_outputs import remove_reports
 from grader.files.trees import read_tree
 from grader.grading.grader import Grader
@@ -28,9 +29,27 @@ def grade(
 
     Raises `AssignmentError` for the instructor's fault and `InputError` for a refused input.
     Then `out` holds no report, not even an earlier one. On a `GraderError`, they say `ungraded`.
+    A class folder that another command is writing to is refused, and left as it is.
     """
-    if out is not None:
-        remove_reports(Path(out, name) for name in _REPORTS)
+    with contextlib.ExitStack() as stack:
+        if out is not None:
+            stack.enter_context(locked_if_in_class(Path(out)))
+            remove_earlier_reports(Path(out))
+        return _grade(submission, rubric, assignment, out, reveal, require_sandbox)
+
+
+def remove_earlier_reports(out: Path) -> None:
+    remove_reports(out / name for name in _REPORTS)
+
+
+def _grade(
+    submission: Path | str,
+    rubric: Path | str | None,
+    assignment: str | None,
+    out: Path | str | None,
+    reveal: bool,
+    require_sandbox: bool,
+) -> Results:
     path = Path(submission)
     loaded = load_rubric(rubric)
     tree = read_tree(path)

@@ -20,7 +20,7 @@ from grader.wire.proxies import Method
 
 __builtins__ = OWN_BUILTINS
 
-_NAMESPACES = ("globalns", "localns", "globals", "locals")
+NAMESPACES = ("globalns", "localns", "globals", "locals")
 _VALUE_FORMAT = 1
 """`annotationlib.Format.VALUE`, the default."""
 
@@ -50,7 +50,7 @@ def _forwarding(peer: Peer, reader: Any, evaluates: Callable[[dict[str, Any]], b
         given = signature.bind(obj, *arguments, **keys).arguments
         options = {name: value for name, value in list(given.items())[1:] if value is not None}
         # A namespace that the test gives stays here: it may hold the expected answers.
-        if not evaluates(options) or any(name in options for name in _NAMESPACES):
+        if not evaluates(options) or any(name in options for name in NAMESPACES):
             return reader(obj, *arguments, **keys)
         if "format" in options:
             options["format"] = int(options["format"])

@@ -12,6 +12,7 @@ import msgspec
 from grader.errors import AssignmentError, GraderError
 from grader.running.messages import Broke, Event, Verdict
 from grader.unpatched import OWN_BUILTINS, os
+from grader.worker.surrogates import encodable
 
 __builtins__ = OWN_BUILTINS
 
@@ -48,7 +49,7 @@ class Channel:
         try:
             data = _encode(event)
         except UnicodeError:  # a submission's text can hold half a character
-            data = _encode(_encodable(msgspec.to_builtins(event)))
+            data = _encode(encodable(msgspec.to_builtins(event)))
         self._sink.write(data + b"\n")
         if not isinstance(event, Verdict):  # it goes with the next `Started`
             self._sink.flush()
@@ -68,14 +69,3 @@ class Channel:
                 self.send(Broke(str(error), isinstance(error, AssignmentError)))
             except BaseException:
                 self.send(Broke(f"The grader's test process failed.\n{traceback.format_exc()}"))
-
-
-def _encodable(value: object) -> object:
-    """Return plain data in which lone surrogates, which JSON cannot hold, are escaped."""
-    if isinstance(value, str):
-        return value.encode(errors="backslashreplace").decode()
-    if isinstance(value, dict):
-        return {_encodable(key): _encodable(each) for key, each in value.items()}
-    if isinstance(value, list | tuple):
-        return list(map(_encodable, value))
-    return value

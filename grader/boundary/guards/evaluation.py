@@ -5,7 +5,7 @@ reference's text used in that test, and otherwise only plain values and the subm
 """
 
 import typing
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from decimal import Decimal
 from dis import get_instructions, hasname
 from fractions import Fraction
@@ -19,7 +19,9 @@ from grader.boundary.importer import ModuleProxy
 from grader.permits import Evaluation
 from grader.unpatched import OWN_BUILTINS
 from grader.wire import known_types
+from grader.wire.annotation_readers import NAMESPACES
 from grader.wire.proxies import ProxyClass
+from grader.wire.type_hints import split_hint
 
 __builtins__ = OWN_BUILTINS
 
@@ -55,11 +57,21 @@ def vet(
             policy.record(Evaluation(verb, name))
         return
 
+    scopes: list[Mapping[str, Any]] = [caller.f_locals, caller.f_globals, caller.f_builtins]
+    given = _namespaces_given(caller) if reads_annotations else []
+
     def harmless(verb: str, name: str) -> bool:
         if verb == "attribute":
             return not name.startswith("_")
-        is_a_hint = reads_annotations and name in typing.__all__
-        return verb == "name" and (is_a_hint or _is_harmless(name, caller))
+        if verb != "name" or name.startswith("__"):
+            return False
+        for namespace in given:
+            if name in namespace and not _may_annotate(namespace[name], code):
+                return False
+        if reads_annotations and name in typing.__all__:
+            return True
+        # This must hold in every scope that has the name: the test may have given any of them.
+        return all(_is_harmless(scope[name]) for scope in scopes if name in scope)
 
     # From anything else, such as the module `datetime`, even public attributes lead everywhere.
     if all(harmless(*use) for use in uses):
@@ -85,17 +97,27 @@ def _uses(code: CodeType) -> Iterator[tuple[str, str]]:
             yield from _uses(constant)
 
 
-def _is_harmless(name: str, caller: FrameType) -> bool:
-    """Whether a name stands for a plain type or function, or for something of the submission's.
+def _is_harmless(value: Any) -> bool:
+    """Whether a value is a plain type or function, or a class or module of the submission's."""
+    return id(value) in _HARMLESS or issubclass(type(value), ProxyClass | ModuleProxy)
 
-    That must hold in every scope that has the name: the test may have given `eval` any of them.
+
+def _namespaces_given(reader: FrameType) -> list[Mapping[str, Any]]:
+    """Return the namespaces in which a reader evaluates annotations, such as a test's `localns`."""
+    variables = reader.f_locals
+    return [variables[name] for name in NAMESPACES if isinstance(variables.get(name), Mapping)]
+
+
+def _may_annotate(value: Any, code: CodeType) -> bool:
+    """Whether an annotation may name this value of such a namespace.
+
+    Any class or hint will do, as long as the text calls nothing and looks only into `typing`.
     """
-    if name.startswith("__"):
+    if _is_harmless(value) or issubclass(type(type(value)), ProxyClass):
+        return True
+    if any(step.opname.startswith("CALL") for step in get_instructions(code)):
         return False
-    for scope in (caller.f_locals, caller.f_globals, caller.f_builtins):
-        if name in scope:
-            value = scope[name]
-            is_submitted = issubclass(type(value), ProxyClass | ModuleProxy)
-            if id(value) not in _HARMLESS and not is_submitted:
-                return False
-    return True
+    if any(verb == "attribute" and name not in typing.__all__ for verb, name in _uses(code)):
+        return False
+    is_hint = issubclass(type(value), type | typing.TypeVar) or split_hint(value) is not None
+    return is_hint or value is typing

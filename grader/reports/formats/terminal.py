@@ -46,6 +46,10 @@ def print_summary(results: Results, *, reveal: bool = False) -> None:
         for second_try in second_tries(results):
             console.say(second_try.sentence, lead="Second try: ")
         _add_notes(console, results)
+        # What that allows is left to the staff report, because a student may read this.
+        shared = [suite.name for suite in results.suites if suite.isolation == "shared"]
+        if shared:
+            console.say(f"{', '.join(shared)}. See the staff report.", lead="Shared isolation: ")
     console.flush()
 
 

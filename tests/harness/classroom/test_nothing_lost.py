@@ -9,8 +9,8 @@ from courses import STATS, run_grader, write_course, write_tree
 
 import grader
 from grader import AssignmentError, InputError
-from grader.classroom.locking import locked
 from grader.classroom.sheets.roster import join_rosters, read_roster
+from grader.files.locking import locked
 from grader.files.own_outputs import is_output
 from grader.files.zip_writer import zipped
 from grader.running.suite_files import test_sources
@@ -119,7 +119,7 @@ def test_rosters_are_joined_by_id_and_must_agree(tmp_path):
 
 HOLD_THE_LOCK = """
 import pathlib, time
-from grader.classroom.locking import locked
+from grader.files.locking import locked
 with locked(pathlib.Path("out")):
     print("held", flush=True)
     time.sleep(60)
@@ -132,6 +132,7 @@ def test_no_command_writes_to_a_locked_class_folder_and_a_killed_one_frees_it(co
         lambda: grader.export("out", "canvas"),
         lambda: grader.export_feedback("out"),
         lambda: grader.similarity("class", "out"),
+        lambda: grader.grade("class/ann", out="out/students/ann"),
     ]
     with subprocess.Popen([sys.executable, "-c", HOLD_THE_LOCK], stdout=subprocess.PIPE) as holder:
         try:
@@ -142,6 +143,28 @@ def test_no_command_writes_to_a_locked_class_folder_and_a_killed_one_frees_it(co
         finally:
             holder.kill()
     assert grader.export_feedback("out").exported == 2
+
+
+@pytest.mark.parametrize("mistake", [["--min-score", "ten"], ["--min-scor", "5"], ["--rubric"]])
+def test_a_rejected_command_line_leaves_no_earlier_grade(course, mistake):
+    write_tree(course, {"o/notes.md": "mine"})
+    done = run_grader("grade", "class/ann", "--out", "o", *FLAGS, *mistake, cwd=course)
+    assert (done.returncode, names_in(course / "o")) == (2, {"notes.md"})
+
+
+def test_a_rejected_command_line_clears_the_default_folder_too(course):
+    shutil.copytree(course / "o", course / "out/ann")
+    assert run_grader("grade", "--revael", "class/ann", cwd=course).returncode == 2
+    assert "results.json" not in names_in(course / "out/ann")
+
+
+def test_staff_are_told_of_shared_suites_in_the_terminal_and_the_dashboard(tmp_path):
+    write_course(tmp_path, tables='isolation = "shared"')
+    write_tree(tmp_path, {"class/ann/stats.py": STATS, "class/bob/stats.py": STATS})
+    batch = run_grader("batch", "class", "--out", "out", "-j1", cwd=tmp_path)
+    assert 'Shared isolation: The tests of "Visible"' in batch.stdout
+    assert "Shared isolation: The tests of" in (tmp_path / "out/index.html").read_text("utf-8")
+    assert "Shared isolation: Visible" in run_grader("grade", "class/ann", cwd=tmp_path).stdout
 
 
 def test_the_lock_leaves_no_folder_behind(tmp_path):

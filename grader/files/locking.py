@@ -10,8 +10,20 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import IO
 
-from grader.classroom.class_results import STATE_FOLDER
 from grader.errors import GraderError, InputError
+from grader.files.own_outputs import is_class_folder
+
+_LOCK = ".grader/lock"
+
+
+def locked_if_in_class(path: Path) -> contextlib.AbstractContextManager[None]:
+    """Hold the class folder that `path` is or lies in, if there is one."""
+    whole = path.resolve()
+    for folder in (whole, *whole.parents):
+        # The first `batch` has the lock before it has written anything else.
+        if is_class_folder(folder) or os.path.exists(folder / _LOCK):
+            return locked(folder)
+    return contextlib.nullcontext()
 
 
 @contextlib.contextmanager
@@ -20,7 +32,7 @@ def locked(folder: Path) -> Iterator[None]:
 
     A command that then writes nothing leaves nothing behind, not even the folder.
     """
-    path = folder / STATE_FOLDER / "lock"
+    path = folder / _LOCK
     new_folders = [parent for parent in path.parents if not os.path.exists(parent)]
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
