@@ -59,6 +59,8 @@ class Failure(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """The last calls into the submission, oldest first, such as `Set().add(3)`."""
     reproduce: str | None = None
     """Lines to paste and run that show the failure. A comment marks whatever is left out."""
+    input: str | None = None
+    """What the program got on its standard input."""
     expected: str | None = None
     actual: str | None = None
     assertion: str | None = None

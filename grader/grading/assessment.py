@@ -36,7 +36,9 @@ def assess(assignment: Assignment, submission: Submission, run: Run) -> Results:
                 sources[name] = text
     suites = []
     for suite in assignment.table.suites:
-        tests = [reword(assignment, _with_code(test, lines)) for test in run.suites[suite.name]]
+        tests = [_with_code(test, lines) for test in run.suites[suite.name]]
+        if suite.kind == "pytest":  # other kinds already speak the submission's language
+            tests = [reword(assignment, test) for test in tests]
         suites.append(
             SuiteResult(
                 name=suite.name,

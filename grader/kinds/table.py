@@ -20,6 +20,8 @@ class Kind:
     """What a file that `tests` names may end in."""
     in_folders: tuple[str, ...]
     """Patterns for the names of the test files in a folder that `tests` names."""
+    companions: tuple[str, ...] = ()
+    """A file that `tests` names brings along those of the same name with these suffixes."""
     isolations: tuple[Isolation, ...]
     """The ways in which it can run. The first is the default."""
     language: str | None = None

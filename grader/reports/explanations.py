@@ -25,6 +25,7 @@ def evidence(test: TestResult, *, headline: str = "") -> list[tuple[str, str]]:
     rows = [
         ("Why", why),
         ("Calls" if len(failure.calls) > 1 else "Call", calls),
+        ("Input", excerpt(failure.input or "", lines=12, limit=600)),
         ("Check", excerpt(failure.assertion or "", lines=6, limit=400)),
         ("Expected", _value(failure.expected)),
         ("Actual", _value(failure.actual)),

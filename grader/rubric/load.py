@@ -26,7 +26,10 @@ from grader.versions import refuse_later_format
 
 FILE_NAME = "rubric.toml"
 
-_PATH_KEYS = ("reference", "manifest", "template", "submit", "support", "data", "tests", "judges")
+_PATH_KEYS = (
+    *("reference", "manifest", "template", "submit", "support", "data"),
+    *("tests", "judges", "run"),
+)
 # A key that takes paths (group 1), and its string or list of strings (group 2).
 _PATH_VALUE = re.compile(
     rf"((?:^|[{{,.])[ \t]*(?:{'|'.join(_PATH_KEYS)}|allow)[ \t]*=[ \t]*)"
@@ -160,7 +163,7 @@ def _normalised(value: Any, key: str) -> Any:
         return value
     path = posixpath.normpath(value.replace("\\", "/"))
     # These are compared with trees, whose accents are composed. The rest go to the disk.
-    if key in ("submit", "judges"):
+    if key in ("submit", "judges", "run"):
         return unicodedata.normalize("NFC", path)
     return path
 

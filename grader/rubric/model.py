@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, ClassVar
+from typing import Annotated, ClassVar, Literal
 
 from msgspec import Meta
 
@@ -16,6 +16,15 @@ from grader.rubric.rules import Forbidden, Structure, Style
 from grader.rubric.table import DeductionTable, Points, Table
 
 FORMAT = 1
+
+Tolerance = Annotated[float, Meta(ge=0)]
+DoctestOption = Literal[
+    "ELLIPSIS",
+    "NORMALIZE_WHITESPACE",
+    "IGNORE_EXCEPTION_DETAIL",
+    "DONT_ACCEPT_BLANKLINE",
+    "DONT_ACCEPT_TRUE_FOR_1",
+]
 
 
 class Limits(Table, frozen=True, kw_only=True):
@@ -52,6 +61,21 @@ class Suite(Table, frozen=True, kw_only=True):
     """Submitted files. A failed test runs again with the reference's copies of the others."""
     unscored: tuple[str, ...] = ()
     """Test functions, as `test_file.py::test_name`, that run but have no part of the points."""
+
+    run: Annotated[str, Meta(min_length=1)] | None = None
+    """For `io`: the Python file or the Java class to run."""
+    arguments: tuple[str, ...] | None = None
+    """For `io`: what every case's command line starts with."""
+    compare: Literal["lines", "exact", "tokens"] | None = None
+    """For `io`. The default is `lines`, which ignores line ends and trailing space."""
+    tolerance: Tolerance | None = None
+    """For `io`: how far a number may be from the expected one."""
+    relative_tolerance: Tolerance | None = None
+    """For `io`: the same, as a share of the expected number."""
+    exit_code: Annotated[int, Meta(ge=0, le=255)] | None = None
+    """For `io`: of each case that does not have its own. The default is 0."""
+    options: tuple[DoctestOption, ...] | None = None
+    """For `doctest`: the option flags of every example."""
 
 
 class AssignmentTable(Table, frozen=True, kw_only=True):

@@ -63,7 +63,7 @@ def find_tests(root: Path, entry: str, kind: Kind) -> list[Path]:
     if not entry or "\0" in entry:
         return []
     if os.path.isfile(root / entry):
-        return [Path(os.path.normpath(root / entry))] if entry.endswith(kind.suffixes) else []
+        return _with_companions(Path(os.path.normpath(root / entry)), kind)
     matches = [entry]
     if not os.path.isdir(root / entry):
         matches = sorted(glob.glob(entry, root_dir=root, recursive=True))
@@ -72,6 +72,13 @@ def find_tests(root: Path, entry: str, kind: Kind) -> list[Path]:
         path = Path(os.path.normpath(root / match))
         if path.is_dir():
             found += (file for file in list_files(path).values() if kind.is_test_name(file.name))
-        elif path.is_file() and path.name.endswith(kind.suffixes):
-            found.append(path)
+        elif path.is_file():
+            found += _with_companions(path, kind)
     return [path for path in dict.fromkeys(found) if path.stem not in ("conftest", "__init__")]
+
+
+def _with_companions(file: Path, kind: Kind) -> list[Path]:
+    """Return nothing if the file is not of this kind."""
+    if not file.name.endswith(kind.suffixes):
+        return []
+    return [file, *filter(Path.is_file, map(file.with_suffix, kind.companions))]
