@@ -17,6 +17,7 @@ from grader.intake.allowed_files import FreeFiles
 from grader.intake.name_matching import match_files
 from grader.intake.package_places import places_by_package
 from grader.intake.required_files import RequiredFiles, named_files
+from grader.intake.shadowed_helpers import refuse_if_relied_on
 from grader.languages.interface import language_named
 from grader.languages.source_files import FileConventions
 from grader.rubric.model import Assignment
@@ -65,7 +66,11 @@ def find_helper_files(
     helpers.provided = _remove_template_files(places, assignment)
     pool = {place: tree[paths[0]] for place, paths in places.items()}
     program = {wanted: tree[match.path] for wanted, match in required.chosen.items()}
-    needed = conventions.needed(program, pool)
+    needed = _needed(program, pool, conventions)
+    reserved_places = {place for place in pool if _is_reserved(place, conventions)}
+    users = program | {place: pool[place] for place in needed - reserved_places}
+    shadowed = {places[place][0]: place for place in sorted(needed & reserved_places)}
+    refuse_if_relied_on(name, shadowed, pool, users)
     folder = _ProgramFolder([*assignment.template, *assignment.support, *assignment.data])
     shadowing = _shadowing_prefixes(assignment, conventions)
     reserved = []
@@ -77,7 +82,7 @@ def find_helper_files(
         if is_needed:
             helpers.used.update(places[place])
         if conventions.is_source(place):
-            if place.partition("/")[0].removesuffix(conventions.suffix) in conventions.reserved:
+            if place in reserved_places:
                 reserved.append(path)
                 continue
             if not is_needed or place.startswith(shadowing):
@@ -92,6 +97,24 @@ def find_helper_files(
             helpers.origins[place] = path
     helpers.notes = _left_out_notes(reserved, too_large)
     return helpers
+
+
+def _needed(
+    program: dict[str, bytes], pool: dict[str, bytes], conventions: FileConventions
+) -> set[str]:
+    """Return the files of `pool` that the program uses, or may use by a computed name or path."""
+    needed = conventions.needed(program, pool)
+    used = program | {place: pool[place] for place in needed}
+    sources = {place: data for place, data in used.items() if conventions.is_source(place)}
+    possible = conventions.may_load(sources, pool)
+    if not possible:
+        return needed
+    return possible | conventions.needed(program | {place: pool[place] for place in possible}, pool)
+
+
+def _is_reserved(place: str, conventions: FileConventions) -> bool:
+    top = place.partition("/")[0].removesuffix(conventions.suffix)
+    return conventions.is_source(place) and top in conventions.reserved
 
 
 def _paths_by_place(

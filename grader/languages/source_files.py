@@ -35,6 +35,8 @@ class FileConventions:
     """The names by which source may refer to other source."""
     package: Callable[[str], str] = lambda source: ""
     """The package that source declares itself to be in, with dots between its parts."""
+    may_load: Callable[[Mapping[str, bytes], Mapping[str, bytes]], set[str]] = lambda *_: set()
+    """Given some source and a pool of files, those that it may load in a way that `uses` misses."""
     reserved: frozenset[str] = frozenset()
     """Top-level names that a student's own file cannot take."""
     redirect: Callable[[str, str, Mapping[str, str]], str] | None = None

@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from grader.languages.interface import Execution, Inspector, Language, NotebookCode
+from grader.languages.python.computed_imports import may_load
 from grader.languages.python.import_scan import imported_names, redirect_imports
 from grader.languages.source_files import FileConventions
 
@@ -59,6 +60,7 @@ LANGUAGE = Language(
         flat=False,
         definition=re.compile(r"^(?:class|def|async def) +(\w+)", re.MULTILINE),
         uses=imported_names,
+        may_load=may_load,
         reserved=frozenset(sys.stdlib_module_names),
         redirect=redirect_imports,
     ),
