@@ -6,7 +6,7 @@ from typing import Literal
 
 from grader.results import Isolation
 
-KindName = Literal["pytest"]
+KindName = Literal["pytest", "doctest", "io"]
 """The values of a suite's `kind`, and the keys of `KINDS`."""
 
 
@@ -37,11 +37,31 @@ class Kind:
         return any(fnmatchcase(name, pattern) for pattern in self.in_folders)
 
 
+_CASE_SUFFIXES = (".in", ".out", ".ans", ".args", ".exit")
+
 KINDS: dict[str, Kind] = {
     "pytest": Kind(
         runner="grader.grading.pytest_runners",
         suffixes=(".py",),
         in_folders=("test_*.py", "*_test.py"),
         isolations=("separate", "shared"),
+    ),
+    "doctest": Kind(
+        runner="grader.grading.pytest_runners",
+        suffixes=(".py", ".txt", ".rst", ".md", ".doctest"),
+        in_folders=("*.txt", "*.rst", "*.doctest"),
+        isolations=("separate", "shared"),
+        language="python",
+        keys=("options",),
+        tests_in_program=True,
+    ),
+    "io": Kind(
+        runner="grader.kinds.io_cases.runner",
+        suffixes=_CASE_SUFFIXES,
+        in_folders=tuple(f"*{suffix}" for suffix in _CASE_SUFFIXES),
+        companions=_CASE_SUFFIXES,
+        isolations=("separate",),
+        keys=("run", "arguments", "compare", "tolerance", "relative_tolerance", "exit_code"),
+        required_keys=("run",),
     ),
 }

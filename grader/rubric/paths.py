@@ -81,4 +81,5 @@ def _with_companions(file: Path, kind: Kind) -> list[Path]:
     """Return nothing if the file is not of this kind."""
     if not file.name.endswith(kind.suffixes):
         return []
-    return [file, *filter(Path.is_file, map(file.with_suffix, kind.companions))]
+    companions = filter(Path.is_file, map(file.with_suffix, kind.companions))
+    return list(dict.fromkeys([file, *companions]))

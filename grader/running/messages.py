@@ -17,6 +17,7 @@ from grader.results import (
     TestResult,
     Withheld,
 )
+from grader.running.doctest_files import DoctestFile
 from grader.running.time_budget import TimeBudget, Timeout, TotalTime
 from grader.test_id import TestId
 
@@ -57,6 +58,8 @@ class TestRecord(Struct, kw_only=True, omit_defaults=True):
     """How many requests the reference made of the test."""
     requests: int = 0
     """How many requests the test made of the reference."""
+    output: str | None = None
+    """What the reference printed, for an input case whose files do not say what to expect."""
     needs_earlier: bool = False
     """The reference passes it only after earlier tests of its class. JUnit allows that."""
     weight_kind: WeightKind = "default"
@@ -130,6 +133,7 @@ class ReferenceProblem(Struct, frozen=True, omit_defaults=True):
         "failure",  # the reference does not pass a test
         "reads-reference",  # a test reads the reference's file, and never calls the submission
         "needs-shared",  # a test watches or limits its own process, and so misses the submission
+        "case",  # the files of an input case make no sense
         "points",  # nobody could earn a suite's points
         "advice",  # stands for general advice, after a worker's failures
     ]
@@ -182,6 +186,8 @@ class WorkerSetup(Struct, kw_only=True):
     plugins: list[str]
     mentions: list[str]
     """Which of the costly parts of pytest and the library the tests seem to use."""
+    doctests: dict[str, DoctestFile] = {}
+    """Those of the test files that are doctests, by absolute path."""
     seconds: float
     memory_mb: int
     watch: Any = None

@@ -20,6 +20,7 @@ from _pytest import fixtures, main, runner
 from _pytest._io import TerminalWriter
 from _pytest.assertion import rewrite, util
 
+from grader.kinds.doctests import doctest_plugins
 from grader.running.messages import WorkerSetup
 from grader.suites.pytest_markers import MARKERS
 from grader.worker.identity import rewrite_identity_checks
@@ -47,7 +48,8 @@ def prepare(setup: WorkerSetup) -> None:
     """Do once, before any fork, what every collection would repeat. No code of the tests runs."""
     for name in _IMPORTED_LATE:
         importlib.import_module(name)
-    files = set(map(Path, setup.files))
+    doctest_plugins(setup.doctests)  # for its imports
+    files = {Path(file) for file in setup.files if file not in setup.doctests}
     for test_file in setup.files:
         for folder in Path(test_file).parents:
             if folder.is_relative_to(setup.root):
@@ -143,8 +145,9 @@ class PytestSession:
             # pytest's usual way cannot import two test files of one name.
             arguments.append("--import-mode=importlib")
             sys.path[:0] = dict.fromkeys(map(os.path.dirname, setup.files))
+        doctests = doctest_plugins(setup.doctests)
         try:
-            pytest.main([*arguments, "--", *files], plugins=[pytest_timeout, self])
+            pytest.main([*arguments, "--", *files], plugins=[pytest_timeout, self, *doctests])
         except BaseException as error:
             if self._crash is None:
                 self._collection_failed(None, error)

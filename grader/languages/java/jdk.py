@@ -10,6 +10,7 @@ import shutil
 import subprocess
 import tempfile
 import zipfile
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -49,13 +50,18 @@ class Jdk:
     version: str
 
     def start(
-        self, launcher: Launcher, workdir: Workdir, main: list[str], options: list[str]
+        self,
+        launcher: Launcher,
+        workdir: Workdir,
+        main: list[str],
+        options: list[str],
+        streams: Sequence[int] = (),
     ) -> Child:
         """Start a JVM. `main` names a class of the jar in `workdir.code`, and its arguments."""
         folders = [f"-D{name}={workdir.scratch}" for name in ("java.io.tmpdir", "user.home")]
         command: list[str | Path] = [self.home / "bin" / "java", *_OPTIONS, *folders, *options]
         return launcher.start_program(
-            workdir, [*command, "-cp", workdir.code / JAR, *main], [self.home]
+            workdir, [*command, "-cp", workdir.code / JAR, *main], [self.home], streams
         )
 
 

@@ -50,6 +50,11 @@ def grace_for(build: bytes) -> float:
     return LONG_GRACE
 
 
+def heap_option(memory_mb: int) -> str:
+    """The option that keeps a JVM within a limit on its memory."""
+    return f"-Xmx{max(memory_mb - _NON_HEAP_MB, memory_mb // 2)}m"
+
+
 class Jvms:
     """Starts a JVM each time that the tests need a new child. The caller owns that child.
 
@@ -94,8 +99,7 @@ class Jvms:
             spare.kill()
 
     def _launch(self, workdir: Workdir, build: bytes, *arguments: str) -> Child:
-        heap = max(workdir.memory_mb - _NON_HEAP_MB, workdir.memory_mb // 2)
-        options = [*_OPTIONS, f"-Xmx{heap}m"]
+        options = [*_OPTIONS, heap_option(workdir.memory_mb)]
         # `Channel` needs this to move off the standard descriptors, and it slows the start.
         if b"java/io/FileDescriptor" in build:
             options.append("--add-opens=java.base/java.io=ALL-UNNAMED")

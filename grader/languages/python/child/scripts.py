@@ -1,7 +1,7 @@
 """The child that runs one file of the program as `python file.py` would, and then ends.
 
 Its standard streams are real. Its two pipes carry one request, and at most one report of an
-exception that ended it. The other end is `boundary/script_run.py`.
+exception that ended it. The other end is `boundary/script_run.py`, or `../console.py`.
 """
 
 import builtins
@@ -20,12 +20,19 @@ from grader.languages.python.child.program import Program
 from grader.languages.python.child.search_path import WorkingFolderFinder
 from grader.languages.python.child.submodules import unload_library_if_relied_on
 from grader.unpatched import OWN_BUILTINS
-from grader.wire.frames import pack, unpack
+from grader.wire.frames import HEADER, pack, unpack
 
 __builtins__ = OWN_BUILTINS
 
 _INTERRUPTED = 130
 """The status that a shell gives for Ctrl-C."""
+_LONGEST_MESSAGE = 2000
+_CAUSES = {
+    MemoryError: "memory",
+    NotImplementedError: "unwritten",
+    ImportError: "missing",
+    SyntaxError: "missing",
+}
 
 
 def main(read_fd: int, write_fd: int) -> NoReturn:
@@ -38,6 +45,9 @@ def main(read_fd: int, write_fd: int) -> NoReturn:
     _set_up(request)
     sys.meta_path.append(WorkingFolderFinder(request["code"], os.getcwd()))
     sys.argv = arguments
+    reports_in_errors = request.get("reports_in_errors")
+    if reports_in_errors:
+        os.write(2, b"\0")
     status = 0
     try:
         _run(program, module, as_module=request["as_module"])
@@ -45,13 +55,36 @@ def main(read_fd: int, write_fd: int) -> NoReturn:
         status = _status_of(stop)
     except BaseException as error:
         status = _INTERRUPTED if isinstance(error, KeyboardInterrupt) else 1
-        if isinstance(error, MemoryError):
-            pipes.send(pack({"op": "fault", "args": ["memory"]}))
-        elif isinstance(error, NotImplementedError):
-            pipes.send(pack({"op": "raise", "args": [], "frames": program.frames(error)}))
-        error.__traceback__ = _from_the_program(error.__traceback__, program)
-        sys.excepthook(type(error), error, error.__traceback__)
+        if reports_in_errors:
+            _report_in_errors(error, program)
+        else:
+            _report_to_test(error, program, pipes)
     _end(status)
+
+
+def _report_to_test(error: BaseException, program: Program, pipes: FramePipes) -> None:
+    if isinstance(error, MemoryError):
+        pipes.send(pack({"op": "fault", "args": ["memory"]}))
+    elif isinstance(error, NotImplementedError):
+        pipes.send(pack({"op": "raise", "args": [], "frames": program.frames(error)}))
+    error.__traceback__ = _from_the_program(error.__traceback__, program)
+    sys.excepthook(type(error), error, error.__traceback__)
+
+
+def _report_in_errors(error: BaseException, program: Program) -> None:
+    """Report the exception as `languages/console.py` describes."""
+    cause = next((cause for kind, cause in _CAUSES.items() if isinstance(error, kind)), "error")
+    message = ""
+    with contextlib.suppress(BaseException):  # `__str__` may be the program's
+        message = str(error.msg if isinstance(error, SyntaxError) else error)[:_LONGEST_MESSAGE]
+    report = {
+        "cause": cause,
+        "name": type(error).__name__,
+        "message": message.encode(errors="replace").decode(),
+        "frames": program.frames(error),
+    }
+    with contextlib.suppress(OSError):
+        os.write(2, b"\0" + pack(report)[HEADER:] + b"\n")
 
 
 def _set_up(request: dict[str, Any]) -> None:

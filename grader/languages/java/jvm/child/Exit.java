@@ -39,6 +39,9 @@ public final class Exit extends Error {
 
     /** What the submission calls. */
     public static void exit(int status) {
+        if (streams == null) {
+            System.exit(status); // no test is calling, so the program has the JVM to itself
+        }
         if (pending == null) {
             streams.takeCaught();
             pending = new Exit(status);

@@ -94,6 +94,21 @@ final class Program {
         throw new Builtin("ModuleNotFoundError", "No module named '" + module + "'");
     }
 
+    /** The class that a file is named after. */
+    Class<?> mainClassOf(String file) throws IOException, ClassNotFoundException {
+        read();
+        if (errors.containsKey(file)) {
+            throw errorOf(file);
+        }
+        String name = file.substring(file.lastIndexOf('/') + 1, file.lastIndexOf('.'));
+        for (Map.Entry<String, Object> origin : origins.entrySet()) {
+            if (origin.getValue().equals(file) && ("." + origin.getKey()).endsWith("." + name)) {
+                return loader.loadClass(origin.getKey());
+            }
+        }
+        throw new Builtin("ImportError", "`" + file + "` does not define `" + name + "`.");
+    }
+
     /** A top-level class of any file, or null. Of two in different packages, the earlier file's. */
     Class<?> classNamed(String name) throws ClassNotFoundException {
         for (Object file : modules) {
