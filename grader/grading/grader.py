@@ -4,19 +4,21 @@ import posixpath
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from msgspec.structs import replace
 
 from grader.errors import AssignmentError, GraderError, InputError
 from grader.grading.assessment import assess
 from grader.grading.second_tries import second_tries
-from grader.kinds.runner import runners_for
+from grader.kinds.runner import Runner, RunnerSetup, runners_for
 from grader.languages.interface import language_named
 from grader.results import Results, Sandbox
 from grader.rubric.model import Assignment, Suite
 from grader.running import reference_problems, reference_run
-from grader.running.job_setup import hidden_paths, what_to_watch
+from grader.running.job_setup import FILE_CHECK, hidden_paths, what_to_watch
 from grader.running.messages import (
+    GroupName,
     Job,
     ReferenceProblem,
     ReferenceProfile,
@@ -39,8 +41,11 @@ _ChosenTests = dict[str, dict[str, TestRecord]]
 class Grader:
     """Grades submissions to one assignment, with its tests loaded once. Use it in `with`.
 
-    It owns the runners of the suites, and visible and hidden suites never have the same one. They
-    start on first use and end at `close`. Before the first submission it runs the reference, or
+    It owns the runners of the suites, and visible and hidden suites never have the same one. The
+    secret tests of visible suites have runners of their own too. All start on first use and end at
+    `close`.
+
+    Before the first submission it runs the reference, or
     loads a stored run of it. That run decides which tests there are, so every submission gets the
     same.
 
@@ -64,7 +69,12 @@ class Grader:
         sources = test_sources(assignment)
         self._key = reference_run.content_key(assignment, sources)
         self._watch = what_to_watch(assignment)
-        self._runners = runners_for(assignment, sources, hidden_paths(assignment, hide))
+        self._checks_files = any(FILE_CHECK.encode() in data for data in sources.values())
+        self._make_runners = partial(
+            runners_for, assignment, sources, hidden_paths(assignment, hide)
+        )
+        self._runners = self._make_runners()
+        self._apart: list[tuple[RunnerSetup, Runner]] = []
         self._baseline: ReferenceRun | None = None
 
     def __enter__(self) -> "Grader":
@@ -74,9 +84,9 @@ class Grader:
         self.close()
 
     def close(self) -> None:
-        for _, runner in self._runners:
+        for _, runner in self._runners + self._apart:
             runner.dismiss()
-        for _, runner in self._runners:
+        for _, runner in self._runners + self._apart:
             runner.close()
         self._language.execution().close()
         if self.assignment.table.is_inspected:
@@ -133,14 +143,37 @@ class Grader:
             raise AssignmentError("A student kit has no reference.")
         self.sandbox()
         job = self._job(self.assignment.reference, None, ReferenceProfile(), seed=seed)
-        for _, runner in reversed(self._runners):
-            runner.submit(job)
-        reports = [(setup.visibility, runner.collect(job)) for setup, runner in self._runners]
+        job.handed_in = self._handed_in(self.assignment.reference)
+        jobs = [(runner, replace(job, group=setup.visibility)) for setup, runner in self._runners]
+        for runner, own_job in reversed(jobs):
+            runner.submit(own_job)
+        reports = [(own_job.group, runner.collect(own_job)) for runner, own_job in jobs]
+        if any(report.done.profile and report.done.profile.set_aside for _, report in reports):
+            job = replace(job, group="apart")
+            for _, runner in self._runners_apart():
+                runner.submit(job)
+                reports.append(("apart", runner.collect(job)))
         found, problems = reference_run.from_reports(self.assignment, reports)
         if problems:
             errors = self._language.execution().compile_errors(job.program)
             problems = reference_problems.with_compile_errors(self.assignment, problems, errors)
         return found, problems
+
+    def _runners_apart(self) -> list[tuple[RunnerSetup, Runner]]:
+        """Return a second runner for the visible pytest suites, which runs their secret tests.
+
+        A child that has met a secret test could repeat its input in a visible failure.
+        """
+        if not self._apart:
+            for setup, runner in self._make_runners():
+                has_pytest = any(suite.kind == "pytest" for suite in setup.suites)
+                if has_pytest and setup.visibility == "visible":
+                    self._apart.append((setup, runner))
+        return self._apart
+
+    def _handed_in(self, paths: Iterable[str]) -> tuple[str, ...]:
+        """Return the paths for a job. Unless a test asks, they must not make two runs differ."""
+        return tuple(sorted(set(paths))) if self._checks_files else ()
 
     def adopt(self, baseline: ReferenceRun) -> None:
         """Run these tests from now on, even if the reference run that found them had faults."""
@@ -149,7 +182,8 @@ class Grader:
     def run_key(self, submission: Submission) -> str:
         """A hash of all that `run` depends on. Points and penalties are not in it."""
         digests = self.baseline().digests
-        return reference_run.digest(self._key, digests, self._watch, submission.files)
+        paths = self._handed_in(submission.handed_in)
+        return reference_run.digest(self._key, digests, self._watch, submission.files, paths)
 
     def run(
         self,
@@ -176,7 +210,8 @@ class Grader:
                 if select is None or select(name):
                     chosen[suite.name][name] = test
                     to_run.append((suite, test))
-        run_tests = partial(self._verdicts, total=self._total_time(every_test))
+        handed_in = self._handed_in([*submission.files, *submission.handed_in])
+        run_tests = partial(self._verdicts, total=self._total_time(every_test), handed_in=handed_in)
         verdicts = run_tests(submission.files, to_run, stop_at_failure=stop_at_failure)
         passed_on_retry: set[str] = set()
         if second_try:
@@ -191,7 +226,7 @@ class Grader:
                     retried = test.key in passed_on_retry
                     results.append(result_of(suite, name, test, verdict, passed_on_retry=retried))
                     if verdict.observed is not None:
-                        run.observed.append((suite.visibility == "hidden", verdict.observed))
+                        run.observed.append((_group(suite, test) != "visible", verdict.observed))
                 elif not stop_at_failure:
                     raise GraderError("The test process skipped a test.")
         return run
@@ -226,18 +261,28 @@ class Grader:
         files: Mapping[str, bytes],
         tests: list[tuple[Suite, TestRecord]],
         total: TotalTime,
-        **options: bool,
+        **options: Any,
     ) -> dict[str, Verdict]:
         """Run tests on a program, and return their verdicts by key.
 
         `options` are further fields of each `Job`. No verdict depends on how another job went.
         """
         jobs = []
-        for setup, runner in self._runners:
+        runners: list[tuple[GroupName, RunnerSetup, Runner]] = []
+        runners += [(setup.visibility, setup, runner) for setup, runner in self._runners]
+        if "apart" in self.baseline().groups:
+            runners += [("apart", setup, runner) for setup, runner in self._runners_apart()]
+        for group, setup, runner in runners:
             names = {suite.name for suite in setup.suites}
-            records = [test for suite, test in tests if suite.name in names]
+            records = [
+                test
+                for suite, test in tests
+                if suite.name in names and _group(suite, test) == group
+            ]
             if records:
-                profile = reference_run.profile_for(self.assignment, self.baseline(), setup.suites)
+                profile = reference_run.profile_for(
+                    self.assignment, self.baseline(), setup.suites, group
+                )
                 job = self._job(files, records, profile)
                 jobs.append((runner, replace(job, total=total, **options)))
         if self._two_cores:
@@ -250,6 +295,12 @@ class Grader:
             for verdict in runner.collect(job).verdicts:
                 verdicts[verdict.key] = verdict
         return verdicts
+
+
+def _group(suite: Suite, test: TestRecord) -> GroupName:
+    if suite.visibility == "visible" and test.is_secret:
+        return "apart"
+    return suite.visibility
 
 
 def try_reference(grader: Grader, seed: int = 0) -> tuple[ReferenceRun, list[ReferenceProblem]]:

@@ -10,7 +10,7 @@ import msgspec
 from msgspec.structs import replace
 
 from grader.checking.kit_integrity import fingerprint
-from grader.checking.visible import withheld_suites
+from grader.checking.visible import open_tests, withheld_suites
 from grader.errors import AssignmentError
 from grader.files.decoding import decode_text
 from grader.intake.allowed_files import MOVED_TESTS
@@ -20,6 +20,7 @@ from grader.packaging.scripts import render_script
 from grader.packaging.visible_files import is_folder_file, visible_files
 from grader.packaging.wheel import wheel_name
 from grader.permits import FileAccess, read_file_accesses, write_permits
+from grader.results import Withheld
 from grader.rubric.load import FILE_NAME
 from grader.rubric.model import Assignment, Suite
 from grader.running.messages import Group, ReferenceRun
@@ -46,11 +47,12 @@ def kit_files(
     folder = _tests_folder(assignment, test_files, starter_files)
     suites = []
     suite_paths: list[str] = []
-    for suite in assignment.table.suites:
-        if suite.visibility == "visible":
-            paths = tuple(joined(folder, name) for name in suite_files(assignment, suite))
-            suites.append(replace(suite, tests=paths))
-            suite_paths += paths
+    shown = open_tests(assignment, baseline)
+    for suite in shown.assignment.table.suites:
+        names = [name for name in suite_files(assignment, suite) if name in test_files]
+        paths = tuple(joined(folder, name) for name in names)
+        suites.append(replace(suite, tests=paths))
+        suite_paths += paths
 
     files = moved_into(folder, test_files)
     # Tests also import and open files by their path from the rubric's folder.
@@ -58,14 +60,15 @@ def kit_files(
         is_helper = not is_folder_file(name) and joined(folder, name) not in suite_paths
         if is_helper and not name.startswith("../"):
             files[name] = data
-    manifest = _manifest(assignment, baseline, folder, set(test_files))
+    manifest = _manifest(assignment, shown.baseline, folder, set(test_files))
+    manifest.withheld = shown.withheld + withheld_suites(assignment, baseline)
     manifest.digests = {name: fingerprint(data) for name, data in files.items()}
 
     files |= starter_files
     files |= _pristine_copies(assignment)
     files[_MANIFEST] = msgspec.json.format(msgspec.json.encode(manifest), indent=1)
     files[FILE_NAME] = _rubric(assignment, suites)
-    files |= _guides(assignment, suite_paths, install)
+    files |= _guides(assignment, suite_paths, manifest.withheld, install)
     return dict(sorted(files.items()))
 
 
@@ -110,10 +113,9 @@ def _manifest(
     assignment: Assignment, baseline: ReferenceRun, folder: str, shipped: set[str]
 ) -> ReferenceRun:
     """The visible part of the reference run, with its paths changed to those in the kit."""
-    withheld = withheld_suites(assignment)
     group = baseline.groups.get("visible")
     if group is None:
-        return ReferenceRun(groups={}, withheld=withheld)
+        return ReferenceRun(groups={})
 
     def moved(key: str) -> str:
         test = TestId.parse(key)
@@ -127,13 +129,15 @@ def _manifest(
             for path in (name, joined(folder, name)):
                 if not path.startswith("../"):
                     opened.add(FileAccess(access.verb, path))
+    collected = [key for key in group.profile.collected if key not in group.profile.set_aside]
     profile = replace(
         group.profile,
         opened=write_permits(opened),
-        collected=tuple(map(moved, group.profile.collected)),
+        collected=tuple(map(moved, collected)),
+        set_aside=(),
     )
     tests = [replace(test, key=moved(test.key)) for test in group.tests]
-    return ReferenceRun(groups={"visible": Group(tests=tests, profile=profile)}, withheld=withheld)
+    return ReferenceRun(groups={"visible": Group(tests=tests, profile=profile)})
 
 
 def _quoted_for_windows(argument: str) -> str:
@@ -143,7 +147,10 @@ def _quoted_for_windows(argument: str) -> str:
 
 
 def _guides(
-    assignment: Assignment, tests: list[str], install: Sequence[str] | None
+    assignment: Assignment,
+    tests: list[str],
+    withheld: Sequence[Withheld],
+    install: Sequence[str] | None,
 ) -> dict[str, bytes]:
     """The README, what CI installs, and the settings for plain pytest and an IDE."""
     template = assignment.template
@@ -154,7 +161,7 @@ def _guides(
         "handouts": [name for name in template if re.fullmatch(r"handout\.\w+", name, re.I)],
         "install": install,
         "windows_install": list(map(_quoted_for_windows, install)),
-        "withheld": withheld_suites(assignment),
+        "withheld": withheld,
         "importable": language.suffix == ".py",
         "tools": language.tools,
         "markers": MARKERS,

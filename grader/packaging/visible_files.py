@@ -31,7 +31,7 @@ def visible_files(assignment: Assignment, baseline: ReferenceRun) -> dict[str, b
     tests = _suite_files(assignment, "visible") & course.keys()
     hidden_tests = _suite_files(assignment, "hidden") | uncut.keys()
     used = files_used(baseline, "visible") & course.keys()
-    used_by_hidden = files_used(baseline, "hidden")
+    used_by_hidden = files_used(baseline, "hidden") | files_used(baseline, "apart")
 
     # Drop the statements that only hidden tests need. Those that no test needs may stay.
     # Collecting the visible tests also loaded what the secret tests beside them import.

@@ -9,7 +9,8 @@ from collections.abc import Iterator, Sequence
 from grader.errors import AssignmentError
 from grader.rubric.model import Assignment, Suite
 from grader.running.messages import ReferenceProblem, ReferenceRun, TestRecord
-from grader.running.reference_run import tests_of
+from grader.running.reference_run import suite_files, tests_of
+from grader.suggestions import listing
 from grader.test_id import TestId
 
 _MOST_SHOWN = 12
@@ -35,7 +36,10 @@ def point_problems(assignment: Assignment, baseline: ReferenceRun) -> Iterator[R
     for suite in assignment.table.suites:
         tests = tests_of(assignment, suite, baseline)
         reason = _why_points_are_lost(suite, tests)
-        if reason:
+        if not tests and suite.points != 0:
+            files = listing(suite_files(assignment, suite))
+            words = f"has no test that runs with the reference, in {files}."
+        elif reason:
             words = f"is worth {suite.points} points, but {reason}."
         elif suite.points is None and not _carry_points(tests):
             words = "needs the key `points`, because its tests do not each declare their own."
@@ -53,8 +57,6 @@ def _carry_points(tests: list[TestRecord]) -> bool:
 def _why_points_are_lost(suite: Suite, tests: list[TestRecord]) -> str | None:
     if not suite.points:
         return None
-    if not tests:
-        return "it has no test that runs with the reference"
     unscored = tuple(f"/{name}" for name in suite.unscored)
     for test in tests:
         if (

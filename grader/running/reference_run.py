@@ -20,7 +20,6 @@ from grader.files.storage import cache_folder, write_file
 from grader.fingerprint import code_fingerprint
 from grader.kinds.table import KINDS
 from grader.permits import read_file_accesses
-from grader.results import Visibility
 from grader.rubric.model import Assignment, Suite
 from grader.running.messages import (
     FORMAT,
@@ -88,15 +87,15 @@ def tests_of(assignment: Assignment, suite: Suite, baseline: ReferenceRun) -> li
 def course_files(assignment: Assignment, baseline: ReferenceRun) -> dict[str, bytes]:
     """All that any test may need, by path relative to the rubric."""
     files = test_sources(assignment)
-    for name in files_used(baseline, "visible") | files_used(baseline, "hidden"):
+    for name in set().union(*(files_used(baseline, group) for group in baseline.groups)):
         if name not in files and (assignment.root / name).is_file():
             files[name] = (assignment.root / name).read_bytes()
     return files
 
 
-def files_used(baseline: ReferenceRun, visibility: Visibility) -> set[str]:
+def files_used(baseline: ReferenceRun, name: GroupName) -> set[str]:
     """The course's files that these tests read or passed to the reference."""
-    group = baseline.groups.get(visibility)
+    group = baseline.groups.get(name)
     if group is None:
         return set()
     return files_by_verb(group.profile, "reads") | files_by_verb(group.profile, "lends")
@@ -197,12 +196,13 @@ def _joined(first: Group, other: Group) -> Group:
         first.profile,
         opened=tuple(sorted({*first.profile.opened, *other.profile.opened})),
         collected=first.profile.collected + other.profile.collected,
+        set_aside=first.profile.set_aside + other.profile.set_aside,
     )
     return Group(tests=first.tests + other.tests, profile=profile)
 
 
 def profile_for(
-    assignment: Assignment, baseline: ReferenceRun, suites: Sequence[Suite]
+    assignment: Assignment, baseline: ReferenceRun, suites: Sequence[Suite], group: GroupName
 ) -> ReferenceProfile:
     """Return the profile for a job of one runner's suites, without the keys of other runners."""
     visibility = suites[0].visibility
@@ -210,7 +210,7 @@ def profile_for(
     for suite in assignment.table.suites:
         if suite.visibility == visibility and suite not in suites:
             others.update(suite_files(assignment, suite))
-    profile = baseline.groups[visibility].profile
+    profile = baseline.groups[group].profile
     if not others:
         return profile
     collected = [key for key in profile.collected if TestId.parse(key).file not in others]

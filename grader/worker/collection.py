@@ -97,7 +97,7 @@ class Collection:
         """Collect, and call `then` once: inside pytest's own loop, if pytest gets that far."""
         self._job = round_.job
         if round_.recording:
-            self.recorder = ReferenceRecorder(self.setup)
+            self.recorder = ReferenceRecorder(self.setup, self._job)
         self.importer.exports = self._job.profile.exports
         self._load(self._job)
         while not self._is_complete:

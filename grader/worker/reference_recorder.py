@@ -16,14 +16,14 @@ from grader.permits import FileAccess, Permit, read_permits, write_permits
 from grader.results import Failure
 from grader.running.messages import (
     Done,
+    Job,
     ReferenceProblem,
     ReferenceProfile,
     TestRecord,
     Verdict,
     WorkerSetup,
 )
-from grader.suites.collected import record_of
-from grader.suites.pytest_markers import applies_to
+from grader.suites.collected import declared_by
 from grader.worker.explain import Place
 
 _BYTECODE = re.compile(r"__pycache__/([^./]+)\.[^/]*\.pyc$")
@@ -44,8 +44,9 @@ class ReferenceRecorder:
     and a multiple of the same time and traffic.
     """
 
-    def __init__(self, setup: WorkerSetup) -> None:
+    def __init__(self, setup: WorkerSetup, job: Job) -> None:
         self._setup = setup
+        self._job = job
         self._problems: list[ReferenceProblem] = []
         self._profile: ReferenceProfile | None = None
         self._opened: set[FileAccess] = set()
@@ -100,22 +101,19 @@ class ReferenceRecorder:
         blindness = _blindness(bridge)
         if blindness and not self._problems:  # the test file caught the fault
             self._needs_shared(blindness, "", Place("", None))
+        tests, secret, faults = declared_by(found, self._setup.language)
         self._profile = ReferenceProfile(
             exports=exports,
             permits=write_permits(bridge.policy.current),
             traffic=sum(traffic_of(sent, reply) for sent, reply in bridge.transcript),
             transcript=transcript,
             collected=tuple(found),
+            set_aside=tuple(secret) if self._job.group == "visible" else (),
         )
-        tests = []
-        for key, item in found.items():
-            try:
-                if applies_to(item, self._setup.language):
-                    tests.append(record_of(item, key))
-            except ValueError as error:
-                self._problems.append(ReferenceProblem("marker", test=key, message=str(error)))
+        for key, message in faults.items():
+            self._problems.append(ReferenceProblem("marker", test=key, message=message))
         if not bridge.dead:
-            return tests
+            return list(filter(self._job.is_for, tests))
         if not self._problems:
             message = f"The tests cannot be collected. {bridge.dead.failure.message}"
             self._problems.append(ReferenceProblem("stopped", message=message))

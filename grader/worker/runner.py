@@ -12,6 +12,7 @@ from grader.boundary.faults import Fault
 from grader.errors import GraderError
 from grader.results import Failure
 from grader.running.messages import Done, Event, Round, Started, TestRecord, Verdict
+from grader.suites.awards import forget_award, take_award
 from grader.suites.collected import missing_name
 from grader.unpatched import OWN_BUILTINS
 from grader.worker import time_limits
@@ -106,18 +107,24 @@ class Runner:
             allowance = replace(allowance, traffic=float("inf"))
         loops = LoopWatch(bridge, self._budget, test, allowance)
         ending = _Ending()
+        forget_award(item)
         took = self._run_within_limits(test, item, loops, ending)
         if ending.crash:
             raise ending.crash
         fault = self._absence(item)
+        award, shortfall = (None, None) if fault else take_award(item)
         if fault is None and ending.cause is None:
             fault = bridge.fault  # the test caught it, but it still counts
         if fault:
             ending.cause = (fault.outcome, fault.failure)
+        elif shortfall and ending.cause is None:
+            ending.cause = ("failed", shortfall)
         verdict = Verdict(test.key, "passed")
         if ending.cause:
             verdict = Verdict(test.key, *ending.cause)
             self._qualify(verdict, fault or bridge.fault, loops)
+        if verdict.outcome != "not-run":
+            verdict.award = award
         if self._recorder:
             verdict.record = self._recorder.ran(test, verdict, bridge, took, ending.place)
         if verdict.failure is not None:

@@ -101,13 +101,15 @@ def _suite_entries(suite: SuiteResult) -> list[dict[str, Any]]:
     for test in suite.tests:
         if not (test.gradescope and test.gradescope.leaderboard):
             cases_by_entry.setdefault((test.function, _visibility(suite, test)), []).append(test)
+    # A suite that was written for Gradescope keeps the names that it had there.
+    prefix = "" if any(test.gradescope for test in suite.tests) else f"{suite.name}: "
     entries = []
     for (function, visibility), cases in cases_by_entry.items():
         labels = cases[0].gradescope
         title = cases[0].title or function
         possible = 0 if suite.extra_credit else fsum(case.max_score for case in cases)
         entry = _entry(
-            name=_with_note(suite, title if labels else f"{suite.name}: {title}"),
+            name=_with_note(suite, prefix + title),
             output=_explain_cases(cases),
             passed=all(case.outcome == "passed" for case in cases),
             visibility=visibility,

@@ -78,8 +78,7 @@ def print_hidden_failures(results: Results) -> None:
     """Print the hidden tests that failed, for staff who have only a log to read."""
     failed = []
     for suite in results.suites:
-        if suite.visibility == "hidden":
-            failed += [test for test in suite.tests if test.outcome != "passed"]
+        failed += [test for test in suite.tests if suite.hides(test) and test.outcome != "passed"]
     console = Console()
     for test in failed[:_MAX_LISTED]:
         console.heading(f"Hidden test {clip(test.id, 300)}")
