@@ -14,7 +14,7 @@ from grader.files.storage import write_files
 from grader.languages.authoring import Toolkit, choose_with_toolkit
 from grader.rubric.load import load_rubric, open_assignment
 from grader.rubric.model import Assignment, Rubric
-from grader.running.suite_files import test_sources
+from grader.running.suite_files import relative_path, test_sources
 
 _BACKUPS = Path(".grader", "replaced")
 _ABOUT_TEMPLATE = re.compile(r"\.template (names|is empty)|in the template \(")
@@ -90,6 +90,8 @@ def open_without_template(rubric: Rubric, name: str) -> Assignment:
 def derive_template(assignment: Assignment, toolkit: Toolkit) -> dict[str, bytes]:
     """The files that the template should have."""
     tests = {**test_sources(assignment), **assignment.support}
+    for path in assignment.files_of_kind("doctest"):  # it may be the reference, which names all
+        del tests[relative_path(path, assignment)]
     return toolkit.derive(assignment.reference or {}, assignment.table.submit, tests)
 
 

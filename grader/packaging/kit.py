@@ -14,6 +14,7 @@ from grader.checking.visible import open_tests, withheld_suites
 from grader.errors import AssignmentError
 from grader.files.decoding import decode_text
 from grader.intake.allowed_files import MOVED_TESTS
+from grader.kinds.doctests.reading import doctest_files, without_code
 from grader.languages.interface import language_named
 from grader.packaging.rubrics import joined, moved_into, path_from_shared_folder, rubric_text
 from grader.packaging.scripts import render_script
@@ -25,6 +26,7 @@ from grader.rubric.load import FILE_NAME
 from grader.rubric.model import Assignment, Suite
 from grader.running.messages import Group, ReferenceRun
 from grader.running.reference_run import suite_files
+from grader.running.suite_files import test_sources
 from grader.suites.pytest_markers import MARKERS
 from grader.test_id import TestId
 
@@ -45,22 +47,25 @@ def kit_files(
         raise AssignmentError(f"The kit needs the name `{FILE_NAME}`. Rename the provided file.")
     test_files = visible_files(assignment, baseline)
     folder = _tests_folder(assignment, test_files, starter_files)
+    files = moved_into(folder, test_files)
+    places = {name: joined(folder, name) for name in test_files}
+    for name, data in _examples(assignment).items():
+        places[name] = f"{GRADER_FOLDER}/examples/{name.replace('../', '')}"
+        files[places[name]] = data
     suites = []
     suite_paths: list[str] = []
     shown = open_tests(assignment, baseline)
     for suite in shown.assignment.table.suites:
-        names = [name for name in suite_files(assignment, suite) if name in test_files]
-        paths = tuple(joined(folder, name) for name in names)
+        paths = tuple(places[name] for name in suite_files(assignment, suite) if name in places)
         suites.append(replace(suite, tests=paths))
         suite_paths += paths
 
-    files = moved_into(folder, test_files)
     # Tests also import and open files by their path from the rubric's folder.
     for name, data in test_files.items():
         is_helper = not is_folder_file(name) and joined(folder, name) not in suite_paths
         if is_helper and not name.startswith("../"):
             files[name] = data
-    manifest = _manifest(assignment, shown.baseline, folder, set(test_files))
+    manifest = _manifest(assignment, shown.baseline, folder, places)
     manifest.withheld = shown.withheld + withheld_suites(assignment, baseline)
     manifest.digests = {name: fingerprint(data) for name, data in files.items()}
 
@@ -68,8 +73,19 @@ def kit_files(
     files |= _pristine_copies(assignment)
     files[_MANIFEST] = msgspec.json.format(msgspec.json.encode(manifest), indent=1)
     files[FILE_NAME] = _rubric(assignment, suites)
-    files |= _guides(assignment, suite_paths, manifest.withheld, install)
+    for_pytest = [path for suite in suites if suite.kind == "pytest" for path in suite.tests]
+    files |= _guides(assignment, for_pytest, manifest.withheld, install)
     return dict(sorted(files.items()))
+
+
+def _examples(assignment: Assignment) -> dict[str, bytes]:
+    """The visible Python files of doctests, by their paths from the rubric, without their code.
+
+    Such a file may be the reference's, or the template's, which a student will change.
+    """
+    suites = [suite for suite in assignment.table.suites if suite.visibility == "visible"]
+    files = doctest_files(assignment, suites, test_sources(assignment))
+    return {name: without_code(file) for name, file in files.items() if name.endswith(".py")}
 
 
 def _tests_folder(
@@ -110,22 +126,25 @@ def _rubric(assignment: Assignment, suites: list[Suite]) -> bytes:
 
 
 def _manifest(
-    assignment: Assignment, baseline: ReferenceRun, folder: str, shipped: set[str]
+    assignment: Assignment, baseline: ReferenceRun, folder: str, places: Mapping[str, str]
 ) -> ReferenceRun:
-    """The visible part of the reference run, with its paths changed to those in the kit."""
+    """The visible part of the reference run, with its paths changed to those in the kit.
+
+    `places` has the path in the kit of each of the tests' files that it holds.
+    """
     group = baseline.groups.get("visible")
     if group is None:
         return ReferenceRun(groups={})
 
     def moved(key: str) -> str:
         test = TestId.parse(key)
-        return str(TestId(joined(folder, test.file), test.name))
+        return str(TestId(places.get(test.file) or joined(folder, test.file), test.name))
 
     opened = set()
     for access in read_file_accesses(group.profile.opened):
         name = access.path
         # A course file that stays out of the kit is not even named.
-        if name in shipped or access.verb == "writes" or not (assignment.root / name).is_file():
+        if name in places or access.verb == "writes" or not (assignment.root / name).is_file():
             for path in (name, joined(folder, name)):
                 if not path.startswith("../"):
                     opened.add(FileAccess(access.verb, path))

@@ -14,6 +14,8 @@ from typing import NamedTuple
 
 from grader.errors import AssignmentError
 from grader.files.decoding import decode_text
+from grader.kinds.doctests.reading import doctest_files
+from grader.kinds.io_cases.cases import OUTPUT_SUFFIXES
 from grader.languages.authoring import Toolkit
 from grader.languages.python.authoring.syntax import (
     Function,
@@ -27,6 +29,7 @@ from grader.packaging.kit import kit_files
 from grader.rubric.model import Assignment
 from grader.rubric.problems import Problem, in_rubric
 from grader.running.messages import ReferenceRun
+from grader.running.reference_run import suite_files
 
 _COMMENT_START = re.compile(r"\s*(#|//|/?\*|>>>|\.\.\. )+")
 _TRAILING_COMMENT = re.compile(r"\s(#|//)[^\"']*$")
@@ -111,6 +114,7 @@ def check_kit(
         files = assignment.support | assignment.data
     kit = _KitIndex(_by_origin(assignment, files, sources))
     yield from _hidden_tests(assignment, kit)
+    yield from _hidden_passages(assignment, kit, sources)
 
     solved = solved_files(assignment)
     if len(solved) == len(assignment.table.submit):
@@ -162,6 +166,8 @@ def _hidden_tests(assignment: Assignment, kit: _KitIndex) -> Iterator[Problem]:
     hidden_files: list[Path] = []
     visible_trees = {}
     for suite in assignment.table.suites:
+        if suite.kind != "pytest":
+            continue
         for path in assignment.test_files[suite.name]:
             if suite.visibility == "hidden":
                 hidden_files.append(path)
@@ -185,6 +191,32 @@ def _hidden_tests(assignment: Assignment, kit: _KitIndex) -> Iterator[Problem]:
                         f"{source.name}. Remove the copy."
                     )
                     yield Problem("hidden-in-kit", path, line, message)
+
+
+def _hidden_passages(
+    assignment: Assignment, kit: _KitIndex, sources: Mapping[str, bytes]
+) -> Iterator[Problem]:
+    """The same for the other kinds: look for each hidden docstring, or else for each whole file."""
+    hidden = [suite for suite in assignment.table.suites if suite.visibility == "hidden"]
+    passages = []
+    for name, file in doctest_files(assignment, hidden, sources).items():
+        passages += [(name, _lines(docstring.text.encode())) for docstring in file.docstrings]
+    for suite in hidden:
+        if suite.kind not in ("pytest", "doctest"):
+            for name in suite_files(assignment, suite):
+                lines = _lines(sources[name])
+                # Many inputs may have one output.
+                if _length(lines) >= _SHORTEST_PASSAGE and not name.endswith(OUTPUT_SUFFIXES):
+                    passages.append((name, lines))
+    found = {}
+    for name, lines in reversed(passages):
+        for path, line in kit.find(lines):
+            found[path, name] = line
+    for (path, name), line in found.items():
+        message = (
+            f"This goes into the student kit, and has a hidden test of {name}. Remove the copy."
+        )
+        yield Problem("hidden-in-kit", path, line, message)
 
 
 def _lines_of_test(test: Function, lines: list[_Line]) -> list[_Line]:

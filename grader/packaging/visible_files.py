@@ -113,7 +113,10 @@ def _suite_files(assignment: Assignment, visibility: Visibility) -> set[str]:
     found: set[str] = set()
     for suite in assignment.table.suites:
         if suite.visibility == visibility:
-            found.update(suite_files(assignment, suite))
+            for name in suite_files(assignment, suite):
+                # Of a module with doctests, only the examples are tests. The kit has them apart.
+                if suite.kind != "doctest" or not name.endswith(".py"):
+                    found.add(name)
     return found
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from grader.files.decoding import decode_text
 from grader.kinds.table import KINDS, Kind
 from grader.languages.interface import language_named
-from grader.rubric.model import Assignment, AssignmentTable, Rubric
+from grader.rubric.model import Assignment, AssignmentTable, Rubric, Suite
 from grader.rubric.paths import find_tests, is_test_name, list_files, nearest_path
 from grader.rubric.validation import key_path
 from grader.suggestions import suggestion
@@ -88,15 +88,19 @@ class _AssignmentReader:
                     with contextlib.suppress(OSError):
                         files = self._real_paths(find_tests(self.root, entry, kind))
                         if kind.tests_in_program:
-                            files -= self._program_sources(table)
+                            files -= self._program_files(table, suite, files)
                         self.tests |= files
                         if suite.visibility == "hidden":
                             self.hidden_tests |= files
 
-    def _program_sources(self, table: AssignmentTable) -> set[Path]:
-        """The template's and the reference's copies of the files that students hand in."""
-        folders = [folder for folder in (table.template, table.reference) if folder]
-        return self._real_paths(Path(folder, name) for folder in folders for name in table.submit)
+    def _program_files(self, table: AssignmentTable, suite: Suite, files: set[Path]) -> set[Path]:
+        """Those of a suite's files that are part of the template or the reference too."""
+        folders = self._real_paths([table.template, table.reference])
+        submitted = self._real_paths(folder / name for folder in folders for name in table.submit)
+        if suite.visibility == "hidden":
+            return files & submitted
+        folders.discard(self.root.resolve())
+        return {file for file in files if file in submitted or folders & set(file.parents)}
 
     def _real_paths(self, paths: Iterable[Path | str | None]) -> set[Path]:
         """Resolve those of the paths that exist."""
