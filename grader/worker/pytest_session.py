@@ -28,11 +28,11 @@ from grader.worker.time_limits import spare_a_busy_test
 
 # The plugins of pytest's own that are left out.
 _UNUSED = (
-    *("terminal", "cacheprovider", "stepwise", "junitxml", "doctest", "pastebin", "faulthandler"),
+    *("terminal", "cacheprovider", "stepwise", "doctest", "pastebin", "faulthandler"),
     *("unraisableexception", "threadexception", "setuponly", "setupplan"),
 )
 
-_ON_DEMAND = {"caplog": "logging", "filterwarnings": "warnings"}
+_ON_DEMAND = {"caplog": "logging", "filterwarnings": "warnings", "record_property": "junitxml"}
 """Plugins that are loaded only if the tests mention a word, by that word."""
 
 _IMPORTED_LATE = ("pdb", "unittest", "_pytest.helpconfig", "_pytest.unittest")
