@@ -7,6 +7,7 @@ on a copy that was renamed, commented out or pasted into the handout.
 import ast
 import itertools
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -30,6 +31,7 @@ from grader.rubric.model import Assignment
 from grader.rubric.problems import Problem, in_rubric
 from grader.running.messages import ReferenceRun
 from grader.running.reference_run import suite_files
+from grader.test_id import TestId
 
 _COMMENT_START = re.compile(r"\s*(#|//|/?\*|>>>|\.\.\. )+")
 _TRAILING_COMMENT = re.compile(r"\s(#|//)[^\"']*$")
@@ -113,7 +115,7 @@ def check_kit(
         yield in_rubric(assignment, "hidden-in-kit", "", str(error))
         files = assignment.support | assignment.data
     kit = _KitIndex(_by_origin(assignment, files, sources))
-    yield from _hidden_tests(assignment, kit)
+    yield from _hidden_tests(assignment, baseline, kit)
     yield from _hidden_passages(assignment, kit, sources)
 
     solved = solved_files(assignment)
@@ -161,7 +163,9 @@ def _by_origin(
     return origins
 
 
-def _hidden_tests(assignment: Assignment, kit: _KitIndex) -> Iterator[Problem]:
+def _hidden_tests(
+    assignment: Assignment, baseline: ReferenceRun, kit: _KitIndex
+) -> Iterator[Problem]:
     """Report each file of the kit that has a hidden test, once for each hidden file."""
     hidden_files: list[Path] = []
     visible_trees = {}
@@ -174,12 +178,19 @@ def _hidden_tests(assignment: Assignment, kit: _KitIndex) -> Iterator[Problem]:
             else:
                 visible_trees[path] = parse_or_empty(path.read_bytes())
 
+    secret: defaultdict[Path, set[str]] = defaultdict(set)
+    for group in baseline.groups.values():
+        for test_id in map(TestId.parse, group.profile.set_aside):
+            secret[assignment.root / test_id.file].add(test_id.function_name)
+
     reported = set()
-    for source in hidden_files:
+    for source in (*hidden_files, *secret):
         data = source.read_bytes()
         lines = _lines(data)
         tree = parse_or_empty(data)
         for name, test in tests_in(tree):
+            if source in secret and name not in secret[source]:
+                continue
             for path, line in kit.find(_lines_of_test(test, lines)):
                 # The same function is another test if its own file gives it other data.
                 if path in visible_trees and not _has_same_test(visible_trees[path], tree, test):

@@ -67,6 +67,7 @@ def attribute(item: pytest.Item, name: str) -> Any:
 
 def forget_values(item: pytest.Item) -> None:
     """Remove what an earlier run set. Cases and subclasses share the function that stores it."""
+    _FileCheck.was_asked = False
     for stored in _attributes(item):
         stored.pop(SCORE, None)
         stored.pop(LEADERBOARD_VALUE, None)
@@ -93,13 +94,20 @@ def answer_file_checks(handed_in: Collection[str]) -> None:
     vars(library)["check_submitted_files"] = _FileCheck.missing
 
 
+def has_checked_files() -> bool:
+    """Whether the last test asked what was handed in, for which no code needs to load."""
+    return _FileCheck.was_asked
+
+
 class _FileCheck:
     """Stands in for `check_submitted_files`. Tests keep it from one submission to the next."""
 
     handed_in: Collection[str] = ()
+    was_asked = False
 
     @classmethod
     def missing(cls, paths: Iterable[Any], base: Any = "/autograder/submission") -> list[Any]:
+        cls.was_asked = True
         absent = []
         for path in paths:
             whole = posixpath.normpath(posixpath.join(base, path))

@@ -14,6 +14,7 @@ from grader.results import Failure
 from grader.running.messages import Done, Event, Round, Started, TestRecord, Verdict
 from grader.suites.awards import forget_award, take_award
 from grader.suites.collected import missing_name
+from grader.suites.gradescope_decorators import has_checked_files
 from grader.unpatched import OWN_BUILTINS
 from grader.worker import time_limits
 from grader.worker.collection import Cause, Collection
@@ -218,7 +219,8 @@ class Runner:
         if not importer.absent:
             return None
         fault = missing_name(item)
-        if fault is None and not importer.loaded and not self._bridge.requests:
+        has_reached_work = importer.loaded or self._bridge.requests or has_checked_files()
+        if fault is None and not has_reached_work:
             return importer.absent[0]
         return fault
 

@@ -1,11 +1,12 @@
 """A suite for gradescope-utils gets the points that the library's own runner gives."""
 
 import json
+import shutil
 import subprocess
 import sys
 
 import pytest
-from courses import write_tree
+from courses import grading, outcomes, write_course, write_tree
 from kits import unpack, unpacked_kit
 
 import grader
@@ -219,6 +220,30 @@ def test_the_kit_has_no_secret_and_checks_like_the_course(course, tmp_path):
         assert [(each.name, each.points) for each in results.withheld] == [
             ("Lab (hidden tests)", 7)
         ]
+
+
+@pytest.mark.parametrize("course", ["separate"], indirect=True)
+def test_a_copy_of_the_tests_in_the_template_stops_the_kit(course, tmp_path):
+    shutil.copytree(course, tmp_path / "copy")
+    write_tree(tmp_path / "copy", {"template/sample_tests.py": TESTS})
+    with pytest.raises(grader.AssignmentError, match=r"sample_tests\.py:\d+: .* hidden test"):
+        grader.package("student", tmp_path / "kit.zip", rubric=tmp_path / "copy/rubric.toml")
+
+
+def test_a_file_is_handed_in_even_if_it_does_not_load(tmp_path):
+    checks_files = """
+        from gradescope_utils.autograder_utils.files import check_submitted_files
+
+        def test_files():
+            assert not check_submitted_files(["stats.py"])
+    """
+    rubric = write_course(tmp_path)
+    write_tree(tmp_path, {"tests/test_files.py": checks_files})
+    both = '"tests/test_files.py", "tests/test_visible.py"'
+    rubric.write_text(rubric.read_text().replace('"tests/test_visible.py"', both))
+    with grading(rubric) as grade:
+        assert outcomes(grade({"wrapper/stats.py": "def total("}))["test_files"] == "passed"
+        assert outcomes(grade({"notes.txt": "Synthetic."}))["test_files"] == "failed"
 
 
 def test_the_autograder_zip_gives_the_same_results(course, graded, tmp_path):
