@@ -8,6 +8,8 @@ Start reading at `batch.py`, which calls the rest in this order:
 - `jobs/` grades the submissions in parallel, in processes of its own.
 - `rows.py` sums each student up for `class_results.py`, from which `gradebook.py` and
   `dashboard.py` write their files.
+- `mark_sheets.py` and `regrading.py` add to the marks by hand. `publishing.py` takes marks into
+  the reports and, through `marked_rows.py`, the rows. It also runs after marking, without `batch`.
 
 `export.py` takes the grades back to the LMS. `gradescope.py` grades one upload on Gradescope.
 """

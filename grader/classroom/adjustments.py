@@ -58,7 +58,7 @@ def apply_extensions(students: list[Student], sheet: Sheet, policy: Late | None)
     notes: list[str] = []
     rows_at_midnight = []
     granted_in: dict[str, str] = {}
-    for row, named in _rows_with_students(students, sheet, notes):
+    for row, named in rows_with_students(students, sheet, notes):
         deadline = _new_deadline(sheet, row, policy, policy.deadline, day_first)
         if deadline is None:
             continue
@@ -107,7 +107,7 @@ def _new_deadline(
 def apply_adjustments(students: list[Student], sheet: Sheet) -> list[str]:
     """Add the sheet's points to its students. Returns notes for staff."""
     notes: list[str] = []
-    for row, named in _rows_with_students(students, sheet, notes):
+    for row, named in rows_with_students(students, sheet, notes):
         comment = sheet.get(row, "comment")
         if not sheet.get(row, "points") and not comment:
             continue
@@ -120,7 +120,7 @@ def apply_adjustments(students: list[Student], sheet: Sheet) -> list[str]:
     return notes
 
 
-def _rows_with_students(
+def rows_with_students(
     students: list[Student], sheet: Sheet, notes: list[str]
 ) -> Iterator[tuple[Row, list[Student]]]:
     """Yield each row with the student, or the members of the group, that it names.

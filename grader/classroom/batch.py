@@ -8,7 +8,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Generator, Iterable, Sequence
 from pathlib import Path
 
-import msgspec
+from msgspec.structs import replace
 
 from grader.classroom.adjustments import (
     apply_adjustments,
@@ -23,24 +23,28 @@ from grader.classroom.class_results import (
     load_class,
     unfinished_path,
 )
-from grader.classroom.dashboard import dashboard
 from grader.classroom.downloads.reader import Download, read_download
 from grader.classroom.enrolment import Student, enrol
-from grader.classroom.gradebook import gradebook
 from grader.classroom.jobs.local import default_jobs, run_locally
-from grader.classroom.jobs.messages import REPORTS, Answer, BatchSettings, Graded, Recipient, Task
+from grader.classroom.jobs.messages import Answer, BatchSettings, Graded, Recipient, Task
+from grader.classroom.mark_sheets import MarkSheets
+from grader.classroom.publishing import apply_marks, publish, remove_reports, write_class_files
+from grader.classroom.regrading import LastCommand, keep_higher_scores, use_supplied_files
 from grader.classroom.rows import RowBuilder, moved_grades
 from grader.classroom.sheets.roster import read_roster
 from grader.classroom.sheets.saved_copies import SavedSheets
 from grader.errors import GraderError, InputError
 from grader.files.locking import locked
-from grader.files.storage import write_file, write_files
+from grader.files.storage import write_file
 from grader.intake.assignment_detection import choose_assignment
+from grader.marks.book import MarkBook
+from grader.marks.marked_results import recovered
+from grader.marks.scheme import scheme_of
 from grader.reports.wording import isolation_warning
 from grader.results import Results
 from grader.rubric.load import load_rubric, open_assignment
 from grader.rubric.model import Assignment, Rubric
-from grader.scoring import ungraded
+from grader.scoring import stored, ungraded
 
 # How many submissions are asked which assignment the class handed in.
 _VOTERS = 25
@@ -57,6 +61,8 @@ def batch(
     roster: _Sheets = None,
     extensions: _Sheets = None,
     adjustments: _Sheets = None,
+    marks: _Sheets = None,
+    keep_higher: bool = False,
     jobs: int | None = None,
     scheduler: str | None = None,
     reveal: bool = False,
@@ -65,8 +71,9 @@ def batch(
 ) -> ClassResults:
     """Grade an LMS download, or a folder or zip with one entry per student, into `out`.
 
-    `roster`, `extensions` and `adjustments` each take a sheet, or a list of sheets that all count.
-    Runs that `out` already holds are reused, and so are sheets that are not given again.
+    `roster`, `extensions`, `adjustments` and `marks` each take a sheet, or a list of sheets that
+    all count. Runs that `out` already holds are reused, and so are sheets that are not given again.
+    With `keep_higher`, a student whose tests and findings now give less keeps the earlier points.
     `progress` is called with the number of submissions done and the number in all.
     A submission that cannot be graded is `ungraded` and raises nothing: see `ClassResults.faults`.
     """
@@ -77,14 +84,22 @@ def batch(
         "roster": _sheet_paths(roster),
         "extensions": _sheet_paths(extensions),
         "adjustments": _sheet_paths(adjustments),
+        "marks": _sheet_paths(marks),
     }
     skip = [out, *itertools.chain(*given.values())]
     download, opened = _open_class(source, load_rubric(rubric), assignment, skip)
     # A folder of submissions may hold links to work that lies elsewhere.
     links = [path.resolve() for path in source.glob("*") if path.is_symlink()]
     settings = BatchSettings(opened, out, (source, out, *links), reveal, require_sandbox)
+    if keep_higher and class_results_path(out).exists() and not unfinished_path(out).exists():
+        publish(out)  # The scores to keep include the marks that were merged since.
     with locked(out):
-        return _grade_class(download, settings, given, jobs, scheduler, progress)
+        results = _grade_class(download, settings, given, keep_higher, jobs, scheduler, progress)
+        command = LastCommand(
+            source=str(source), rubric=str(opened.rubric), require_sandbox=require_sandbox
+        )
+        command.save(out)
+    return results
 
 
 def _sheet_paths(sheets: _Sheets) -> list[Path]:
@@ -100,6 +115,7 @@ def _grade_class(
     download: Download,
     settings: BatchSettings,
     given: dict[str, list[Path]],
+    keep_higher: bool,
     jobs: int | None,
     scheduler: str | None,
     progress: Callable[[int, int], None] | None,
@@ -107,11 +123,17 @@ def _grade_class(
     """Apply the sheets, which are `given` by their kind, grade everybody, and write the results."""
     opened = settings.assignment
     out = settings.out
-    max_score = ungraded(opened, "", "").max_score
+    scheme = scheme_of(opened.table)
+    max_score = stored(recovered(ungraded(opened, "", "").max_score) + scheme.points)
     late = opened.table.late
 
     sheets = SavedSheets(out, opened.name)
     students = enrol(download, sheets.sheets("roster", given["roster"], read_roster), late)
+    book = MarkBook(out, opened.name, scheme)
+    use_supplied_files(students, book, out)
+    for student in students:
+        student.marks = book.of(student.id, student.entry.id if student.entry else "")
+    mark_sheets = MarkSheets(given["marks"], students, scheme)
     notes = []
     for sheet in sheets.sheets("extensions", given["extensions"], read_extensions):
         notes += apply_extensions(students, sheet, late)
@@ -161,11 +183,37 @@ def _grade_class(
         ran=counts["ran"],
         reused=counts["reused"],
         faults=counts["fault"],
-        moved=moved_grades(before, rows),
+        scheme=scheme,
+        reveal=settings.reveal,
     )
+    results = _add_marks(results, before, book, mark_sheets, keep_higher, out)
+    results = replace(results, moved=moved_grades(before, results.students))
     if before:
         _remove_stale_reports(before, results, out)
-    _write_class_files(results, out)
+    write_class_files(results, out)
+    return results
+
+
+def _add_marks(
+    results: ClassResults,
+    before: ClassResults | None,
+    book: MarkBook,
+    mark_sheets: MarkSheets,
+    keep_higher: bool,
+    out: Path,
+) -> ClassResults:
+    """Record the marks that this run makes, and apply all those that the jobs did not have."""
+    book.refresh()  # Somebody may have gone on marking.
+    # A sheet was written about the files of the last run, if there was one.
+    files = {}
+    for row in (*results.students, *(before.students if before else ())):
+        if row.marks and row.marks.files:
+            files[row.student] = row.marks.files
+    mark_sheets.record(book, files)
+    results = apply_marks(out, replace(results, notes=(*results.notes, *mark_sheets.notes)), book)
+    if keep_higher and before:
+        keep_higher_scores(before, results, book)
+        results = apply_marks(out, results, book)
     return results
 
 
@@ -223,7 +271,7 @@ def _tasks(students: list[Student]) -> list[Task]:
         recipients = []
         for member in members[entry.id]:
             names.append(member.person.name or member.id)
-            recipients.append(Recipient(member.folder, tuple(member.adjustments)))
+            recipients.append(Recipient(member.folder, tuple(member.adjustments), member.marks))
         tasks.append(Task(", ".join(names), entry, tuple(recipients)))
     return tasks
 
@@ -270,20 +318,4 @@ def _remove_stale_reports(before: ClassResults, now: ClassResults, out: Path) ->
     current = {row.folder for row in now.students}
     for row in before.students:
         if row.folder and row.folder not in current:
-            folder = out / "students" / row.folder
-            with contextlib.suppress(OSError):
-                for name in REPORTS:
-                    (folder / name).unlink(missing_ok=True)
-                folder.rmdir()
-
-
-def _write_class_files(results: ClassResults, out: Path) -> None:
-    """Write the files about the whole class, and then mark the run as finished."""
-    write_files(
-        {
-            out / "gradebook.csv": gradebook(results),
-            out / "index.html": dashboard(results, out),
-            class_results_path(out): msgspec.json.encode(results),
-        }
-    )
-    unfinished_path(out).unlink(missing_ok=True)
+            remove_reports(out / "students" / row.folder)

@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from grader.classroom.people import Person
 from grader.errors import InputError
+from grader.marks.scheme import Scheme
 from grader.results import Adjustment, Sandbox
 from grader.versions import refuse_later_format
 
@@ -18,12 +19,32 @@ STATE_FOLDER = ".grader"
 """The folder, in a class folder, for what the next run needs. None of it is for students."""
 
 
+class RowMarks(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """What marking by hand adds to a row."""
+
+    stamp: str = ""
+    """Of the marks that the row and the student's reports show."""
+    files: str = ""
+    """A hash of the files that were graded."""
+    manual: tuple[int | float | None, ...] = ()
+    """The scores, in the order of the scheme's categories. None is not marked yet."""
+    corrections: int | float = 0
+    """The points of waivers, of overrides, and of comments outside the categories."""
+    kept: int | float = 0
+    """The points that keep the score as high as it was before a regrade."""
+    is_given: bool = False
+    """A marker gave the score as a whole."""
+    remarks: tuple[str, ...] = ()
+    concerns: tuple[str, ...] = ()
+    """The row's `attention` without the marks."""
+
+
 class StudentRow(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """One row of the gradebook."""
 
     student: str
     person: Person = Person()
-    status: Literal["graded", "ungraded", "missing"]
+    status: Literal["graded", "unmarked", "ungraded", "missing"]
     reason: str = ""
     """Why there is no score."""
     score: int | float | None = None
@@ -40,11 +61,25 @@ class StudentRow(Struct, frozen=True, kw_only=True, omit_defaults=True):
     attention: tuple[str, ...] = ()
     """Why a person should look at this student."""
     folder: str = ""
-    """Under `students/`. Empty if nothing was handed in."""
+    """Under `students/`. Empty if there are no reports, because nothing was handed in."""
     entry: str = ""
     """The submission's ID in the download, which a group shares."""
     return_as: str = ""
     """What goes before `feedback.html` in a zip that the LMS takes back."""
+    marks: RowMarks | None = None
+
+    @property
+    def adjusted(self) -> float:
+        """The points of the adjustments, and of the markers' changes to the automatic part."""
+        points = sum(each.points for each in self.adjustments if each.kind == "manual")
+        if self.marks:
+            points += self.marks.corrections + self.marks.kept
+        return points
+
+    @property
+    def was_tested(self) -> bool:
+        """Whether the tests ran, even if there is no score yet."""
+        return bool(self.suites)
 
     @property
     def caption(self) -> str:
@@ -101,6 +136,11 @@ class ClassResults(Struct, frozen=True, kw_only=True):
     faults: int = 0
     """Submissions left ungraded by a fault of the grader or the machine."""
     moved: tuple[MovedGrade, ...] = ()
+    scheme: Scheme = Scheme()
+    marking_notes: tuple[str, ...] = ()
+    """What staff should know about the marks files."""
+    reveal: bool = False
+    """The feedback pages show the hidden tests."""
 
 
 def class_results_path(folder: Path) -> Path:

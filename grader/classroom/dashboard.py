@@ -16,6 +16,7 @@ def dashboard(results: ClassResults, out: Path) -> str:
         "dashboard.html",
         results=results,
         statuses=statistics.status_counts(results),
+        tested=len(statistics.tested(results)),
         headline=statistics.headline(results),
         warnings=statistics.warnings(results),
         histogram=statistics.histogram(results),

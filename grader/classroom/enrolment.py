@@ -15,6 +15,7 @@ from grader.classroom.lms.registry import download_format
 from grader.classroom.people import Person, PersonIndex
 from grader.classroom.sheets.reader import Sheet, squash
 from grader.classroom.sheets.roster import join_rosters
+from grader.marks.book import StudentMarks
 from grader.results import Adjustment
 from grader.rubric.late import Late
 
@@ -48,6 +49,7 @@ class Student:
     extension: datetime | None = None
     """The student's own deadline."""
     adjustments: list[Adjustment] = field(default_factory=list)
+    marks: StudentMarks = field(default_factory=StudentMarks)
     doubts: list[str] = field(default_factory=list)
     """What staff should look at."""
 
@@ -191,7 +193,7 @@ def _make_ids_and_folders_unique(students: list[Student]) -> None:
     folders: set[str] = set()
     for student in students:
         plain_id = student.id
-        plain_folder = _folder_name(student.id)
+        plain_folder = folder_name(student.id)
         student.folder = plain_folder
         number = 1
         while student.id in ids or _folder_key(student.folder) in folders:
@@ -202,7 +204,7 @@ def _make_ids_and_folders_unique(students: list[Student]) -> None:
         folders.add(_folder_key(student.folder))
 
 
-def _folder_name(student_id: str) -> str:
+def folder_name(student_id: str) -> str:
     """The ID as a name that this machine's file system accepts."""
     encoding = sys.getfilesystemencoding()
     name = _UNFIT_FOR_FOLDER.sub("_", student_id).encode(encoding, "xmlcharrefreplace")

@@ -7,13 +7,16 @@ from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
-from grader.classroom.class_results import ClassResults, StudentRow, load_class, unfinished_path
+from grader.classroom.class_results import ClassResults, StudentRow
 from grader.classroom.gradebook_export import new_export
 from grader.classroom.gradebook_template import filled_template
 from grader.classroom.lms.registry import EXPORT_CHOICES
+from grader.classroom.publishing import load_finished_class, publish
 from grader.errors import InputError
 from grader.files.locking import locked
 from grader.files.storage import write_file
+from grader.marks.standing import FILES_CHANGED
+from grader.suggestions import listing
 
 
 @dataclass(frozen=True)
@@ -50,23 +53,26 @@ def export(
     path = Path(out or Path(folder, f"{to}.csv"))
     if template and path.resolve() == Path(template).resolve():
         raise InputError(f"That would overwrite {template}. Name another file with --out.")
+    publish(Path(folder))
     with _locked_if_it_holds(Path(folder), path):
-        results = _load_finished_class(Path(folder))
+        results = load_finished_class(Path(folder))
         if template:
             file = filled_template(results, to, Path(template), column, scale=scale)
         else:
             file = new_export(results, to, column)
         write_file(path, file.data)
     left_out = _unscored(results) | file.left_out
-    return Export(path, len(results.students) - len(left_out), left_out, tuple(file.notes))
+    notes = (*file.notes, *_marking_notes(results))
+    return Export(path, len(results.students) - len(left_out), left_out, notes)
 
 
 def export_feedback(folder: Path | str, out: Path | str | None = None) -> Export:
     """Zip the feedback pages, named as the LMS of the download takes them back."""
     folder = Path(folder)
     path = Path(out or folder / "feedback.zip")
+    publish(folder)
     with _locked_if_it_holds(folder, path):
-        results = _load_finished_class(folder)
+        results = load_finished_class(folder)
         data, notes = _feedback_zip(folder, results)
         write_file(path, data)
     left_out = _unscored(results)
@@ -100,10 +106,14 @@ def _locked_if_it_holds(folder: Path, path: Path) -> contextlib.AbstractContextM
     return contextlib.nullcontext()
 
 
-def _load_finished_class(folder: Path) -> ClassResults:
-    if unfinished_path(folder).exists():
-        raise InputError(f"The last run into {folder} did not finish. Run `grader batch` again.")
-    return load_class(folder)
+def _marking_notes(results: ClassResults) -> list[str]:
+    """What to know about the marks by hand, before these grades go to students."""
+    notes = list(results.marking_notes)
+    exported = [row for row in results.students if row.score is not None]
+    changed = [row.student for row in exported if FILES_CHANGED in row.attention]
+    if changed:
+        notes.append(f"Marked before their files changed, and not since: {listing(changed)}.")
+    return notes
 
 
 def _by_return_name(results: ClassResults) -> dict[str, list[StudentRow]]:

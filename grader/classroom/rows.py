@@ -8,6 +8,8 @@ from msgspec.structs import replace
 
 from grader.classroom.class_results import ClassResults, MovedGrade, StudentRow, TestHeading
 from grader.classroom.enrolment import Student
+from grader.classroom.marked_rows import marked_row
+from grader.marks.marked_results import without_marks
 from grader.results import Results, Sandbox, show_points
 from grader.scoring import exact, stored
 from grader.text import clip, counted
@@ -34,8 +36,9 @@ class RowBuilder:
         """Every test seen so far, with the position by which `StudentRow.failed` refers to it."""
         self._sandboxes: set[Sandbox] = set()
 
-    def add(self, student: Student, results: Results | None) -> None:
-        """`results` is None for a student who handed in nothing."""
+    def add(self, student: Student, marked: Results | None) -> None:
+        """`marked` is None for a student who handed in nothing."""
+        results = without_marks(marked) if marked else None
         row = _row_without_score(student, results)
         if results and results.status == "graded":
             deductions = sum((exact(finding.deduction) for finding in results.findings), Fraction())
@@ -48,6 +51,8 @@ class RowBuilder:
                 rules=tuple(sorted({finding.rule for finding in results.findings})),
             )
             self._sandboxes.add(results.sandbox)
+        if marked and marked.marking:
+            row = marked_row(row, marked, student.marks.stamp)
         self.rows[student.id] = row
 
     @property

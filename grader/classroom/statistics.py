@@ -27,7 +27,7 @@ class Bin:
 
 @dataclass(frozen=True)
 class PassRate:
-    """How many of the graded students passed one test."""
+    """How many of the tested students passed one test."""
 
     test: TestHeading
     position: int
@@ -53,7 +53,7 @@ class SameFailures:
 
 
 def status_counts(results: ClassResults) -> Counter[str]:
-    """How many students are graded, ungraded and missing."""
+    """How many students are graded, unmarked, ungraded and missing."""
     return Counter(row.status for row in results.students)
 
 
@@ -72,7 +72,7 @@ def headline(results: ClassResults) -> dict[str, float]:
 
 def warnings(results: ClassResults) -> list[str]:
     """What staff should know about the run as a whole."""
-    notes = list(results.notes)
+    notes = [*results.notes, *results.marking_notes]
     if results.sandbox:
         weakest = Results(assignment=results.assignment, status="graded", sandbox=results.sandbox)
         warning = sandbox_warning(weakest)
@@ -85,15 +85,16 @@ def histogram(results: ClassResults) -> list[Bin]:
     """Bins of equal width up to the maximum. The last also takes any score above it."""
     width = (results.max_score or 1) / _BINS
     counts: Counter[int] = Counter()
-    for row in _graded(results):
-        index = int(round((row.score or 0) / width, _DIGITS))
-        counts[min(index, _BINS - 1)] += 1
+    for row in results.students:
+        if row.score is not None:
+            index = int(round(row.score / width, _DIGITS))
+            counts[min(index, _BINS - 1)] += 1
     return [Bin(index * width, (index + 1) * width, counts[index]) for index in range(_BINS)]
 
 
 def pass_rates(results: ClassResults) -> list[PassRate]:
     """Each test's rate, lowest first. To pass a parametrized test is to pass all its cases."""
-    students = _graded(results)
+    students = tested(results)
     failures: Counter[int] = Counter()
     for row in students:
         failures.update(row.failed)
@@ -106,7 +107,7 @@ def pass_rates(results: ClassResults) -> list[PassRate]:
 
 def suspect_tests(results: ClassResults) -> list[PassRate]:
     """Tests that nearly everyone fails, which may be the test's fault or the handout's."""
-    if len(_graded(results)) < _FEWEST_TO_JUDGE:
+    if len(tested(results)) < _FEWEST_TO_JUDGE:
         return []
     return [rate for rate in pass_rates(results) if round(1 - rate.share, _DIGITS) >= _NEARLY_ALL]
 
@@ -134,5 +135,6 @@ def same_failures(results: ClassResults) -> list[SameFailures]:
     return sorted(groups, key=lambda group: len(group.students), reverse=True)
 
 
-def _graded(results: ClassResults) -> list[StudentRow]:
-    return [row for row in results.students if row.status == "graded"]
+def tested(results: ClassResults) -> list[StudentRow]:
+    """The students whose work the tests ran on."""
+    return [row for row in results.students if row.was_tested]

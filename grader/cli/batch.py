@@ -40,6 +40,8 @@ def _sheet_option(flag: str, text: str) -> Callable[[Callable[..., None]], Calla
 @_sheet_option("--roster", "Everybody's names and IDs.")
 @_sheet_option("--extensions", "Columns: student, deadline.")
 @_sheet_option("--adjustments", "Columns: student, points, comment.")
+@_sheet_option("--marks", "Columns: student, category, points; comment, file, line, marker.")
+@click.option("--keep-higher", is_flag=True, help="Let this regrade lower nobody's score.")
 @click.option(
     "--jobs",
     "-j",
@@ -112,6 +114,8 @@ def _summary(results: ClassResults, out: Path) -> Iterator[str]:
     yield from _listed("Could not be placed with a student", results.unplaced)
     yield from _listed("Notes", warnings(results))
     yield f"\nDashboard: {out / 'index.html'}\nGradebook: {out / 'gradebook.csv'}"
+    if any(row.status == "unmarked" for row in results.students):
+        yield f"To mark by hand: grader mark {out}"
 
 
 def _totals(results: ClassResults) -> Iterator[str]:
@@ -119,7 +123,7 @@ def _totals(results: ClassResults) -> Iterator[str]:
 
     counts = status_counts(results)
     parts = [counted(len(results.students), "student")]
-    for status in ("graded", "ungraded", "missing"):
+    for status in ("graded", "unmarked", "ungraded", "missing"):
         if counts[status]:
             parts.append(f"{counts[status]} {status}")
     yield f"{results.title}: {', '.join(parts)}."

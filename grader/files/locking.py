@@ -6,6 +6,7 @@ The lock is the operating system's, so it ends with its process, even if that is
 import contextlib
 import os
 import sys
+import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import IO
@@ -14,6 +15,7 @@ from grader.errors import GraderError, InputError
 from grader.files.own_outputs import is_class_folder
 
 _LOCK = ".grader/lock"
+_LONGEST_WAIT_SECONDS = 60
 
 
 def locked_if_in_class(path: Path) -> contextlib.AbstractContextManager[None]:
@@ -27,25 +29,17 @@ def locked_if_in_class(path: Path) -> contextlib.AbstractContextManager[None]:
 
 
 @contextlib.contextmanager
-def locked(folder: Path) -> Iterator[None]:
+def locked(folder: Path, *, briefly: bool = False) -> Iterator[None]:
     """Hold the class folder, or raise `InputError` at once if another command does.
 
+    Others wait for one that holds it `briefly`, as the marking page does without being asked.
     A command that then writes nothing leaves nothing behind, not even the folder.
     """
     path = folder / _LOCK
     new_folders = [parent for parent in path.parents if not os.path.exists(parent)]
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        file = path.open("ab")
-    except OSError as error:
-        raise GraderError(f"Cannot write {path}: {error.strerror}.") from error
-    with file:
-        if not _take_lock(file, path):
-            raise InputError(
-                f"Another grader command is writing to {folder}. Wait for it to end, and run "
-                "this one again."
-            )
+    with _open_locked(path, folder) as file:
         try:
+            file.truncate(1 if briefly else 0)  # The size tells others whether to wait.
             yield
         finally:
             with contextlib.suppress(OSError):
@@ -54,11 +48,33 @@ def locked(folder: Path) -> Iterator[None]:
                     new_folder.rmdir()  # Fails unless it is empty.
 
 
+def _open_locked(path: Path, folder: Path) -> IO[bytes]:
+    give_up = time.monotonic() + _LONGEST_WAIT_SECONDS
+    while True:
+        with contextlib.ExitStack() as cleanup:
+            try:
+                path.parent.mkdir(parents=True, exist_ok=True)
+                file = cleanup.enter_context(path.open("ab"))
+            except OSError as error:
+                raise GraderError(f"Cannot write {path}: {error.strerror}.") from error
+            if _take_lock(file, path):
+                cleanup.pop_all()
+                return file
+            is_held_briefly = os.fstat(file.fileno()).st_size > 0
+        if not is_held_briefly or time.monotonic() > give_up:
+            raise InputError(
+                f"Another grader command is writing to {folder}. Wait for it to end, and run "
+                "this one again."
+            )
+        time.sleep(0.05)
+
+
 def _take_lock(file: IO[bytes], path: Path) -> bool:
     try:
         if sys.platform == "win32":
             import msvcrt
 
+            file.seek(0)  # The lock is on the byte at this position.
             msvcrt.locking(file.fileno(), msvcrt.LK_NBLCK, 1)
         else:
             import fcntl

@@ -168,15 +168,18 @@ def _score_category(category: Manual, marks: StudentMarks, comments: list[Commen
 
 def _placed(key: str, comment: records.Comment, results: Results) -> Comment:
     """The comment at its lines. It follows them if they moved, and has none if they went."""
+    file = comment.file
     line = comment.line
+    if line and not file and len(results.sources) == 1:
+        [file] = results.sources
     if line and comment.code:
-        lines = results.sources.get(comment.file, "").split("\n")
+        lines = results.sources.get(file, "").split("\n")
         same = [number for number, text in enumerate(lines, 1) if text.strip() == comment.code]
         line = min(same, key=lambda number: abs(number - comment.line), default=0)
     return Comment(
         id=key,
         text=comment.text,
-        file=comment.file or None,
+        file=file or None,
         line=line or None,
         last_line=line + max(comment.last_line - comment.line, 0) if line else None,
         points=comment.points,

@@ -24,12 +24,13 @@ _IN_BACKTICKS = re.compile(r"`([^`\n]+)`")
 
 def render(template_name: str, **context: Any) -> str:
     """Return the page. Every value in it is escaped and `legible`, unless it is `Markup`."""
-    return _environment().get_template(template_name).render(context)
+    return environment().get_template(template_name).render(context)
 
 
 @cache
-def _environment() -> jinja2.Environment:
-    environment = jinja2.Environment(
+def environment() -> jinja2.Environment:
+    """Return the loader, the escaping and the filters that all pages share."""
+    shared = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
         bytecode_cache=TemplateCache(),
         auto_reload=False,
@@ -39,7 +40,7 @@ def _environment() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(
+    shared.filters.update(
         clip=clip,
         counted=counted,
         excerpt=excerpt,
@@ -50,8 +51,8 @@ def _environment() -> jinja2.Environment:
         signed=signed,
         worth=worth,
     )
-    environment.globals.update(place=place)
-    return environment
+    shared.globals.update(place=place)
+    return shared
 
 
 def _finalize(value: object) -> object:

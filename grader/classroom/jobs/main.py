@@ -33,6 +33,8 @@ from grader.fingerprint import code_fingerprint
 from grader.grading.assessment import assess
 from grader.grading.grader import Grader
 from grader.intake.reader import take_submission
+from grader.marks.marked_results import with_marks
+from grader.marks.scheme import scheme_of
 from grader.reports.formats.html import write_reports
 from grader.results import Results, load_results
 from grader.running.messages import Run
@@ -66,6 +68,7 @@ class TaskGrader:
         self._settings = settings
         self._grader = grader
         assignment = settings.assignment
+        self._scheme = scheme_of(assignment.table)
         shared = [assignment.table, assignment.template, settings.reveal, code_fingerprint()]
         self._shared_hash = hashlib.sha256(msgspec.json.encode(shared))
 
@@ -93,11 +96,12 @@ class TaskGrader:
         return _without_details(load_results(folder / "results.json"))
 
     def _report(self, shared: Results, task: Task, recipient: Recipient) -> Results:
-        """Write one student's reports: the group's results with that student's adjustments."""
+        """Write one student's reports: the group's, with that student's adjustments and marks."""
         notes = (*task.entry.notes, *shared.notes)
         results = replace(shared, adjustments=recipient.adjustments, notes=notes)
         if recipient.adjustments:
             results = score(results, self._settings.assignment.table)
+        results = with_marks(results, self._scheme, recipient.marks)
         folder = recipient.report_folder(self._settings.out)
         write_reports(results, folder, reveal=self._settings.reveal)
         return _without_details(results)

@@ -11,6 +11,7 @@ from typing import Final, Literal
 
 from grader.classroom.class_results import STATE_FOLDER
 from grader.classroom.downloads.reader import Entry
+from grader.marks.book import StudentMarks
 from grader.results import Adjustment, Results
 from grader.rubric.model import Assignment
 
@@ -39,6 +40,7 @@ class Recipient:
 
     folder: str
     adjustments: tuple[Adjustment, ...]
+    marks: StudentMarks
 
     def report_folder(self, out: Path) -> Path:
         return out / "students" / self.folder

@@ -128,7 +128,7 @@ def test_the_policy_stops_a_script_that_got_into_a_page(visit):
 
 def test_the_script_of_a_page_that_extends_the_base_runs(visit):
     source = '{% extends "base.html" %}{% block script %}window.ran = 1 < 2;{% endblock %}'
-    page = visit(rendering._environment().from_string(source).render())
+    page = visit(rendering.environment().from_string(source).render())
     assert page.evaluate("window.ran") is True
 
 
