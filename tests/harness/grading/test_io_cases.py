@@ -85,6 +85,21 @@ def test_a_right_program_passes_every_case_however_it_reads_and_ends_its_lines(g
     assert set(outcomes(results)) == {"small", "judge", "alone", "named", "empty", "large"}
 
 
+@pytest.mark.parametrize(
+    "late",
+    [
+        "import atexit; atexit.register(print, text)",
+        "import threading; threading.Timer(0.01, print, [text]).start()",
+        "unclosed = open(1, 'w', closefd=False); unclosed.write(text)",
+        "last = type('Last', (), {'__del__': lambda _, text=text: print(text)})()",
+    ],
+)
+def test_what_python_prints_as_it_ends_is_part_of_the_output(grade, late):
+    source = ADD.replace("print(*sys.argv[1:], ", "text = ' '.join([*sys.argv[1:], ")
+    source = source.replace("sum(numbers))", f"str(sum(numbers))]); {late}")
+    assert grade(source).score == 6
+
+
 def test_a_failure_shows_the_input_and_the_first_line_that_differs(grade):
     tests = tests_by_name(grade(ADD.replace('"Sum:"', '"Sum:\\t"').replace("exit(3)", "exit(0)")))
     failure = tests["alone"].failure

@@ -17,6 +17,7 @@ from typing import Any, NoReturn
 
 from grader.languages.python.child.pipes import FramePipes
 from grader.languages.python.child.program import Program
+from grader.languages.python.child.quick_exit import end_quickly_if_harmless
 from grader.languages.python.child.search_path import WorkingFolderFinder
 from grader.languages.python.child.submodules import unload_library_if_relied_on
 from grader.unpatched import OWN_BUILTINS
@@ -59,6 +60,8 @@ def main(read_fd: int, write_fd: int) -> NoReturn:
             _report_in_errors(error, program)
         else:
             _report_to_test(error, program, pipes)
+    if reports_in_errors:
+        end_quickly_if_harmless(status, program.imports)
     _end(status)
 
 
