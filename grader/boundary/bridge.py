@@ -297,7 +297,9 @@ class Bridge(Peer):
         """Read input for the child, or let it use an object that the test has passed."""
         self.callbacks += 1
         if op == "read":
-            return read_input(sys.stdin, *arguments)
+            text = read_input(sys.stdin, *arguments)
+            self.calls.note_input(text)
+            return text
         if op == "read-kept":
             return read_input(self.events.kept_stream("stdin", arguments[0]), *arguments[1:])
         if op == "operate":
@@ -310,7 +312,10 @@ class Bridge(Peer):
         number = self.table.numbers.get(id(target))
         if number is None or not self.table.is_own(number):
             raise TypeError("the test did not pass this object")
-        return self.attribute_guard.perform(op, target, rest)
+        result = self.attribute_guard.perform(op, target, rest)
+        if op == "call" and target is vars(sys.modules["builtins"]).get("input"):
+            self.calls.note_input(result)
+        return result
 
     def raised(self, error: BaseException, message: Message) -> BaseException:
         self._tracebacks.add(error, message.get("frames"), self.folder.program)
@@ -341,6 +346,11 @@ class Bridge(Peer):
         self.calls.end(step, result)
         return result
 
+    def assign(self, target: Any, name: str, value: Any) -> None:
+        step = self.calls.begin("set", target, name, [value])
+        super().assign(target, name, value)
+        self.calls.end(step, None, [value])
+
     def call(
         self, target: Any, name: str | None, arguments: Sequence[Any], keys: dict[str, Any]
     ) -> Any:
@@ -354,7 +364,7 @@ class Bridge(Peer):
             arguments = (*arguments, *keys.values())
         step = self.calls.begin("call", target, name, arguments, keywords)
         result = self._concurrent_calls.request("call", target, name, keywords or None, *arguments)
-        self.calls.end(step, result)
+        self.calls.end(step, result, arguments)
         return result
 
     def operate(self, operation: str, target: Any, *arguments: Any) -> Any:

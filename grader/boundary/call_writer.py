@@ -13,6 +13,7 @@ __builtins__ = OWN_BUILTINS
 
 _MOST_LINES = 8
 _MOST_DEFINITIONS = 3
+_MOST_ITEMS = 12
 _WIDTH = 300
 _DEEPEST_NESTING = 4
 _MOST_VALUES_IN_A_LINE = 300
@@ -29,6 +30,9 @@ class CallWriter:
 
     An object appears under its name in `named`, or else as the call that made it.
     """
+
+    is_python = True
+    """Whether a student can run the tests' own code."""
 
     def __init__(self, named: dict[int, str]) -> None:
         self._named = named
@@ -76,12 +80,12 @@ class CallWriter:
 
     def _container(self, sample: Sample, depth: int) -> str:
         parts = []
-        for item in sample.items:
+        for item in sample.items[:_MOST_ITEMS]:
             if sample.kind is dict:
                 parts.append(": ".join(self.value(each, depth) for each in item.items))
             else:
                 parts.append(self.value(item, depth))
-        if sample.more:
+        if sample.more or len(sample.items) > _MOST_ITEMS:
             parts.append("...")
         inner = ", ".join(parts)
         if sample.kind is set and not inner:

@@ -43,7 +43,7 @@ class WorkingFolder:
         self._unguarded = unguarded
         self._scratch = str(workdir.scratch) + os.sep
         self._sandbox_folder = str(workdir.folder) + os.sep
-        self._root = root
+        self.root = root
         self._data = test_data
         self._paths = set(test_data.values())
         # Tests may lie outside the rubric's folder.
@@ -130,7 +130,7 @@ class WorkingFolder:
 
     def access(self, verb: str, path: str) -> FileAccess:
         """Return the permit for using a file of the course."""
-        return FileAccess(verb, os.path.relpath(path, self._root).replace(os.sep, "/"))
+        return FileAccess(verb, os.path.relpath(path, self.root).replace(os.sep, "/"))
 
     def _copy(self, path: str, name: str) -> None:
         self.policy.record(self.access("lends", path))  # a student kit must carry it

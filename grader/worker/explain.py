@@ -2,10 +2,7 @@
 
 import ast
 import contextlib
-import functools
-import linecache
 import re
-import textwrap
 import traceback
 from types import FrameType
 from typing import Any, NamedTuple
@@ -17,14 +14,16 @@ from grader.boundary.call_log import Step
 from grader.boundary.call_writer import CallWriter, last_calls
 from grader.boundary.code_origin import CodeOrigin
 from grader.boundary.faults import Fault
+from grader.filler import UNMET_CONDITION, WRONG_RESULT
 from grader.results import Failure, Frame, Outcome
 from grader.unpatched import OWN_BUILTINS
 from grader.wire.operations import METHODS
+from grader.worker.checked_code import is_expectation, statement_at
+from grader.worker.reproduce import Actual, Reproducer
 from grader.worker.value_text import error_text, tidy, value_text
 
 __builtins__ = OWN_BUILTINS
 
-_MOST_STATEMENT_LINES = 6
 # How to word the expected value, by the operator in `assert actual <operator> expected`.
 _WANTED = {
     "==": "{}",
@@ -47,7 +46,10 @@ _TURNED = {
     "in": "something that contains {}",
     "not in": "something without {}",
 }
-_WRONG = "The result is not what the test expects."
+_EMPTY_SCRIPT = "pop from "
+_READS_INPUT = re.compile(r"\binput\(")
+_PROCESS_LIBRARY = re.compile(r"\b(multiprocessing|ProcessPoolExecutor)\b")
+_STARTS = re.compile(r"\b(Pool|ProcessPoolExecutor|Process|Manager|Queue|Lock|start)\(")
 
 
 class Place(NamedTuple):
@@ -118,35 +120,17 @@ def _raised(error: BaseException) -> str:
     return f"{named.rstrip('.')}. {advice}"
 
 
-@functools.lru_cache(maxsize=256)
-def _statement(file: str, line: int) -> tuple[str, ast.stmt | None]:
-    """Return the text and the syntax tree of the innermost statement at a line of a test."""
-    lines = linecache.getlines(file)
-    enclosing = []
-    for node in _statements(file):
-        is_definition = hasattr(node, "name")
-        if node.lineno <= line <= (node.end_lineno or 0) and not is_definition:
-            enclosing.append(node)
-    if not enclosing:
-        return "".join(lines[line - 1 : line]).strip(), None
-    node = max(enclosing, key=lambda each: (each.lineno, isinstance(each, ast.Assert)))
-    end = min(node.end_lineno or line, node.lineno + _MOST_STATEMENT_LINES - 1)
-    return textwrap.dedent("".join(lines[node.lineno - 1 : end])).strip(), node
-
-
-@functools.lru_cache(maxsize=64)
-def _statements(file: str) -> list[ast.stmt]:
-    with contextlib.suppress(SyntaxError, ValueError):
-        tree = ast.parse("".join(linecache.getlines(file)))
-        return [node for node in ast.walk(tree) if isinstance(node, ast.stmt)]
-    return []
-
-
-def _is_expectation(node: ast.AST) -> bool:
-    """Whether an operand looks like the expected value: a literal, or a name such as `expected`."""
-    if isinstance(node, ast.Name):
-        return node.id.lower().startswith(("expect", "want"))
-    return not any(isinstance(each, ast.Name) for each in ast.walk(node))
+def _with_advice(failure: Failure, error: BaseException, source: str) -> Failure:
+    """Explain an error that says nothing of its cause. `source` is the file that raised it."""
+    lines = source.split("\n")
+    line = "".join(lines[(failure.line or 1) - 1 :][:1])
+    is_exhausted = isinstance(error, StopIteration) or _EMPTY_SCRIPT in error_text(error)
+    if is_exhausted and _READS_INPUT.search(line):
+        return replace(failure, message="Your code asked for more input than the test gives.")
+    if isinstance(error, OSError) and _PROCESS_LIBRARY.search(source) and _STARTS.search(line):
+        advice = "Your code may not start other processes. Do the work in this one."
+        return replace(failure, message=f"{failure.message.rstrip('.')}. {advice}")
+    return failure
 
 
 class Explainer:
@@ -161,6 +145,7 @@ class Explainer:
         self._origin = origin
         self._call_writer = call_writer
         self._compared: _Comparison | None = None
+        self._actual: Actual | None = None
 
     def note_comparison(self, operator: str, left: Any, right: Any) -> str:
         """Take the place of pytest's own account of a failed comparison."""
@@ -199,11 +184,15 @@ class Explainer:
         own = self._own_frames(error)
         if own:
             innermost, line = own[-1]
-            text, node = _statement(innermost.f_code.co_filename, line)
+            text, node = statement_at(innermost.f_code.co_filename, line)
             outermost, _ = own[0]
             variables = dict(outermost.f_locals)
         calls = last_calls(bridge.calls, variables, self._call_writer)
         last = bridge.calls.last_called()
+        reproducer = None
+        if own:
+            reproducer = Reproducer(bridge.calls, self._origin, own, bridge.folder.root)
+        self._actual = None
         if fault is not None:
             outcome, failure = fault.outcome, fault.failure
         else:
@@ -213,7 +202,14 @@ class Explainer:
         bridge.fault = fault  # asking for a `repr` is not the test's doing
         if outcome == "missing":
             return outcome, failure
-        return outcome, replace(failure, calls=tuple(map(tidy, calls)), assertion=text or None)
+        failure = replace(failure, calls=tuple(map(tidy, calls)), assertion=text or None)
+        actual, self._actual = self._actual, None
+        if reproducer and outcome != "unwritten":
+            script = reproducer.write(failure, actual, is_python=self._call_writer.is_python)
+            failure = replace(failure, reproduce=script)
+        if len(own) > 1 and outcome != "failed" and failure.reproduce:
+            failure = replace(failure, assertion=None)  # a helper's line says less than the calls
+        return outcome, failure
 
     def _diagnose(
         self,
@@ -248,7 +244,13 @@ class Explainer:
             message = (
                 f"Your code raised {type(error).__name__}, which is not for programs to raise."
             )
-        return "missing" if absent else "error", _located(Failure(message=message), frames)
+        failure = _located(Failure(message=message), frames)
+        if frames:
+            failure = _with_advice(failure, error, self._source_of(frames[-1].file))
+        return "missing" if absent else "error", failure
+
+    def _source_of(self, file: str) -> str:
+        return self._bridge.folder.program.get(file, b"").decode(errors="replace")
 
     def _raised_by_test(
         self,
@@ -284,13 +286,13 @@ class Explainer:
         note = note.partition("\nassert ")[0] if node.msg else ""
         test = node.test
         if compared is None or not isinstance(test, ast.Compare) or len(test.ops) > 1:
-            return Failure(message=note or "The test's condition does not hold.")
+            return Failure(message=note or UNMET_CONDITION)
         operator, actual, expected = compared
         wording = _WANTED.get(operator, "{}")
-        if _is_expectation(test.left) and not _is_expectation(test.comparators[0]):
+        if is_expectation(test.left) and not is_expectation(test.comparators[0]):
             actual, expected = expected, actual
             wording = _TURNED.get(operator, wording)
-        return self._mismatch(note or _WRONG, wording, expected, actual)
+        return self._mismatch(note or WRONG_RESULT, wording, expected, actual)
 
     def _unittest_assertion(self, error: BaseException, node: Any, text: str) -> Failure:
         for frame, _ in traceback.walk_tb(error.__traceback__):
@@ -298,15 +300,16 @@ class Explainer:
             if frame.f_code.co_name == "assertEqual" and {"first", "second"} <= given.keys():
                 actual, expected = given["first"], given["second"]
                 written: Any = getattr(getattr(node, "value", None), "args", ())
-                if written[1:] and _is_expectation(written[0]) and not _is_expectation(written[1]):
+                if written[1:] and is_expectation(written[0]) and not is_expectation(written[1]):
                     actual, expected = expected, actual
                 note = given.get("msg")
                 if type(note) is not str:
-                    note = _WRONG
+                    note = WRONG_RESULT
                 return self._mismatch(note, "{}", expected, actual)
-        return Failure(message=text or "The test's condition does not hold.")
+        return Failure(message=text or UNMET_CONDITION)
 
     def _mismatch(self, message: str, wording: str, expected: Any, actual: Any) -> Failure:
+        self._actual = Actual(actual)
         wanted = value_text(expected, self._bridge.calls)
         got = value_text(actual, self._bridge.calls)
         return Failure(message=tidy(message), expected=wording.format(wanted), actual=got)

@@ -18,6 +18,8 @@ _METHODS = {
 class JavaCallWriter(CallWriter):
     """Gives calls Java's form, in the test process. `wording.py` later gives them its spelling."""
 
+    is_python = False
+
     def operator(self, name: str, operands: list[str]) -> str:
         if name not in _METHODS:
             return super().operator(name, operands)

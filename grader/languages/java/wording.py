@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from grader.languages.java.names import snake_case
+from grader.languages.java.reproduction import Declarations, as_java, declarations_in
 
 if TYPE_CHECKING:
     from grader.results import Failure, TestResult
@@ -54,7 +55,11 @@ def reword(assignment: Assignment, test: TestResult) -> TestResult:
     if test.hint:
         test = replace(test, hint=_respell_prose(test.hint, names))
     if test.failure is not None:
-        test = replace(test, failure=_respell_failure(test.failure, names))
+        failure = _respell_failure(test.failure, names)
+        if failure.reproduce:
+            script = as_java(failure.reproduce, names, _declarations(tuple(sources)))
+            failure = replace(failure, reproduce=script)
+        test = replace(test, failure=failure)
     return test
 
 
@@ -105,6 +110,11 @@ def _double_quoted(literal: str) -> str:
         return literal
     inside = re.sub(r'\\.|"', lambda each: _SWAPPED_QUOTES.get(each[0], each[0]), literal[1:-1])
     return f'"{inside}"'
+
+
+@functools.lru_cache(maxsize=8)
+def _declarations(sources: tuple[bytes, ...]) -> Declarations:
+    return declarations_in(b"\n".join(sources).decode(errors="replace"))
 
 
 @functools.lru_cache(maxsize=8)
