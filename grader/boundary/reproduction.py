@@ -166,7 +166,11 @@ class Script:
             if self._maker(step.result) is step and self._uses[number or 0] == 1 and is_nameless:
                 is_from_before = step not in self._steps
                 is_long = any(map(holds_objects, step.arguments))
-                if (number in used_next and not is_long) or is_from_before or _makes_from_constants(step):
+                if (
+                    (number in used_next and not is_long)
+                    or is_from_before
+                    or _makes_from_constants(step)
+                ):
                     self._inline.add(step)
                     if number in used_next:
                         used_next |= numbers_used(step)

@@ -11,7 +11,7 @@ __builtins__ = OWN_BUILTINS
 
 _LONGEST_TEXT = 400
 _LONGEST_INT_BITS = 900
-_BRACKETS: dict[type, str] = {list: "[]", tuple: "()", set: "{}", dict: "{}"}
+_BRACKETS: dict[type, str] = {list: "[{}]", tuple: "({})", set: "{{{}}}", dict: "{{{}}}"}
 
 
 def scalar(value: Any) -> str | None:
@@ -32,8 +32,7 @@ def bracketed(kind: type, parts: list[str]) -> str:
         return "set()"
     if kind is tuple and len(parts) == 1:
         inner += ","
-    opening, closing = _BRACKETS[kind]
-    return opening + inner + closing
+    return _BRACKETS[kind].format(inner)
 
 
 def number_of(noted: Any) -> int | None:

@@ -18,11 +18,13 @@ from grader.filler import UNMET_CONDITION, WRONG_RESULT
 from grader.results import Failure, Frame, Outcome
 from grader.unpatched import OWN_BUILTINS
 from grader.wire.operations import METHODS
-from grader.worker.checked_code import is_expectation, statement_at
+from grader.worker.checked_code import is_expectation, statement_at, statements_in
 from grader.worker.reproduce import Actual, Reproducer
 from grader.worker.value_text import error_text, tidy, value_text
 
 __builtins__ = OWN_BUILTINS
+
+_statements = statements_in
 
 # How to word the expected value, by the operator in `assert actual <operator> expected`.
 _WANTED = {
@@ -202,7 +204,8 @@ class Explainer:
         bridge.fault = fault  # asking for a `repr` is not the test's doing
         if outcome == "missing":
             return outcome, failure
-        failure = replace(failure, calls=tuple(map(tidy, calls)), assertion=text or None)
+        assertion = failure.assertion or text or None
+        failure = replace(failure, calls=tuple(map(tidy, calls)), assertion=assertion)
         actual, self._actual = self._actual, None
         if reproducer and outcome != "unwritten":
             script = reproducer.write(failure, actual, is_python=self._call_writer.is_python)
@@ -259,6 +262,8 @@ class Explainer:
         compared: _Comparison | None,
         blames_submission: bool,
     ) -> tuple[Outcome, Failure]:
+        if isinstance(error, Fault):  # the test has explained itself, as a doctest does
+            return error.outcome, error.failure
         kind = type(error).__name__  # `Failed` is what `pytest.fail` raises
         text = error_text(error)
         if kind == "Failed" and text.startswith("Timeout"):

@@ -21,6 +21,7 @@ _LARGEST_INT = 2**31 - 1
 _COMMENT = re.compile(r"/\*.*?\*/|//[^\n]*", re.DOTALL)
 _DECLARATION = re.compile(r"\b(\w+)\s*\(([^()]*)\)\s*(?:throws [\w\s,.]+)?\{")
 _GENERIC_CLASS = re.compile(r"\b(?:class|record)\s+(\w+)\s*<")
+_VOID_METHOD = re.compile(r"\bvoid\s+(\w+)\s*\(")
 _TYPE_ARGUMENTS = re.compile(r"<[^<>]*>")
 _TYPED_INPUT = "patch('builtins.input', side_effect="
 
@@ -31,6 +32,7 @@ class Declarations(NamedTuple):
     parameters: dict[tuple[str, int], list[str]]
     """The parameters' types, by a method's or a constructor's name and their number."""
     generic_classes: frozenset[str]
+    void_methods: frozenset[str]
 
 
 def declarations_in(source: str) -> Declarations:
@@ -42,7 +44,8 @@ def declarations_in(source: str) -> Declarations:
         words = [each.split() for each in listed.split(",")]
         types = [each[-2] for each in words if len(each) > 1]
         parameters[name, len(types)] = types
-    return Declarations(parameters, frozenset(_GENERIC_CLASS.findall(source)))
+    generic_classes = frozenset(_GENERIC_CLASS.findall(source))
+    return Declarations(parameters, generic_classes, frozenset(_VOID_METHOD.findall(source)))
 
 
 def as_java(script: str, names: Mapping[str, str], declared: Declarations) -> str | None:
@@ -149,7 +152,11 @@ class _Translation:
         function = node.func
         name = function.id if isinstance(function, ast.Name) else ""
         if name == "print":
-            return f"System.out.println({self._code(_as_it_came(node.args[0]))})"
+            shown = _as_it_came(node.args[0])
+            called = self._method(shown.func) if isinstance(shown, ast.Call) else None
+            if called in self._declared.void_methods:
+                return self._code(shown)
+            return f"System.out.println({self._code(shown)})"
         if name in _METHODS:
             return f"{self._code(node.args[0])}.{_METHODS[name]}()"
         if name in ("list", "set"):
