@@ -28,7 +28,8 @@ from grader.unpatched import OWN_BUILTINS
 from grader.wire.frames import pack
 from grader.worker import time_limits
 from grader.worker.blame import Blame
-from grader.worker.explain import Explainer, _statements
+from grader.worker.checked_code import statements_in
+from grader.worker.explain import Explainer
 from grader.worker.forks import SharedResources, shared_resources
 from grader.worker.pytest_session import PytestSession
 from grader.worker.reference_recorder import ReferenceRecorder
@@ -249,7 +250,7 @@ class Collection:
     def parse_tests(self) -> None:
         """Parse the test files now, or each fork would do so to explain its failure."""
         for file in self.setup.files:
-            _statements(file)
+            statements_in(file)
 
     def adopt(self, round_: Round) -> bool:
         """In a fork: start a child for a later round. Return False if it needs a new collection."""

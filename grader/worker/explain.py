@@ -18,13 +18,11 @@ from grader.filler import UNMET_CONDITION, WRONG_RESULT
 from grader.results import Failure, Frame, Outcome
 from grader.unpatched import OWN_BUILTINS
 from grader.wire.operations import METHODS
-from grader.worker.checked_code import is_expectation, statement_at, statements_in
+from grader.worker.checked_code import is_expectation, statement_at
 from grader.worker.reproduce import Actual, Reproducer
 from grader.worker.value_text import error_text, tidy, value_text
 
 __builtins__ = OWN_BUILTINS
-
-_statements = statements_in
 
 # How to word the expected value, by the operator in `assert actual <operator> expected`.
 _WANTED = {

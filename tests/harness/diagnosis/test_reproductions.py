@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from courses import need_tool
 from graded_mistakes import graded_mistakes
 
 RUNNER = Path(__file__).parent / "samples" / "run_scripts.py"
@@ -128,6 +129,7 @@ def run_java(folder, scripts):
 
 @pytest.mark.parametrize("name", ["cards-java", "cribbage-java"])
 def test_each_java_reproduction_compiles_and_shows_its_failure(name, tmp_path):
+    need_tool("javac")
     mistakes = graded_mistakes(name)
     assignment = mistakes[0].assignment
     tests = []
