@@ -211,7 +211,9 @@ def _hidden_passages(
     hidden = [suite for suite in assignment.table.suites if suite.visibility == "hidden"]
     passages = []
     for name, file in doctest_files(assignment, hidden, sources).items():
-        passages += [(name, _lines(docstring.text.encode())) for docstring in file.docstrings]
+        for docstring in file.docstrings:
+            examples = docstring.text[docstring.text.index(">>>") :]
+            passages.append((name, _lines(examples.encode())))
     for suite in hidden:
         if suite.kind not in ("pytest", "doctest"):
             for name in suite_files(assignment, suite):
