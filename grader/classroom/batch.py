@@ -239,6 +239,10 @@ def _open_class(
             expected += table.submit
         name = _majority_assignment(rubric, read_download(source, expected=expected, skip=skip))
     opened = open_assignment(rubric, choose_assignment(rubric, name, {}))
+    if any(suite.points is None for suite in opened.table.suites):
+        from grader.grading.points import with_points  # Slow to import, and seldom needed.
+
+        opened = with_points(opened)
     return read_download(source, expected=opened.table.submit, skip=skip), opened
 
 
