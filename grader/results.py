@@ -27,7 +27,8 @@ Category = Literal["structure", "style", "files", "forbidden"]
 Evidence = Literal[
     "fact",  # what the source or a failure shows for certain
     "slip",  # a classic mistake, in code that a failed test ran
-    "experiment",  # the tests passed with the reference's version of this code
+    "experiment",  # the tests passed with this code changed, or with the reference's in its place
+    "lines",  # only a likelihood: the failed tests ran this code, and few others did
     "failure",  # nothing but the failed tests themselves
 ]
 Outcome = Literal[

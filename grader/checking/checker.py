@@ -14,6 +14,7 @@ from grader.errors import InputError
 from grader.grading.assessment import assess
 from grader.grading.grader import Grader, tests_by_id
 from grader.intake.reader import take_submission
+from grader.reports.causes import with_every_cause
 from grader.results import Results, TestResult
 from grader.rubric.model import Assignment
 from grader.running.messages import Run
@@ -75,7 +76,7 @@ class Checker:
         else:
             run = grader.run(submission, second_try=False)
             run.withheld = self._open.withheld + withheld_suites(assignment)
-            results = assess(self._open.assignment, submission, run)
+            results = assess(self._open.assignment, submission, run, grader.diagnose)
         notes = (*results.notes, *notes_on_changed_tests(assignment))
         return Check(assignment, tree, submission, replace(results, notes=notes))
 
@@ -118,8 +119,8 @@ def _check_chosen_tests(
             ran.get(test_id) or not_run(suite, test_id, record)
             for test_id, record in tests[suite.name].items()
         ]
-    results = assess(assignment, submission, replace(run, suites=suites))
-    return only_chosen_tests(results, expression, chosen)
+    results = assess(assignment, submission, replace(run, suites=suites), grader.diagnose)
+    return with_every_cause(only_chosen_tests(results, expression, chosen))
 
 
 def all_passed(results: Results) -> bool:

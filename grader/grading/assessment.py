@@ -1,12 +1,13 @@
 """From a run of the tests to `Results`: inspect the source, and score."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from msgspec.structs import replace
 
 from grader.grading.notebook_places import with_places_in_cells
 from grader.languages.interface import Observation, language_named
-from grader.results import Results, SuiteResult, TestResult
+from grader.reports.causes import with_every_cause
+from grader.results import Diagnosis, Results, SuiteResult, TestResult
 from grader.rubric.model import Assignment
 from grader.running.messages import (
     Run,
@@ -17,9 +18,16 @@ from grader.submission import Submission
 
 _LONGEST_CODE_LINE = 300
 
+Diagnose = Callable[[Submission, Results], tuple[Diagnosis, ...]]
 
-def assess(assignment: Assignment, submission: Submission, run: Run) -> Results:
-    """Inspect and score. No student code runs, so a stored `Run` can be assessed again."""
+
+def assess(
+    assignment: Assignment, submission: Submission, run: Run, diagnose: Diagnose | None = None
+) -> Results:
+    """Inspect and score. Only `diagnose` runs student code, so a stored `Run` will do.
+
+    Failures that it does not explain are only grouped.
+    """
     language = language_named(assignment.table.language)
     reword = language.execution().reword
     findings = list(submission.findings)
@@ -63,7 +71,10 @@ def assess(assignment: Assignment, submission: Submission, run: Run) -> Results:
         sources=sources,
         origins={name: path for name, path in submission.origins.items() if name in sources},
     )
-    return with_places_in_cells(score(results, assignment.table))
+    results = score(results, assignment.table)
+    if diagnose:
+        results = replace(results, diagnoses=diagnose(submission, results))
+    return with_every_cause(with_places_in_cells(results))
 
 
 def _with_code(test: TestResult, lines: Mapping[str, list[str]]) -> TestResult:

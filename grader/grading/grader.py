@@ -1,5 +1,6 @@
 """`Grader`: runs an assignment's tests on one submission after another."""
 
+import logging
 import posixpath
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
@@ -10,10 +11,11 @@ from msgspec.structs import replace
 
 from grader.errors import AssignmentError, GraderError, InputError
 from grader.grading.assessment import assess
+from grader.grading.borrowing import reference_helpers
 from grader.grading.second_tries import second_tries
 from grader.kinds.runner import Runner, RunnerSetup, runners_for
 from grader.languages.interface import language_named
-from grader.results import Results, Sandbox
+from grader.results import Diagnosis, Results, Sandbox
 from grader.rubric.model import Assignment, Suite
 from grader.running import reference_problems, reference_run
 from grader.running.job_setup import FILE_CHECK, hidden_paths, what_to_watch
@@ -51,6 +53,7 @@ class Grader:
 
     `hide` names further paths that no submission may read, such as the class's work. With
     `two_cores`, the hidden tests run while the visible ones do, and the verdicts are the same.
+    Without `experiments`, diagnosis runs no test again.
     """
 
     def __init__(
@@ -60,12 +63,14 @@ class Grader:
         require_sandbox: bool = False,
         hide: Iterable[Path | str] = (),
         two_cores: bool = False,
+        experiments: bool = True,
     ) -> None:
         protect_this_process()
         self.assignment = assignment
         self._language = language_named(assignment.table.language)
         self._require_sandbox = require_sandbox
         self._two_cores = two_cores
+        self._experiments = experiments
         sources = test_sources(assignment)
         self._key = reference_run.content_key(assignment, sources)
         self._watch = what_to_watch(assignment)
@@ -232,8 +237,33 @@ class Grader:
         return run
 
     def grade(self, submission: Submission) -> Results:
-        """Run every test on the submission, inspect it, and score it."""
-        return assess(self.assignment, submission, self.run(submission))
+        """Run every test on the submission, inspect it, score it, and diagnose its failures."""
+        return assess(self.assignment, submission, self.run(submission), self.diagnose)
+
+    def diagnose(self, submission: Submission, results: Results) -> tuple[Diagnosis, ...]:
+        """Find the mistakes behind a submission's failed tests. It never raises an error."""
+        if all(test.outcome == "passed" for suite in results.suites for test in suite.tests):
+            return ()
+        from grader.diagnosis.diagnoser import Diagnoser  # right work does not even load it
+
+        def run_tests(
+            files: Mapping[str, bytes], tests: list[tuple[Suite, TestRecord]], **options: bool
+        ) -> dict[str, Verdict]:
+            return self._verdicts(files, tests, self._total_time(tests), **options)
+
+        assignment = self.assignment
+        try:
+            records = {}
+            for suite in assignment.table.suites:
+                records[suite.name] = tests_by_id(assignment, suite, self.baseline())
+            reference = assignment.reference or {}
+            needed = reference_helpers(assignment, assignment.table.submit if reference else ())
+            helpers = {file: reference[file] for file in needed}
+            run = run_tests if self._experiments else None
+            return Diagnoser(assignment, submission, results, records, run, helpers).diagnoses()
+        except Exception:  # the grade stands, and its failures can still be grouped
+            logging.getLogger(__name__).exception("Could not diagnose %r.", submission.name)
+            return ()
 
     def _total_time(self, tests: list[tuple[Suite, TestRecord]]) -> TotalTime:
         seconds = self.assignment.table.limits.seconds

@@ -38,6 +38,8 @@ def with_places_in_cells(results: Results) -> Results:
         tests = tuple(_test_in_cells(test, notebooks) for test in suite.tests)
         suites.append(replace(suite, tests=tests))
     findings = tuple(_finding_in_cells(finding, notebooks) for finding in results.findings)
+    diagnoses = tuple(_moved(diagnosis, notebooks) for diagnosis in results.diagnoses)
+    results = replace(results, diagnoses=diagnoses)
     return replace(
         results, suites=tuple(suites), findings=findings, sources=sources, origins=origins
     )

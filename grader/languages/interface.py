@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any, Literal, Protocol, get_args
 if TYPE_CHECKING:
     from grader.boundary.call_writer import CallWriter
     from grader.languages.authoring import Toolkit
+    from grader.languages.diagnosis import Reading
     from grader.languages.source_files import FileConventions
     from grader.languages.tokens import Tokenizer
     from grader.languages.tools import Tool
@@ -46,10 +47,14 @@ class Language:
     """The programs that it needs on a machine."""
     uses_several_cores: bool = False
     """Its runtime works in the background, as a JVM does, so a job must not be kept to one core."""
+    is_compiled: bool = False
+    """Each change to a program needs a compiler, so diagnosis can afford fewer experiments."""
 
     execution: Callable[[], Execution]
     inspector: Callable[[], Inspector]
     tokenizer: Callable[[], Tokenizer]
+    reader: Callable[[Assignment, Mapping[str, bytes]], Reading]
+    """Parses a submission's files for diagnosis."""
     toolkit: Callable[[], Toolkit] | None = None
     """None if `template` and `mutate` do not support it."""
     read_notebook: Callable[[str, bytes, str], NotebookCode] | None = None

@@ -1,50 +1,57 @@
-"""Group failed tests by their likely cause, and put the root cause first."""
+"""The diagnoses as reports show them: each a cause, with its failed tests under it."""
 
-import re
 from collections.abc import Hashable
 from math import fsum
-from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from grader.reports.wording import OUTCOMES, name_of, place, worth
-from grader.results import Failure, Outcome, Results, SuiteResult, TestResult
+from grader.results import Diagnosis, Failure, Outcome, Results, SuiteResult, TestResult
 from grader.text import clip, counted
 
 # Lower comes first. Nothing can be learnt about code that does not load, or is not there yet.
 _PRIORITY: dict[Outcome, int] = {"missing": 0, "unwritten": 1, "not-run": 3}
 _DEFAULT_PRIORITY = 2
 _UNEXPLAINED = Failure(message="The test gave no result.")
-_IMPORT = re.compile(r"^[ \t]*(?:from|import)[ \t]([^#\n]*)", re.MULTILINE)
+
+_FailedTests = dict[tuple[str, str], tuple[SuiteResult, TestResult]]
+"""By the suite's name and the test's ID."""
 
 
 class Cause(Struct, frozen=True):
-    """Failed tests that one fix is likely to make pass. The first test stands for them all."""
+    """A diagnosis with its failed tests. The first is the simplest, and stands for them all."""
 
+    diagnosis: Diagnosis
     tests: list[TestResult]
     suites: list[str]
-    hidden: bool
-    """Whether the first test is hidden from students."""
-    suspect: str | None
-    """A file that the failing code uses, and that an earlier cause has already blamed."""
+
+    @property
+    def hidden(self) -> bool:
+        return self.diagnosis.hidden
 
     @property
     def outcome(self) -> Outcome:
         return self.tests[0].outcome
 
     @property
-    def failure(self) -> Failure:
-        return failure_of(self.tests[0])
+    def file(self) -> str | None:
+        return self.diagnosis.file
+
+    @property
+    def line(self) -> int | None:
+        return self.diagnosis.line
 
     @property
     def location(self) -> str:
         """Where to look, such as `set.py:9`. It is empty if that is not known."""
-        return place(self.failure.file, self.failure.line)
+        return place(self.file, self.line)
 
     @property
     def points(self) -> float:
-        return _points_lost(self.tests)
+        # A failed test may have given part of its points, or more.
+        return fsum(max(0, test.max_score - test.score) for test in self.tests)
 
     @property
     def is_blocking(self) -> bool:
@@ -54,14 +61,12 @@ class Cause(Struct, frozen=True):
     @property
     def headline(self) -> str:
         """One line that says what went wrong."""
-        if self.outcome == "failed":
-            return f"Failed: {clip(self.tests[0].title or self.tests[0].id, 200)}"
-        if self.outcome == "unwritten" and self.failure.traceback:
-            frame = self.failure.traceback[-1]
-            stub = frame.file if frame.function == "<module>" else frame.function
-            return f"`{clip(stub, 100)}` is not written yet"
-        first_line = self.failure.message.strip().partition("\n")[0]
-        return clip(first_line, 200) or OUTCOMES[self.outcome]
+        return clip(self.diagnosis.message.partition("\n")[0], 300)
+
+    @property
+    def advice(self) -> str | None:
+        """What the diagnosis says after its headline, if anything."""
+        return clip(self.diagnosis.message.partition("\n")[2], 600) or None
 
     @property
     def example(self) -> str | None:
@@ -77,19 +82,10 @@ class Cause(Struct, frozen=True):
         return f"{counted(len(self.tests), 'test')}, {worth(self.points)}"
 
     @property
-    def hints(self) -> list[str]:
-        """The instructor's hints for these tests, each once."""
-        if self.is_blocking:
-            # The hints are not about a stub, or a file that does not load.
-            return []
-        return list(dict.fromkeys(test.hint for test in self.tests if test.hint))
-
-    @property
-    def advice(self) -> str | None:
-        """A sentence that points to the suspect, if there is one."""
-        if self.suspect is None:
-            return None
-        return f"This code uses `{self.suspect}`, which may be the real cause. Fix that first."
+    def hint(self) -> str | None:
+        """The instructor's hint for the first test. The others' may be about another rule."""
+        # No hint is about a stub, or a file that does not load.
+        return None if self.is_blocking else self.tests[0].hint
 
 
 class SecondTry(NamedTuple):
@@ -99,56 +95,62 @@ class SecondTry(NamedTuple):
     tests: list[TestResult]
 
 
-class _Group(Struct):
-    """Failures with the same signature, before they are ranked and become a `Cause`."""
-
-    files: tuple[str, ...]
-    """The files in which to look for the mistake."""
-    hidden: bool
-    tests: list[TestResult] = []
-    suites: list[str] = []
-
-
-def _points_lost(tests: list[TestResult]) -> float:
-    """A failed test may have given part of its points, or more."""
-    return fsum(max(0, test.max_score - test.score) for test in tests)
-
-
 def failure_of(test: TestResult) -> Failure:
     """Return why a test did not pass, also if nothing was recorded."""
     return test.failure or _UNEXPLAINED
 
 
 def find_causes(results: Results) -> list[Cause]:
-    """Return the causes in the order in which to fix them.
-
-    Files that do not load come first, then stubs, then the rest. Within each of these, code comes
-    after the faulty files that it depends on, and then the cause that costs most comes first.
-    """
-    groups = _group_failures(results)
-    if not groups:
-        return []
-    uses = _files_used_by_each(results.sources)
-    faulty_files: set[str] = set()
-    for group in groups:
-        faulty_files.update(group.files)
-
-    def rank(group: _Group) -> tuple[int, int, float]:
-        priority = _PRIORITY.get(group.tests[0].outcome, _DEFAULT_PRIORITY)
-        faulty_dependencies = _dependencies(group.files, uses) & faulty_files
-        points = _points_lost(group.tests)
-        return priority, len(faulty_dependencies), -points
-
+    """Return the causes in the order in which to fix them. Every failed test is under one."""
+    failed = _failed_tests(results)
     causes = []
-    blamed_so_far: dict[str, None] = {}  # a set that keeps its order
-    for group in sorted(groups, key=rank):
-        suspect = None
-        if group.tests[0].outcome not in _PRIORITY:
-            dependencies = _dependencies(group.files, uses)
-            suspect = next((file for file in blamed_so_far if file in dependencies), None)
-        causes.append(Cause(group.tests, group.suites, group.hidden, suspect))
-        blamed_so_far.update(dict.fromkeys(group.files))
+    for diagnosis in with_every_cause(results).diagnoses:
+        keys = _keys_of(diagnosis, failed)
+        suites = list(dict.fromkeys(suite for suite, _ in keys))
+        causes.append(Cause(diagnosis, [failed[key][1] for key in keys], suites))
     return causes
+
+
+def with_every_cause(results: Results) -> Results:
+    """Add a plain diagnosis for each group of failures that has none, and put them all in order.
+
+    Visible failures come before hidden ones. Within each, files that do not load come first, and
+    then stubs. Results that an earlier release stored get all their diagnoses here.
+    """
+    failed = _failed_tests(results)
+    kept = [diagnosis for diagnosis in results.diagnoses if _keys_of(diagnosis, failed)]
+    explained = {key for diagnosis in kept for key in _keys_of(diagnosis, failed)}
+    groups: dict[Hashable, list[tuple[SuiteResult, TestResult]]] = {}
+    # Visible tests come first, so that no hidden one decides the order that a student sees.
+    for suite, test in sorted(failed.values(), key=lambda each: each[0].hides(each[1])):
+        if (suite.name, test.id) not in explained:
+            groups.setdefault(_signature(suite, test), []).append((suite, test))
+
+    def rank(diagnosis: Diagnosis) -> tuple[bool, int]:
+        _, first = failed[_keys_of(diagnosis, failed)[0]]
+        return diagnosis.hidden, _PRIORITY.get(first.outcome, _DEFAULT_PRIORITY)
+
+    diagnoses = sorted([*kept, *map(_plain_diagnosis, groups.values())], key=rank)
+    return replace(results, diagnoses=tuple(diagnoses))
+
+
+def plain_message(test: TestResult) -> str:
+    """Say in one line what went wrong in a test."""
+    failure = failure_of(test)
+    if test.outcome == "failed":
+        return f"Failed: {clip(' '.join((test.title or test.id).split()), 200)}"
+    if test.outcome == "unwritten" and failure.traceback:
+        frame = failure.traceback[-1]
+        stub = frame.file if frame.function == "<module>" else frame.function
+        return f"`{clip(stub, 100)}` is not written yet"
+    first_line = failure.message.strip().partition("\n")[0]
+    return clip(first_line, 200) or OUTCOMES[test.outcome]
+
+
+def length_of_failure(test: TestResult) -> int:
+    """How much a student must read to follow a failure."""
+    failure = failure_of(test)
+    return len(failure.reproduce or failure.input or "".join(failure.calls))
 
 
 def findings_come_first(results: Results, causes: list[Cause]) -> bool:
@@ -186,21 +188,41 @@ def second_tries(results: Results) -> list[SecondTry]:
     return found
 
 
-def _group_failures(results: Results) -> list[_Group]:
-    groups: dict[Hashable, _Group] = {}
+def _failed_tests(results: Results) -> _FailedTests:
+    failed = {}
     for suite in results.suites:
         for test in suite.tests:
-            if test.outcome == "passed":
-                continue
-            signature = _signature(suite, test)
-            if signature not in groups:
-                hidden = suite.hides(test)
-                groups[signature] = _Group(_files_to_blame(suite, test), hidden)
-            group = groups[signature]
-            group.tests.append(test)
-            if suite.name not in group.suites:
-                group.suites.append(suite.name)
-    return list(groups.values())
+            if test.outcome != "passed":
+                failed[suite.name, test.id] = (suite, test)
+    return failed
+
+
+def _keys_of(diagnosis: Diagnosis, failed: _FailedTests) -> list[tuple[str, str]]:
+    keys = [(suite, test_id) for suite, ids in diagnosis.tests.items() for test_id in ids]
+    return [key for key in keys if key in failed]
+
+
+def _plain_diagnosis(group: list[tuple[SuiteResult, TestResult]]) -> Diagnosis:
+    """Say no more than the simplest of these failures does."""
+    group = sorted(group, key=lambda each: (each[0].hides(each[1]), length_of_failure(each[1])))
+    tests: dict[str, tuple[str, ...]] = {}
+    for suite, test in group:
+        tests[suite.name] = (*tests.get(suite.name, ()), test.id)
+    suite, first = group[0]
+    failure = failure_of(first)
+    # The function that a test called last may only have looked at what other code built.
+    has_place = bool(failure.traceback) or first.outcome == "missing"
+    function = failure.traceback[-1].function if failure.traceback else None
+    return Diagnosis(
+        file=failure.file if has_place else None,
+        line=failure.line if has_place else None,
+        function=None if not function or function.startswith("<") else function,
+        message=plain_message(first),
+        reproduce=None if suite.hides(first) else failure.reproduce,
+        evidence="fact" if has_place else "failure",
+        tests=tests,
+        hidden=suite.hides(first),
+    )
 
 
 def _signature(suite: SuiteResult, test: TestResult) -> Hashable:
@@ -219,37 +241,3 @@ def _signature(suite: SuiteResult, test: TestResult) -> Hashable:
         # A loop is stopped on any of its lines.
         return test.outcome, failure.traceback[-1].file, failure.traceback[-1].function
     return test.outcome, failure.file, failure.line
-
-
-def _files_to_blame(suite: SuiteResult, test: TestResult) -> tuple[str, ...]:
-    file = failure_of(test).file
-    if file is None:
-        return suite.judges
-    # The last call before a wrong result may only have looked at what other code built.
-    if test.outcome == "failed" and suite.judges and file not in suite.judges:
-        return suite.judges
-    return (file,)
-
-
-def _files_used_by_each(sources: dict[str, str]) -> dict[str, set[str]]:
-    """Find the files that each file names. It is a guess, which orders advice and costs nothing."""
-    file_by_stem = {PurePosixPath(file).stem: file for file in sources}
-    uses = {}
-    for file, source in sources.items():
-        # Java needs no import to use a class of the same package.
-        text = " ".join(_IMPORT.findall(source)) if file.endswith(".py") else source
-        named_stems = file_by_stem.keys() & set(re.findall(r"\w+", text))
-        uses[file] = {file_by_stem[stem] for stem in named_stems}
-    return uses
-
-
-def _dependencies(files: tuple[str, ...], uses: dict[str, set[str]]) -> set[str]:
-    """Return the other files that these use, directly or indirectly."""
-    found: set[str] = set()
-    to_visit = list(files)
-    while to_visit:
-        file = to_visit.pop()
-        if file not in found:
-            found.add(file)
-            to_visit.extend(uses.get(file, ()))
-    return found - set(files)

@@ -60,9 +60,9 @@ class Listings:
             if listing:
                 listing.findings.setdefault(finding.line, []).append(finding)
         for number, cause in enumerate(causes[:_MAX_MARKS], 1):
-            listing = self.files.get(cause.failure.file or "")
-            if listing and cause.failure.line:
-                listing.causes.setdefault(cause.failure.line, []).append((number, cause))
+            listing = self.files.get(cause.file or "")
+            if listing and cause.line:
+                listing.causes.setdefault(cause.line, []).append((number, cause))
 
     def anchor(self, file: str | None, line: int | None) -> str | None:
         """Return the HTML ID of a line, if the page shows it."""
@@ -74,7 +74,7 @@ class Listings:
 
 def _marked_files_first(results: Results, causes: Sequence[Cause]) -> list[str]:
     with_findings = {finding.file for finding in results.findings}
-    with_causes = {cause.failure.file for cause in causes}
+    with_causes = {cause.file for cause in causes}
     marked = with_findings | with_causes
     return sorted(results.sources, key=lambda file: file not in marked)
 

@@ -6,7 +6,7 @@ from math import fsum
 from msgspec.structs import replace
 
 from grader.reports.wording import hidden_part_of
-from grader.results import Failure, Marking, Results, SuiteResult, TestResult
+from grader.results import Diagnosis, Failure, Marking, Results, SuiteResult, TestResult
 
 
 def for_student(results: Results, *, reveal: bool = False) -> Results:
@@ -18,7 +18,23 @@ def for_student(results: Results, *, reveal: bool = False) -> Results:
     # After its first line, a reason can be a traceback from the middle of a hidden test.
     reason = results.reason and results.reason.partition("\n")[0]
     suites = tuple(part for suite in results.suites for part in _parts_for_student(suite))
-    return replace(results, reason=reason, suites=suites)
+    return replace(results, reason=reason, suites=suites, diagnoses=_visible_diagnoses(results))
+
+
+def _visible_diagnoses(results: Results) -> tuple[Diagnosis, ...]:
+    """Keep those that visible tests led to, without the hidden tests that they also explain."""
+    shown: set[tuple[str, str]] = set()
+    for suite in results.suites:
+        shown.update((suite.name, test.id) for test in suite.tests if not suite.hides(test))
+    kept = []
+    for diagnosis in results.diagnoses:
+        tests = {}
+        for name, ids in diagnosis.tests.items():
+            if shown_ids := tuple(each for each in ids if (name, each) in shown):
+                tests[name] = shown_ids
+        if tests and not diagnosis.hidden:
+            kept.append(replace(diagnosis, tests=tests))
+    return tuple(kept)
 
 
 def _without_staff_notes(marking: Marking, reveal: bool) -> Marking:

@@ -207,6 +207,8 @@ class Job(Struct, kw_only=True):
     explain: bool = True
     """False if only the outcomes matter, and no failure will be shown."""
     stop_at_failure: bool = False
+    confirm: bool = True
+    """False if no point depends on the verdicts, so that a doubtful failure needs no second run."""
     total: TotalTime = field(default_factory=TotalTime)
     """The submission's, which its other jobs add to as well."""
     group: GroupName = "hidden"

@@ -94,7 +94,7 @@ class Schedule:
     def add(self, verdict: Verdict) -> None:
         passed = verdict.outcome == "passed"
         self._budget.charge(verdict.seconds, verdict.timeout, passed=passed)
-        if verdict.doubtful:
+        if verdict.doubtful and self._job.confirm:
             del self._pending[verdict.key]
             self._doubtful[verdict.key] = verdict
             return

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import posixpath
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
 
 from grader.languages.interface import Execution, Inspector, Language
@@ -14,7 +14,9 @@ from grader.languages.source_files import FileConventions
 from grader.languages.tools import Tool
 
 if TYPE_CHECKING:
+    from grader.languages.diagnosis import Reading
     from grader.languages.tokens import Tokenizer
+    from grader.rubric.model import Assignment
 
 _TYPE_DECLARATION = re.compile(
     r"^[ \t]{0,8}(?:(?:public|final|abstract|sealed) +){0,3}"
@@ -51,6 +53,12 @@ def _inspector() -> Inspector:
     return review
 
 
+def _reader(assignment: Assignment, files: Mapping[str, bytes]) -> Reading:
+    from grader.languages.java.diagnosis.reading import JavaReading
+
+    return JavaReading(assignment, files)
+
+
 def _tokenizer() -> Tokenizer:
     from grader.languages.java.tokens import tokenize
 
@@ -74,7 +82,9 @@ LANGUAGE = Language(
     ),
     tools=(_JDK,),
     uses_several_cores=True,
+    is_compiled=True,
     execution=_execution,
     inspector=_inspector,
     tokenizer=_tokenizer,
+    reader=_reader,
 )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
 
 from grader.languages.interface import Execution, Inspector, Language, NotebookCode
@@ -14,7 +14,9 @@ from grader.languages.source_files import FileConventions
 
 if TYPE_CHECKING:
     from grader.languages.authoring import Toolkit
+    from grader.languages.diagnosis import Reading
     from grader.languages.tokens import Tokenizer
+    from grader.rubric.model import Assignment
 
 
 def _module_names(files: Iterable[str]) -> set[str]:
@@ -32,6 +34,12 @@ def _inspector() -> Inspector:
     from grader.languages.python.inspection import review
 
     return review
+
+
+def _reader(assignment: Assignment, files: Mapping[str, bytes]) -> Reading:
+    from grader.languages.python.diagnosis.reading import PythonReading
+
+    return PythonReading(assignment, files)
 
 
 def _tokenizer() -> Tokenizer:
@@ -72,6 +80,7 @@ LANGUAGE = Language(
     execution=_execution,
     inspector=_inspector,
     tokenizer=_tokenizer,
+    reader=_reader,
     toolkit=_toolkit,
     read_notebook=_read_notebook,
 )

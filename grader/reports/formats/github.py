@@ -41,8 +41,8 @@ def github_annotations(results: Results, *, folder: str | None = "", reveal: boo
         commands.append(_command("error", "Problem", problem))
     errors_left = _MAX_PER_LEVEL - len(commands)
     for cause in find_causes(results)[:errors_left]:
-        message = "\n".join(filter(None, (explain(cause.tests[0]), cause.advice, cause.cost)))
-        where = location(cause.failure.file, cause.failure.line)
+        message = "\n".join(filter(None, (cause.advice, explain(cause.tests[0]), cause.cost)))
+        where = location(cause.file, cause.line)
         commands.append(_command("error", cause.headline, message, **where))
     for finding in findings_by_cost(results)[:_MAX_PER_LEVEL]:
         title = f"{finding.rule} ({signed(-finding.deduction)})"

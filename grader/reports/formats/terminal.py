@@ -12,7 +12,6 @@ from grader.text import clip, counted
 _MAX_SUMMARY_ITEMS = 5
 _MAX_EXPLAINED_CAUSES = 5
 _MAX_LISTED = 50
-_MAX_HINTS = 3
 _MAX_OTHER_TESTS = 4
 
 # The columns of the score table. A bar or a detail is shown only if it has its room.
@@ -147,20 +146,15 @@ def _explain_causes(console: Console, causes: list[Cause]) -> None:
         return
     console.heading("What to fix, root cause first")
     explained = 0
-    explained_files: set[tuple[str | None, str | None]] = set()
     for index, cause in enumerate(causes):
         if explained == _MAX_EXPLAINED_CAUSES or index == _MAX_LISTED:
             console.gap()
             _list_causes(console, causes, start=index, limit=_MAX_LISTED)
             console.say("Fix the first ones and check again, or choose a test with -k.")
             return
-        # One mistake can fail many suites of another file, which would push it off the screen.
-        files = (cause.suspect, cause.failure.file)
-        is_repeat = cause.suspect and files in explained_files
-        if cause.outcome == "unwritten" or is_repeat:
+        if cause.outcome == "unwritten":
             _list_cause(console, cause, index + 1)
         else:
-            explained_files.add(files)
             _explain_cause(console, cause, index + 1)
             explained += 1
 
@@ -170,8 +164,8 @@ def _explain_cause(console: Console, cause: Cause, number: int) -> None:
     if cause.example:
         rows.append(("Test", cause.example))
     rows += evidence(cause.tests[0], headline=cause.headline)
-    for hint in cause.hints[:_MAX_HINTS]:
-        rows.append(("Hint", hint))
+    if cause.hint:
+        rows.append(("Hint", cause.hint))
     other_tests = _other_tests(cause)
     if other_tests and not cause.is_blocking:
         rows.append(("Also fails", "\n".join(other_tests)))
@@ -179,9 +173,9 @@ def _explain_cause(console: Console, cause: Cause, number: int) -> None:
     console.gap()
     _list_cause(console, cause, number, style="bold")
     indent = " " * len(_list_marker(number))
-    _add_labelled(console, indent, rows)
     if cause.advice:
         console.say(cause.advice, lead=indent, style="yellow")
+    _add_labelled(console, indent, rows)
     console.gap()
 
 

@@ -163,6 +163,8 @@ class Server(Peer):
             observed = self._observer.report()
             if observed is not None:
                 self._extras["observed"] = observed
+        elif "_grader_probes" in sys.modules:  # diagnosis has put them into the program
+            self._extras["observed"] = sys.modules["_grader_probes"].report()
         leaves_state = self._tasks.loop or self._handed_over or self._program.finalizes
         clean = not (leaves_state or self._output.caught) and self._interpreter.is_clean()
         # Dropping the table frees what the test made, which may run a generator's `finally`.

@@ -52,7 +52,9 @@ class Lint:
     code: str
 
 
-def lint(sources: Sequence[Source], line_length: int) -> list[Lint] | None:
+def lint(
+    sources: Sequence[Source], line_length: int = 100, codes: Sequence[str] = _CODES
+) -> list[Lint] | None:
     """Return what Ruff reports, in order. Return None if Ruff works, but not on these files."""
     if not sources:
         return []
@@ -63,9 +65,9 @@ def lint(sources: Sequence[Source], line_length: int) -> list[Lint] | None:
                 copy = Path(folder, f"m{number}.py")
                 copy.write_bytes("\n".join(source.lines).encode())
                 files[copy.name] = source.file
-            output = _run_ruff(folder, line_length, ".")
+            output = _run_ruff(folder, line_length, codes, ".")
             # If it fails on empty input too, the fault is not the student's.
-            if output is None and _run_ruff(folder, line_length, "-") is None:
+            if output is None and _run_ruff(folder, line_length, codes, "-") is None:
                 raise GraderError("Ruff does not run, so style cannot be checked. Reinstall it.")
     except OSError as error:
         raise GraderError(f"Cannot run Ruff to check style: {error}") from error
@@ -73,7 +75,7 @@ def lint(sources: Sequence[Source], line_length: int) -> list[Lint] | None:
         return None
     lints = []
     for report in map(json.loads, output.splitlines()):
-        if report["code"] in _CODES:
+        if report["code"] in codes:
             file = files[Path(report["filename"]).name]
             location = report["location"]
             lints.append(Lint(file, location["row"], location["column"], report["code"]))
@@ -111,7 +113,7 @@ def _is_excused(source: Source, lint: Lint) -> bool:
     return lint.code == "W291" and lint.line in source.docstring_lines
 
 
-def _run_ruff(folder: str, line_length: int, target: str) -> bytes | None:
+def _run_ruff(folder: str, line_length: int, codes: Sequence[str], target: str) -> bytes | None:
     """Return Ruff's output, or None if it fails or takes too long."""
     command = [
         *(
@@ -123,7 +125,7 @@ def _run_ruff(folder: str, line_length: int, target: str) -> bytes | None:
             "--no-respect-gitignore",
         ),
         *("--preview", "--exit-zero", "--output-format=json-lines", "--target-version=py313"),
-        *(f"--select={','.join(_CODES)}", f"--line-length={line_length}", target),
+        *(f"--select={','.join(codes)}", f"--line-length={line_length}", target),
     ]
     environment = {
         name: value for name, value in os.environ.items() if not name.startswith("RUFF_")

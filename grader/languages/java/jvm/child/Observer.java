@@ -26,6 +26,10 @@ final class Observer {
         this.watched = watched;
     }
 
+    boolean isWatching() {
+        return !watched.isEmpty();
+    }
+
     void renew() {
         calls = 0;
         unlinked.clear();

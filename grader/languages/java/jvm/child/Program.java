@@ -55,6 +55,10 @@ final class Program {
         }
     }
 
+    boolean isRead() {
+        return classes != null;
+    }
+
     static boolean owns(Class<?> kind) {
         return kind.getClassLoader() instanceof Loader;
     }

@@ -61,7 +61,7 @@ final class Requests {
                 return null;
             case "finish":
                 extras.put("clean", Thread.activeCount() <= threads && streams.areOpen());
-                extras.put("observed", observer.report());
+                extras.put("observed", observer.isWatching() ? observer.report() : probesReport());
                 streams.renew();
                 table.clear();
                 return first;
@@ -109,6 +109,12 @@ final class Requests {
         System.setProperties((Properties) properties.clone());
         Locale.setDefault(locale);
         Thread.interrupted();
+    }
+
+    /** What the probes saw, if diagnosis has put some into the program. */
+    private Object probesReport() throws ReflectiveOperationException {
+        Class<?> probes = program.isRead() ? program.classNamed("GraderProbes") : null;
+        return probes == null ? null : probes.getMethod("report").invoke(null);
     }
 
     /** A module's functions and variables are the static members of its file's class. */

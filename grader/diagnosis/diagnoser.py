@@ -1,0 +1,147 @@
+"""From scored results to their diagnoses."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from itertools import chain, islice
+
+from grader.diagnosis.cases import Case, Explanation, function_at
+from grader.diagnosis.facts import missing_functions
+from grader.diagnosis.investigation import Investigation, Work
+from grader.diagnosis.laboratory import BUDGET, Laboratory, RunTests
+from grader.languages.interface import language_named
+from grader.results import Diagnosis, Results
+from grader.rubric.model import Assignment
+from grader.running.messages import TestRecord
+from grader.submission import Submission
+
+_MOST_SOURCE_CHARACTERS = 100_000
+"""Work that is larger is not searched. Its failures are only grouped."""
+_MOST_SLIPS = 200
+
+
+class Diagnoser:
+    """Diagnoses one submission: first its visible failures, and then the hidden ones.
+
+    The visible ones are explained with the visible tests alone. So no word or place that a student
+    is shown depends on a hidden test. A hidden failure then joins the diagnosis whose repair mends
+    it. What the rest lead to is marked `hidden`.
+    """
+
+    def __init__(
+        self,
+        assignment: Assignment,
+        submission: Submission,
+        results: Results,
+        records: Mapping[str, Mapping[str, TestRecord]],
+        run: RunTests | None,
+        helpers: Mapping[str, bytes],
+    ) -> None:
+        """`records` are the tests by suite and ID. Without `run`, there are no experiments."""
+        self._assignment = assignment
+        self._results = results
+        self._run = run
+        self._helpers = helpers
+        self._language = language_named(assignment.table.language)
+        suites = {suite.name: suite for suite in assignment.table.suites}
+        self._cases = []
+        for suite in results.suites:
+            for test in suite.tests:
+                record = records[suite.name][test.id]
+                self._cases.append(Case(suites[suite.name], record, test, suite.hides(test)))
+        self._work = self._read(submission)
+        self._found: list[tuple[Explanation, list[Case]]] = []
+
+    def _read(self, submission: Submission) -> Work:
+        assignment, sources = self._assignment, self._results.sources
+        is_too_large = sum(map(len, sources.values())) > _MOST_SOURCE_CHARACTERS
+        files = {} if is_too_large else submission.files
+        reading = self._language.reader(assignment, files)
+        slips = chain(missing_functions(reading, files), reading.slips())
+        reference = assignment.reference or {}
+        return Work(
+            files=submission.files,
+            own_files=list(sources),
+            reference={file: reference[file] for file in sources if file in reference},
+            reading=reading,
+            slips=list(islice(slips, _MOST_SLIPS)),
+        )
+
+    def diagnoses(self) -> tuple[Diagnosis, ...]:
+        """Return them in the order in which they were found, which is the simplest first."""
+        self._investigate(hidden=False)
+        try:
+            self._investigate(hidden=True)
+        except Exception:  # what a student is shown must not depend on this either
+            logging.getLogger(__name__).exception("Could not diagnose the hidden failures.")
+        return tuple(self._diagnosis(*each) for each in self._found)
+
+    def _investigate(self, *, hidden: bool) -> None:
+        cases = [case for case in self._cases if case.is_hidden == hidden]
+        failed = [case for case in cases if case.result.outcome != "passed"]
+        if not failed:
+            return
+        lab = Laboratory(
+            self._run or (lambda *_, **__: {}),
+            self._work.files,
+            self._helpers,
+            is_compiled=self._language.is_compiled,
+            budget=BUDGET if self._run else 0,
+        )
+        failed = self._fold(lab, failed)
+        passed = [case for case in cases if case.result.outcome == "passed"]
+        passed = [case for case in passed if not case.result.second_try]
+        cleared = self._cleared_files(self._cases if hidden else cases)
+        investigation = Investigation(self._work, lab, passed, cleared)
+        for explanation, explained in investigation.explain(failed):
+            self._add(explanation, explained)
+
+    def _fold(self, lab: Laboratory, failed: list[Case]) -> list[Case]:
+        """Put failures under the mistakes that are already found. Return the others."""
+        for explanation, explained in self._found:
+            mended: frozenset[Case] = frozenset()
+            if explanation.repair:
+                written = [case for case in failed if case.result.outcome != "unwritten"]
+                mended = lab.passing(explanation.repair, written)
+                lab.repairs = lab.with_repairs(explanation.repair)
+            for case in failed:
+                if case in mended or (explanation.fits and explanation.fits(case)):
+                    explained.append(case)
+            failed = [case for case in failed if case not in explained]
+        return failed
+
+    def _add(self, new: Explanation, cases: list[Case]) -> None:
+        """Keep an explanation, unless an earlier one is of the same mistake."""
+        functions = self._work.reading.functions
+        function = function_at(functions, new.file, new.line)
+        for old, explained in self._found:
+            same_function = function and function is function_at(functions, old.file, old.line)
+            same_line = (old.file, old.line) == (new.file, new.line) and new.line is not None
+            if same_line or (same_function and not new.is_precise):
+                explained += [case for case in cases if case not in explained]
+                return
+        self._found.append((new, cases))
+
+    def _cleared_files(self, cases: Sequence[Case]) -> set[str]:
+        """Return the files that have tests of their own, all of which pass."""
+        cleared = set()
+        for file in self._work.own_files:
+            own = [case for case in cases if file in (case.suite.judges or [file])]
+            if own and all(case.result.outcome == "passed" for case in own):
+                cleared.add(file)
+        return cleared
+
+    def _diagnosis(self, explanation: Explanation, cases: Sequence[Case]) -> Diagnosis:
+        tests: dict[str, tuple[str, ...]] = {}
+        for case in cases:
+            tests[case.suite.name] = (*tests.get(case.suite.name, ()), case.result.id)
+        function = function_at(self._work.reading.functions, explanation.file, explanation.line)
+        return Diagnosis(
+            function=function.name if function else None,
+            file=explanation.file,
+            line=explanation.line,
+            message=explanation.message,
+            evidence=explanation.evidence,
+            tests=tests,
+            hidden=cases[0].is_hidden,
+            reproduce=None if cases[0].is_hidden else cases[0].failure.reproduce,
+        )

@@ -1,0 +1,116 @@
+"""Runs tests on edited copies of a submission. Only pass or fail leaves an experiment."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Protocol
+
+from msgspec.structs import replace
+
+from grader.diagnosis.cases import Case
+from grader.languages.diagnosis import Edit, Tracing, edited
+from grader.rubric.model import Suite
+from grader.running.messages import TestRecord, Verdict
+
+BUDGET = 120
+"""How many runs the visible tests may have for one submission. The hidden ones have as many."""
+SECONDS = 10
+"""How much of the submission's own time those runs may take in all."""
+_COST_OF_A_SLOW_START = 4
+"""A run counts as this many if it has to compile, or to start a test framework of its own."""
+_LIMIT_SECONDS = 0.15
+_TIMES_THE_REFERENCE = 10
+"""An experiment's time limit is the larger. It is short, since many edits make a loop endless."""
+_MOST_GUARDS = 30
+
+
+class RunTests(Protocol):
+    """Runs tests on a program, and returns their verdicts by key. `options` are a `Job`'s."""
+
+    def __call__(
+        self, files: Mapping[str, bytes], tests: list[tuple[Suite, TestRecord]], **options: bool
+    ) -> dict[str, Verdict]: ...
+
+
+class Laboratory:
+    """Tries edits on one submission, with either its visible tests or its hidden ones.
+
+    An edit is tried on top of `repairs`, which mend the mistakes found so far. So a second mistake
+    can be found although the first fails the same tests. Once the budget is spent nothing more
+    runs, and every edit fails.
+    """
+
+    def __init__(
+        self,
+        run: RunTests,
+        files: Mapping[str, bytes],
+        helpers: Mapping[str, bytes],
+        *,
+        is_compiled: bool,
+        budget: int = BUDGET,
+    ) -> None:
+        """`helpers` are the files that the reference's code needs, and students do not have."""
+        self._run = run
+        self._files = files
+        self._helpers = helpers
+        self._is_compiled = is_compiled
+        self._seconds = 0.0
+        self.runs_left = budget
+        self.repairs: tuple[Edit, ...] = ()
+
+    @property
+    def is_open(self) -> bool:
+        return self.runs_left > 0 and self._seconds < SECONDS
+
+    def with_repairs(self, edits: Sequence[Edit]) -> tuple[Edit, ...]:
+        """Return the edits, after the repairs that they do not replace."""
+        kept = [old for old in self.repairs if not any(old.overlaps(new) for new in edits)]
+        return (*kept, *edits)
+
+    def is_untouched(self, edits: Iterable[Edit]) -> bool:
+        """Whether the code that these edits change is still the student's own."""
+        return not any(new.overlaps(old) for new in edits for old in self.repairs)
+
+    def passing(self, edits: Sequence[Edit], cases: Sequence[Case]) -> frozenset[Case]:
+        """Return the tests that pass with these edits."""
+        return self._experiment(edits, cases, stop_at_failure=False)
+
+    def mends(self, edits: Sequence[Edit], case: Case, guards: Sequence[Case] = ()) -> bool:
+        """Whether a test passes with these edits, and the first few `guards` still do."""
+        cases = [case, *guards[:_MOST_GUARDS]]
+        return len(self._experiment(edits, cases, stop_at_failure=True)) == len(cases)
+
+    def trace(self, tracing: Tracing, cases: Sequence[Case]) -> dict[Case, Any]:
+        """Return what the probes report for each test. None of the reference's code is there."""
+        program = {**edited(self._files, tracing.edits), **tracing.files}
+        verdicts = self._verdicts(program, cases, [case.record for case in cases], False)
+        return {case: verdict.observed for case, verdict in verdicts.items()}
+
+    def _experiment(
+        self, edits: Sequence[Edit], cases: Sequence[Case], *, stop_at_failure: bool
+    ) -> frozenset[Case]:
+        program = {**self._helpers, **edited(self._files, self.with_repairs(edits))}
+        records = [_with_short_limit(case.record) for case in cases]
+        verdicts = self._verdicts(program, cases, records, stop_at_failure)
+        return frozenset(case for case, verdict in verdicts.items() if verdict.outcome == "passed")
+
+    def _verdicts(
+        self,
+        program: Mapping[str, bytes],
+        cases: Sequence[Case],
+        records: Sequence[TestRecord],
+        stop_at_failure: bool,
+    ) -> dict[Case, Verdict]:
+        if not cases or not self.is_open:
+            return {}
+        starts_slowly = self._is_compiled or any(case.suite.isolation == "shared" for case in cases)
+        self.runs_left -= _COST_OF_A_SLOW_START if starts_slowly else 1
+        tests = [(case.suite, record) for case, record in zip(cases, records, strict=True)]
+        verdicts = self._run(
+            program, tests, explain=False, confirm=False, stop_at_failure=stop_at_failure
+        )
+        self._seconds += sum(verdict.seconds for verdict in verdicts.values())
+        return {case: verdicts[case.record.key] for case in cases if case.record.key in verdicts}
+
+
+def _with_short_limit(record: TestRecord) -> TestRecord:
+    limit = max(_LIMIT_SECONDS, _TIMES_THE_REFERENCE * (record.seconds + record.waited))
+    return replace(record, limit=min(limit, record.limit or limit))

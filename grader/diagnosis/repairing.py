@@ -1,0 +1,134 @@
+"""Find the line of a mistake by trying small changes to the student's own code.
+
+If the failed tests pass with one change, and the passed ones still do, then that change names the
+line and the kind of the mistake. This needs no reference, so it works in a kit too.
+"""
+
+from collections.abc import Callable, Collection, Iterable, Sequence
+from functools import cache
+from itertools import islice
+
+from grader.diagnosis.cases import Case, Explanation, function_at
+from grader.diagnosis.coverage import Coverage, is_named_in
+from grader.diagnosis.laboratory import Laboratory
+from grader.languages.diagnosis import Change, Edit, Reading
+from grader.results import Evidence
+
+_RUNS_FOR_ONE_MISTAKE = 70
+_RUNS_KEPT_BACK = 8
+"""For folding the other failures under what was found."""
+_MOST_CHANGES_OF_A_FILE = 5000
+_NAMED_IN_TESTS = 2
+_NEAR_THE_ERROR = 1.5
+_OUTSIDE_FUNCTIONS = 0.8
+_IN_A_CLEARED_FILE = 0.25
+"""These weigh a change, and so decide only the order of the trials."""
+
+
+class Repairing:
+    """The search for a change that mends one failed test, the `lead`, and the others like it."""
+
+    def __init__(
+        self,
+        lab: Laboratory,
+        reading: Reading,
+        coverage: Coverage,
+        lead: Case,
+        failed: Sequence[Case],
+        passed: Sequence[Case],
+    ) -> None:
+        self._lab = lab
+        self._reading = reading
+        self._coverage = coverage
+        self._lead = lead
+        self._failed = failed
+        self._passed = passed
+
+    def attempt(
+        self, file: str, line: int, message: str, edits: tuple[Edit, ...], evidence: Evidence
+    ) -> Explanation | None:
+        """Return the explanation if the edits mend the lead, and break no test that passed."""
+        lab, lead = self._lab, self._lead
+        if not edits or not lab.is_untouched(edits):
+            return None
+        guards = list(self._passed)
+        if self._coverage.knows(lead):
+            guards = self._coverage.passed_through(file, line)
+        guards.sort(key=lambda case: case.suite is not lead.suite)
+        if not lab.mends(edits, lead, guards):
+            return None
+        mended = lab.passing(edits, [case for case in self._failed if case is not lead]) | {lead}
+        return Explanation(file, line, message, evidence, edits, mended)
+
+    def search(
+        self,
+        files: Iterable[str],
+        is_suspect: Callable[[str, int], bool],
+        wanted: Collection[Case] | None,
+        cleared: Collection[str],
+    ) -> Explanation | None:
+        """Try the likeliest changes to suspect lines, until one mends all the `wanted` tests.
+
+        Without those, it must mend all the failed tests that ran its line. Failing that, the change
+        that mends the most will do if that is more than half: the rest have another mistake.
+        """
+        lab = self._lab
+        stop_at = max(lab.runs_left - _RUNS_FOR_ONE_MISTAKE, _RUNS_KEPT_BACK)
+        best = None
+        for change in self._ranked(files, is_suspect, wanted or self._failed, cleared):
+            if not lab.is_open or lab.runs_left <= stop_at:
+                break
+            message = f"{change.message}\nWith a small change there, the tests below pass."
+            found = self.attempt(change.file, change.line, message, change.edits, "experiment")
+            if found is None:
+                continue
+            needed = set(wanted or self._failed_through(change))
+            if needed <= found.mended:
+                return found
+            is_enough = 2 * len(needed & found.mended) >= len(needed)
+            if is_enough and (best is None or len(found.mended) > len(best.mended)):
+                best = found
+        return best
+
+    def _failed_through(self, change: Change) -> list[Case]:
+        return [case for case in self._failed if self._coverage.ran(case, change.file, change.line)]
+
+    def _ranked(
+        self,
+        files: Iterable[str],
+        is_suspect: Callable[[str, int], bool],
+        failed: Collection[Case],
+        cleared: Collection[str],
+    ) -> list[Change]:
+        coverage, lead = self._coverage, self._lead
+        functions = self._reading.functions
+        frames = {(frame.file, frame.line) for frame in lead.failure.traceback}
+        frames.add(coverage.stuck_at.get(lead, ("", 0)))
+
+        @cache
+        def weight(file: str, line: int) -> float:
+            was_run = coverage.ran(lead, file, line) or not coverage.knows(lead)
+            if not (was_run and is_suspect(file, line)):
+                return 0
+            function = function_at(functions, file, line)
+            if function is None:
+                # A constant is as suspect as the code that uses it.
+                near = [each for each in functions if each.file == file]
+                suspicion = max((coverage.suspicion_of(each, failed) for each in near), default=1)
+                found = _OUTSIDE_FUNCTIONS * suspicion**2
+            else:
+                found = coverage.suspicion(file, line, failed) ** 2
+                if is_named_in(function, [lead]):
+                    found *= _NAMED_IN_TESTS
+            if (file, line) in frames:
+                found *= _NEAR_THE_ERROR
+            return found * _IN_A_CLEARED_FILE if file in cleared else found
+
+        changes: dict[tuple[Edit, ...], Change] = {}
+        for file in files:
+            for change in islice(self._reading.changes(file), _MOST_CHANGES_OF_A_FILE):
+                if weight(file, change.line):
+                    changes.setdefault(change.edits, change)
+        return sorted(
+            changes.values(), key=lambda each: -each.likelihood * weight(each.file, each.line)
+        )

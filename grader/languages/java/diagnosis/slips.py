@@ -1,0 +1,182 @@
+"""The classic mistakes that Java's compiler lets through."""
+
+from collections.abc import Iterator, Mapping
+
+from grader.languages import mistakes
+from grader.languages.diagnosis import Slip
+from grader.languages.java.diagnosis.code import LOOPS, Code, body_of, statements_of
+from grader.languages.java.inspection.source import Node
+
+_PRIMITIVES = ("int", "long", "short", "byte", "char", "double", "float", "boolean")
+_HAVE_VALUES = ("String", "Integer", "Long", "Double", "Character", "Boolean", "Short", "Float")
+_LITERALS = {"STRING_LITERAL": "String", "INT_LITERAL": "int", "CHAR_LITERAL": "char"}
+_GIVE_A_NEW_VALUE = ("trim", "strip", "concat", "substring", "toUpperCase", "toLowerCase")
+
+
+def slips(code: Code, results: Mapping[str, str]) -> Iterator[Slip]:
+    """`results` has the result type of each of the program's methods, by its name."""
+    for node in code.nodes:
+        if node.kind in ("EQUAL_TO", "NOT_EQUAL_TO"):
+            yield from _identity(code, node, results)
+        elif node.kind == "VARIABLE" and node.is_under("BLOCK"):
+            yield from _hidden_field(code, node)
+        elif node.kind == "ASSIGNMENT":
+            yield from _assignment(code, node)
+        elif node.kind == "EXPRESSION_STATEMENT":
+            yield from _unused_result(code, node)
+        elif node.kind == "EMPTY_STATEMENT" and node.is_under("IF", *LOOPS):
+            message = (
+                "The `;` at the end of this line is an empty body, so the block below it is not "
+                "part of the statement.\nRemove the semicolon."
+            )
+            yield code.slip(node, message, code.replace(node, ""), symptom="")
+        elif node.kind == "METHOD" and node.name == "equals":
+            yield from _overloaded_equals(code, node)
+        if node.kind in LOOPS:
+            yield from _early_return(code, node)
+            yield from _stuck(code, node)
+            yield from _changed_while_walked(code, node)
+
+
+def type_of(code: Code, node: Node, results: Mapping[str, str]) -> str:
+    """Return an expression's type as it is written, or nothing if that takes a compiler."""
+    if node.kind in ("IDENTIFIER", "MEMBER_SELECT"):
+        declaration = code.variables_at(node).get(node.name)
+        return declaration.type if declaration else ""
+    if node.kind == "METHOD_INVOCATION":
+        name = next(each.name for each in node.children if each.role == "callee")
+        return results.get(name, "String" if name in ("toString", *_GIVE_A_NEW_VALUE) else "")
+    return _LITERALS.get(node.kind, "")
+
+
+def _identity(code: Code, node: Node, results: Mapping[str, str]) -> Iterator[Slip]:
+    left, right = node.children
+    types = {type_of(code, each, results) for each in node.children}
+    is_exact = any(each.kind in ("NULL_LITERAL", "BOOLEAN_LITERAL") for each in node.children)
+    if is_exact or types.intersection(_PRIMITIVES) or "this" in (left.name, right.name):
+        return
+    symbol = code.operator_of(node)
+    message = (
+        f"In {code.quote(node)}, `{symbol}` asks whether these are the same object, not whether "
+        "they are equal.\nUse `equals`."
+    )
+    negation = "!" if symbol == "!=" else ""
+    repair = code.replace(
+        node, f"{negation}java.util.Objects.equals({code.of(left)}, {code.of(right)})"
+    )
+    yield code.slip(node, message, repair, symptom="" if types.intersection(_HAVE_VALUES) else None)
+
+
+def _hidden_field(code: Code, node: Node) -> Iterator[Slip]:
+    field = code.fields().get(node.name)
+    values = [each for each in node.children if each.role == "initializer"]
+    if field and values and field.type.partition("<")[0] == node.type.partition("<")[0]:
+        message = (
+            f"This line declares a new local variable `{node.name}`, which hides the field, so the "
+            "field is never set.\nLeave out the type."
+        )
+        repair = code.edit(node.start, values[0].start, f"this.{node.name} = ")
+        yield code.slip(node, message, repair, symptom="NullPointer")
+
+
+def _assignment(code: Code, node: Node) -> Iterator[Slip]:
+    target, value = node.children
+    if target.kind == "IDENTIFIER" and code.of(target) == code.of(value):
+        message = (
+            f"{code.quote(node)} assigns the parameter to itself, so the field is never set.\n"
+            f"Write `this.{target.name}` on the left."
+        )
+        yield code.slip(node, message, code.before(target, "this."), symptom="")
+    elif node.parent and node.is_under("PARENTHESIZED") and node.parent.is_under("IF", *LOOPS):
+        message = f"{code.quote(node)} assigns, where it should compare.\nUse `==`."
+        yield code.slip(node, message, code.operator(node, "=="), symptom="")
+    elif value.kind == "POSTFIX_INCREMENT" and code.of(value.children[0]) == code.of(target):
+        message = f"{code.quote(node)} puts the old value back, so nothing changes.\nUse only `++`."
+        yield code.slip(node, message, code.replace(node, code.of(value)), symptom="")
+
+
+def _unused_result(code: Code, statement: Node) -> Iterator[Slip]:
+    (value,) = statement.children
+    if value.kind == "NEW_CLASS" and value.name.endswith("Exception"):
+        message = f"{code.quote(value)} makes an exception, but `throw` is missing."
+        yield code.slip(value, message, code.before(value, "throw "), symptom="")
+    for callee in value.of_kind("MEMBER_SELECT") if value.kind == "METHOD_INVOCATION" else ():
+        is_pure = callee.name in _GIVE_A_NEW_VALUE or callee.name.startswith("get")
+        if callee.role == "callee" and is_pure:
+            owner = callee.children[0]
+            message = (
+                f"The result of {code.quote(value)} is thrown away, so {code.quote(owner)} never "
+                "changes.\nAssign the result to it."
+            )
+            yield code.slip(value, message, code.before(value, f"{code.of(owner)} = "), symptom="")
+
+
+def _overloaded_equals(code: Code, method: Node) -> Iterator[Slip]:
+    siblings = method.parent.of_kind("METHOD") if method.parent else []
+    taken = [
+        each.type
+        for other in siblings
+        if other.name == "equals"
+        for each in other.of_kind("VARIABLE")
+    ]
+    if len(taken) == 1 and taken != ["Object"]:
+        message = (
+            f"`equals({taken[0]})` does not override `equals(Object)`, so sets, maps and lists "
+            "never call it.\nIts parameter must be an `Object`."
+        )
+        bridge = (
+            f" public boolean equals(Object o) {{ return o instanceof {taken[0]} t && equals(t); }}"
+        )
+        repair = (code.after(method, bridge),)
+        yield Slip(code.file, code.source.line_of(method), message, repair, "(?!)", True)
+
+
+def _early_return(code: Code, loop: Node) -> Iterator[Slip]:
+    """Find a loop whose last `if` returns on both paths."""
+    for statement in statements_of(body_of(loop))[-1:]:
+        returned = statement
+        if statement.kind == "IF" and len(statement.children) == 3:
+            returned = (statements_of(statement.children[2]) or [statement])[-1]
+        if returned.kind == "RETURN":
+            repair = code.replace(returned, ";")
+            yield code.slip(returned, mistakes.RETURN_IN_LOOP, repair, symptom="")
+
+
+def _stuck(code: Code, loop: Node) -> Iterator[Slip]:
+    """Find a `while` in which nothing gives a new value to what the condition reads."""
+    if loop.kind != "WHILE_LOOP":
+        return
+    condition, body = loop.children
+    tested = [
+        each.name
+        for each in condition.walk()
+        if each.kind == "IDENTIFIER" and each.role != "callee"
+    ]
+    if tested and not any(_may_change(each, tested) for each in loop.walk()):
+        message = mistakes.STUCK_LOOP.format(f"`{tested[0]}`")
+        yield code.slip(loop, message, symptom=mistakes.NEVER_ENDS)
+    for skip in body.walk():
+        steps = [each for each in body.walk() if _may_change(each, tested)]
+        if skip.kind == "CONTINUE" and steps and skip.start < steps[0].start:
+            message = mistakes.STUCK_AT_CONTINUE.format(f"`{tested[0]}`")
+            yield code.slip(skip, message, symptom=mistakes.NEVER_ENDS)
+
+
+def _may_change(node: Node, names: list[str]) -> bool:
+    is_mutator = node.role == "callee" and not node.name.startswith(("get", "is", "has", "size"))
+    if not (is_mutator or node.kind.endswith(("ASSIGNMENT", "CREMENT"))) or not node.children:
+        return False
+    return any(each.name in names for each in node.children[0].walk())
+
+
+def _changed_while_walked(code: Code, loop: Node) -> Iterator[Slip]:
+    if loop.kind != "ENHANCED_FOR_LOOP":
+        return
+    walked = loop.children[1]
+    for each in body_of(loop).walk():
+        if each.role == "callee" and each.name in ("remove", "add", "put") and each.children:
+            changed = each.children[0]
+            if code.of(walked).partition(".")[0] == code.of(changed):
+                message = mistakes.CHANGED_IN_LOOP.format(code.quote(changed))
+                repair = code.replace(walked, f"new java.util.ArrayList<>({code.of(walked)})")
+                yield code.slip(each, message, repair, symptom="ConcurrentModification")

@@ -1,0 +1,78 @@
+"""The words and the tables for mistakes that beginners make in any language."""
+
+from collections.abc import Iterable, Iterator
+
+OFF_BY_ONE = "{} is off by one."
+WRONG_BOUNDARY = "The comparison {} is off by one: it is wrong when both sides are equal."
+WRONG_COMPARISON = "{} uses the wrong comparison."
+REVERSED = "The condition {} is the wrong way round."
+AND_FOR_OR = "{} joins its conditions with the wrong one of `{}` and `{}`."
+EXTRA_CONDITION = "The condition {} asks for something that it should not."
+WRONG_OPERATOR = "{} uses the wrong operator."
+PRECEDENCE = "{} needs brackets: its operators do not run in the order that you mean."
+WRONG_VALUE = "{} is the wrong value in {}."
+WRONG_START = "{} starts from the wrong value."
+WRONG_TEXT = "The text {} is not exactly what is needed here."
+WRONG_VARIABLE = "{} is the wrong variable in {}."
+WRONG_METHOD = "{} is the wrong one to call in {}."
+WRONG_EXCEPTION = "{} is the wrong type of exception here."
+SWAPPED = "The two parts of {} are in the wrong order."
+OVERWRITES = "{} overwrites the earlier value, where it should add to it with `+=`."
+RESET_IN_LOOP = "{} is inside the loop, so the value is reset each time round."
+NEVER_RESET = "{} runs only once, but the value must be reset each time round the loop."
+WRONG_ORDER = "{} and the statement after it are in the wrong order."
+EXTRA_STATEMENT = "{} should not run here."
+STOPS_EARLY = "This `break` stops the loop too early."
+MISSING_BREAK = "The loop goes on after {}, where it should stop with `break`."
+IF_FOR_WHILE = "This `if` runs only once, where a `while` loop must repeat it."
+SHARED_RESULT = "{} hands out the object's own collection, not a copy, so a caller can change it."
+SHARED_VALUE = "{} makes no copy: both names share the same collection."
+SHALLOW_COPY = "{} is a shallow copy: the collections inside it are still shared."
+CHANGED_IN_LOOP = "The loop changes {} while it goes through it.\nLoop over a copy."
+RETURN_IN_LOOP = (
+    "This `return` is inside the loop, so the loop ends the first time round.\n"
+    "Move it to after the loop."
+)
+STUCK_LOOP = (
+    "This loop never ends, because {} never changes inside it.\n"
+    "Each time round, something must bring the loop closer to its end."
+)
+STUCK_AT_CONTINUE = (
+    "This `continue` skips the step that changes {}, so the loop never ends.\n"
+    "Take the step before it too."
+)
+NEVER_ENDS = r"^(timeout|crashed)"
+"""The symptom of an endless loop: it runs out of time, or of memory."""
+
+OTHER_COMPARISONS: dict[str, list[tuple[str, str, float]]] = {
+    "<": [("<=", WRONG_BOUNDARY, 1), (">", REVERSED, 0.6), (">=", REVERSED, 0.3)],
+    ">": [(">=", WRONG_BOUNDARY, 1), ("<", REVERSED, 0.6), ("<=", REVERSED, 0.3)],
+    "<=": [("<", WRONG_BOUNDARY, 1), (">=", REVERSED, 0.5), ("==", WRONG_COMPARISON, 0.5)],
+    ">=": [(">", WRONG_BOUNDARY, 1), ("<=", REVERSED, 0.5), ("==", WRONG_COMPARISON, 0.6)],
+    "==": [("!=", REVERSED, 0.5), (">=", WRONG_COMPARISON, 0.4), ("<=", WRONG_COMPARISON, 0.3)],
+    "!=": [("==", REVERSED, 0.5)],
+}
+"""For each operator: what may have been meant, the message, and the likelihood."""
+OTHER_OPERATORS = {"+": "-*", "-": "+", "*": "+", "/": "%*", "%": "/"}
+
+
+def other_numbers(number: float, known: Iterable[float]) -> Iterator[tuple[float, float]]:
+    """Yield what may have been meant by a number, with the likelihood.
+
+    `known` are numbers that the reference has and the student's file has not.
+    """
+    others = {each: 0.7 for each in known if each != number}
+    if isinstance(number, int):
+        others |= {number + 1: 0.75, number - 1: 0.75 if number else 0.3}
+    for usual in (0, 1, 2):
+        if usual != number and number > 1:
+            others.setdefault(usual, 0.25)
+    yield from others.items()
+
+
+def other_texts(text: str, known: Iterable[str]) -> list[str]:
+    """Return what may have been meant by a piece of text. `known` is as for numbers."""
+    others = [*known, text.upper(), text.capitalize()]
+    if not any(character.isalnum() for character in text):
+        others += [" ", ", ", ""]
+    return [other for other in dict.fromkeys(others) if other != text]

@@ -1,0 +1,143 @@
+"""The classic mistakes with results and calls, for which Ruff has no rule."""
+
+import ast
+from collections.abc import Collection, Iterator, Mapping
+
+from grader.languages.diagnosis import Slip, quoted
+from grader.languages.python.diagnosis.code import Code, inside, result_types
+from grader.languages.python.inspection.source import Function
+
+_GIVE_NONE = ("sort", "reverse", "append", "extend", "insert", "shuffle", "update", "clear", "add")
+_GIVE_A_NEW_VALUE = ("strip", "rstrip", "lstrip", "upper", "lower", "replace", "union", "split")
+_NONE = r"\bNone|NoneType"
+
+
+def result_slips(code: Code, stubs: Mapping[str, Function]) -> Iterator[Slip]:
+    """Find functions that are declared to give a result, by the template if it has them."""
+    for name, function in code.functions.items():
+        declaration = stubs.get(name, function)
+        allowed = result_types(declaration)
+        if declaration.returns is None and not name.endswith("__init__"):
+            yield from _lost_results(code, function, f"`{function.name}` returns None", None)
+        elif declaration.returns and allowed - {"None"}:
+            declared = quoted(f"-> {ast.unparse(declaration.returns)}")
+            opening = f"`{function.name}` returns None, but it is declared {declared}"
+            yield from _lost_results(code, function, opening, None if "None" in allowed else _NONE)
+
+
+def _lost_results(
+    code: Code, function: Function, opening: str, symptom: str | None
+) -> Iterator[Slip]:
+    never_returns = not any(each.value for each in inside(function, ast.Return))
+    if never_returns and symptom:
+        symptom = ""  # whatever uses the result fails
+    for last in _last_statements(function.body):
+        match last:
+            case ast.Expr(ast.Call(ast.Name("print"), [value])):
+                message = f"{opening}: it prints the result.\nUse `return` in place of `print`."
+                repair = code.replace(last, f"return ({code.of(value)})")
+                yield code.slip(last, message, repair, symptom=symptom)
+            case ast.Expr(value) if not isinstance(value, ast.Constant):
+                message = f"{opening}: `return` is missing before {code.quote(value)}."
+                yield code.slip(last, message, code.before(last, "return "), symptom=symptom)
+    last = function.body[-1]
+    if never_returns and symptom is not None and not isinstance(last, ast.Raise):
+        variables = list(code.source.scopes[function].bindings)[len(function.args.args) :]
+        repairs = [code.add_after(last, f"return {name}") for name in variables[:1]]
+        message = f"{opening}: it ends without a `return`."
+        line = last.end_lineno or last.lineno
+        yield Slip(code.file, line, message, tuple(repairs), symptom, is_declaration=True)
+
+
+def _last_statements(block: list[ast.stmt]) -> Iterator[ast.stmt]:
+    """Yield the simple statements with which a block can end."""
+    last = block[-1]
+    if isinstance(last, ast.If | ast.With):
+        yield from _last_statements(last.body)
+        if isinstance(last, ast.If) and last.orelse:
+            yield from _last_statements(last.orelse)
+    else:
+        yield last
+
+
+def call_slips(code: Code, methods: Collection[str]) -> Iterator[Slip]:
+    """`methods` are the program's own names that only methods have."""
+    for node in code.source.scope_of:
+        parent = code.parent.get(node)
+        match node:
+            case ast.Attribute(_, name, ast.Load()) if name in methods or name in _GIVE_A_NEW_VALUE:
+                is_called = isinstance(parent, ast.Call) and parent.func is node
+                if not is_called and not isinstance(parent, ast.keyword):
+                    message = (
+                        f"{code.quote(node)} lacks its brackets, so the method is never called.\n"
+                        f"Write `{name}()`."
+                    )
+                    is_passed = isinstance(parent, ast.Call | ast.Assign | ast.Tuple | ast.Dict)
+                    symptom = "method" if is_passed else ""
+                    yield code.slip(node, message, code.after(node, "()"), symptom=symptom)
+            case ast.Call(ast.Attribute(owner, name), arguments) if name in _GIVE_NONE:
+                if isinstance(parent, ast.Assign | ast.Return) and name not in methods:
+                    changed = arguments[0] if name == "shuffle" and arguments else owner
+                    message = (
+                        f"`{name}` works in place and returns None, so {code.quote(parent)} loses "
+                        "the value.\nCall it on a line of its own."
+                    )
+                    repair = code.replace(node, f"({code.of(node)} or {code.of(changed)})")
+                    yield code.slip(node, message, repair, symptom=_NONE)
+            case ast.BoolOp(
+                ast.Or(), [ast.Compare(left, [ast.Eq()]), *_, ast.Constant(str() | int())]
+            ):
+                message = (
+                    f"{code.quote(node)} is always true: each side of `or` needs a comparison of "
+                    "its own."
+                )
+                repairs = [
+                    code.before(value, f"{code.of(left)} == ")
+                    for value in node.values
+                    if isinstance(value, ast.Constant)
+                ]
+                yield code.slip(node, message, *repairs, symptom="")
+            case ast.Expr(value):
+                yield from _unused_result(code, node, value)
+
+
+def _unused_result(code: Code, statement: ast.Expr, value: ast.expr) -> Iterator[Slip]:
+    symptom: str | None = ""
+    match value:
+        case ast.BinOp(target) | ast.Call(
+            ast.Name("sorted" | "int" | "float" | "round"), [target, *_]
+        ):
+            pass
+        case ast.Call(ast.Attribute(target, name)) if name in _GIVE_A_NEW_VALUE:
+            pass
+        case ast.Call(ast.Attribute(target, name)) if name.startswith("get_"):
+            symptom = "^timeout"
+        case _:
+            return
+    message = (
+        f"The result of {code.quote(value)} is thrown away, so {code.quote(target)} never changes."
+        "\nAssign the result to it."
+    )
+    repair = code.before(statement, f"{code.of(target)} = ")
+    yield code.slip(statement, message, repair, symptom=symptom)
+
+
+def shared_field_slips(code: Code) -> Iterator[Slip]:
+    """Find a list, set or dictionary that is made once for a class, where each object needs one."""
+    for name, function in code.functions.items():
+        if not name.endswith(".__init__"):
+            continue
+        for statement in getattr(code.parent[function], "body", []):
+            match statement:
+                case ast.Assign([ast.Name(field)], value) | ast.AnnAssign(
+                    ast.Name(field), _, value
+                ):
+                    if value and code.of(value) in ("[]", "{}", "set()", "list()", "dict()"):
+                        message = (
+                            f"`{field}` belongs to the class, so all its objects share the same "
+                            f"one.\nMake `self.{field}` in `__init__`."
+                        )
+                        first = function.body[0]
+                        made = f"self.{field} = {code.of(value)}\n{code.margin(first)}"
+                        repair = (code.before(first, made),)
+                        yield Slip(code.file, statement.lineno, message, repair, None, True)
