@@ -132,5 +132,5 @@ def grading(rubric):
         tree = {name: dedent(source).lstrip("\n").encode() for name, source in files.items()}
         return grader.grade(take_submission("student", tree, assignment))
 
-    with Grader(assignment) as grader:
+    with Grader(assignment, experiments=False) as grader:
         yield grade

@@ -4,6 +4,7 @@ from msgspec.structs import replace
 
 from grader.results import (
     Adjustment,
+    Diagnosis,
     Failure,
     Finding,
     Frame,
@@ -66,7 +67,7 @@ def graded(*suites, points=10, **more):
 def saying(text, outcome="failed", line=3):
     """A failed test with `text` in every place that holds text."""
     return failing(
-        f"test_case[{text}]",
+        f"test_{outcome}_{line}[{text}]",
         outcome,
         hint=text,
         title=text,
@@ -95,6 +96,15 @@ def everywhere(text):
         notes=(text,),
         sources={"bag.py": text, text: text},
         origins={"bag.py": text},
+        diagnoses=(
+            Diagnosis(
+                file="bag.py",
+                line=1,
+                function=text,
+                message=f"{text}\n{text}",
+                tests={text: (saying(text).id,)},
+            ),
+        ),
     )
 
 
@@ -125,6 +135,21 @@ TYPICAL = graded(
     adjustments=(Adjustment(kind="late", points=-1.5, comment="3 hours late"),),
     notes=("`Bag.py` was graded as `bag.py`.",),
     origins={"bag.py": "sent/Bag.py"},
+    diagnoses=(
+        Diagnosis(
+            file="bag.py",
+            line=2,
+            message="Failed: Items keep their order",
+            tests={"Bag": (WRONG_ORDER.id,)},
+        ),
+        Diagnosis(
+            file="bag.py",
+            line=3,
+            message="SECRET\nSECRET",
+            tests={"Edges": (saying("SECRET").id,)},
+            hidden=True,
+        ),
+    ),
 )
 """5 + 10 + 5 for the suites, less 3 and 1.5: 15.5 of 30."""
 

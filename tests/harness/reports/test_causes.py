@@ -3,7 +3,7 @@ from reports.handmade import failing, finding, graded, passing, suite
 
 from grader.reports.causes import find_causes, findings_come_first
 from grader.reports.differences import difference, marked
-from grader.results import Frame, TestResult
+from grader.results import Diagnosis, Frame, TestResult
 
 pytestmark = pytest.mark.quick
 
@@ -30,8 +30,8 @@ def test_failures_that_raise_on_one_line_are_one_cause_across_suites():
 
     results = graded(suite("A", raising("x", 2), raising("y", 3)), suite("B", raising("z", 3)))
     causes = find_causes(results)
-    assert names(causes) == [["y", "z"], ["x"]]
-    assert (causes[0].suites, causes[0].cost) == (["A", "B"], "2 tests, 15 points")
+    assert names(causes) == [["x"], ["y", "z"]]
+    assert (causes[1].suites, causes[1].cost) == (["A", "B"], "2 tests, 15 points")
 
 
 def test_wrong_results_of_one_function_are_a_cause_for_each_suite():
@@ -48,38 +48,24 @@ def test_a_loop_is_one_cause_on_whichever_line_it_was_stopped():
     assert names(find_causes(graded(suite("Bag", *tests)))) == [["t2", "t3"]]
 
 
-def test_the_file_that_others_depend_on_comes_first_though_it_costs_least():
-    causes = find_causes(
-        graded(
-            suite("Shop", failing("top", file="shop.py", line=3), judges=("shop.py",)),
-            suite("Bag", passing("a"), failing("base", file="bag.py", line=2), judges=("bag.py",)),
-        )
+def test_a_wrong_result_alone_names_no_place():
+    (cause,) = find_causes(graded(suite("Bag", failing("t", file="bag.py", line=2))))
+    assert (cause.file, cause.line, cause.location) == (None, None, "")
+
+
+def test_a_diagnosis_folds_its_failures_and_the_rest_are_only_grouped():
+    a, b, c = failing("a", hint="About a."), failing("b", hint="About b."), failing("c")
+    tests = {"Shop": (b.id,), "Bag": (a.id,)}
+    diagnosis = Diagnosis(file="bag.py", line=3, message="It is wrong.\nMend it.", tests=tests)
+    causes = find_causes(graded(suite("Bag", a, c), suite("Shop", b), diagnoses=(diagnosis,)))
+    assert names(causes) == [["b", "a"], ["c"]]
+    first = causes[0]
+    assert (first.location, first.headline, first.advice) == (
+        "bag.py:3",
+        "It is wrong.",
+        "Mend it.",
     )
-    assert names(causes) == [["base"], ["top"]]
-    assert [cause.suspect for cause in causes] == [None, "bag.py"]
-
-
-def test_using_a_correct_file_does_not_put_a_costly_fault_last():
-    cheap = suite("Till", passing("a"), failing("cheap", file="till.py"))
-    causes = find_causes(graded(cheap, suite("Shop", failing("costly", file="shop.py"))))
-    assert names(causes) == [["costly"], ["cheap"]]
-
-
-def test_a_wrong_result_belongs_to_the_judged_file_whatever_was_called_last():
-    seen = {"file": "bag.py", "line": 2}
-    causes = find_causes(
-        graded(
-            suite("Shelf", failing("top", **seen), judges=("shelf.py",)),
-            suite("Bag", failing("base", **seen), judges=("bag.py",)),
-        )
-    )
-    assert names(causes) == [["base"], ["top"]]
-
-
-def test_java_classes_depend_on_the_classes_that_they_name():
-    sources = {"Shop.java": "class Shop { Bag bag; }", "Bag.java": "class Bag {}"}
-    tests = failing("top", file="Shop.java"), failing("base", file="Bag.java")
-    assert names(find_causes(graded(suite("All", *tests), sources=sources))) == [["base"], ["top"]]
+    assert first.hint == "About b."
 
 
 def test_a_test_that_gave_no_failure_is_still_explained():
