@@ -135,6 +135,8 @@ def _tests_by_outcome(results: Results) -> Counter[str]:
     """How many tests had each outcome. As on the dashboard, a test's cases count as one."""
     distinct = set()
     for suite in results.suites:
+        if suite.extra_credit:  # leaving it undone is no sign of trouble
+            continue
         for test in suite.tests:
             distinct.add((suite.name, test.function, test.outcome))
     return Counter(outcome for _, _, outcome in distinct)

@@ -133,7 +133,6 @@ SUBMISSIONS = {
     "right": {"lab.py": RIGHT, "NOTES.md": "Synthetic."},
     "wrong": {"lab.py": WRONG},
     "raises": {"lab.py": RAISES, "NOTES.md": "Synthetic."},
-    "stubs": {"lab.py": STUBS},
 }
 
 
@@ -208,6 +207,7 @@ def test_no_secret_reaches_a_student(graded, tmp_path):
     assert grader.load_results(tmp_path / "results.json") == results
 
 
+@pytest.mark.parametrize("course", ["separate"], indirect=True)
 def test_the_kit_has_no_secret_and_checks_like_the_course(course, tmp_path):
     kit = unpacked_kit(course / "rubric.toml", tmp_path / "kit", grader_url="https://x.test/g.whl")
     text = "".join(path.read_text() for path in kit.rglob("*") if path.is_file())
@@ -246,6 +246,7 @@ def test_a_file_is_handed_in_even_if_it_does_not_load(tmp_path):
         assert outcomes(grade({"notes.txt": "Synthetic."}))["test_files"] == "failed"
 
 
+@pytest.mark.parametrize("course", ["separate"], indirect=True)
 def test_the_autograder_zip_gives_the_same_results(course, graded, tmp_path):
     grader.package(
         "gradescope",

@@ -113,7 +113,7 @@ def test_extra_credit_adds_to_the_score_and_not_to_the_maximum(tmp_path):
         rows = [(row["score"], row["max_score"], row["Bonus"]) for row in csv.DictReader(file)]
     assert rows == [("11", "8", "3"), ("8", "8", "0")]
 
-    results = grader.check(work / "ada", rubric=rubric)
+    results = grader.load_results(next((tmp_path / "out").glob("**/ada*/results.json")))
     assert [row.amount for row in add_up(results).rows] == ["8 / 8", "+3 / 3"]
     entries = gradescope_results(results)["tests"]
     assert [(entry["score"], entry["max_score"]) for entry in entries] == [(8, 8), (3, 0)]
