@@ -35,6 +35,8 @@ class TotalTime(Struct):
     limit: float = 0
     """0 stands for no limit, which is what the reference run has."""
     seconds: float = 0
+    timed_out: set[str] = set()
+    """The keys of the tests that have timed out in any job."""
 
     @classmethod
     def for_tests(cls, longest_limit: float, reference_seconds: list[float]) -> "TotalTime":
