@@ -67,7 +67,7 @@ def graded(*suites, points=10, **more):
 def saying(text, outcome="failed", line=3):
     """A failed test with `text` in every place that holds text."""
     return failing(
-        f"test_{outcome}_{line}[{text}]",
+        f"test_case[{outcome}-{line}-{text}]",
         outcome,
         hint=text,
         title=text,
