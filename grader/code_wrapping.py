@@ -16,7 +16,7 @@ def wrap_statement(line: str) -> str:
     if tokens[-1].startswith(("  #", "  //")):
         lines.append(indent + tokens.pop().strip())
     current = ""
-    for piece in _pieces(tokens):
+    for piece in _pieces(tokens, _breaks(tokens), 0, len(tokens)):
         if current and len((current + piece).rstrip()) > _WIDTH:
             lines.append(current.rstrip())
             current = indent + "    "
@@ -24,23 +24,29 @@ def wrap_statement(line: str) -> str:
     return "\n".join([*lines, current])
 
 
-def _pieces(tokens: list[str]) -> list[str]:
-    """Join the tokens between which a line should not break, as in a short call."""
+def _breaks(tokens: list[str]) -> dict[int, int]:
+    """Find the tokens inside brackets before which a line may break, each with its depth."""
     depth = 0
-    depths = {}
-    for index, token in enumerate(tokens):
+    breaks = {}
+    for index, token in enumerate(tokens, 1):
         if token in ("(", "[", "{"):
             depth += 1
         elif token in (")", "]", "}"):
             depth -= 1
-        elif token == ", " and index + 1 < len(tokens):
-            depths[index + 1] = depth
-    if not depths:
-        return ["".join(tokens)]
-    outermost = min(depths.values())
-    breaks = [index for index, each in depths.items() if each == outermost]
+        elif depth and (token == ", " or "".join(tokens[index - 1 : index + 4]) == " for "):
+            breaks[index] = 2 * depth - (token != ", ")  # rather before a `for`
+    return breaks
+
+
+def _pieces(tokens: list[str], breaks: dict[int, int], start: int, end: int) -> list[str]:
+    """Split a run of tokens at its outermost breaks, until each piece fits a line."""
+    text = "".join(tokens[start:end])
+    inside = {index: depth for index, depth in breaks.items() if start < index < end}
+    if len(text) <= _WIDTH - 4 or not inside:
+        return [text]
+    least = min(inside.values())
+    outermost = [index for index, depth in inside.items() if depth == least]
     pieces = []
-    for start, end in zip([0, *breaks], [*breaks, len(tokens)], strict=True):
-        part = tokens[start:end]
-        pieces += _pieces(part) if len("".join(part)) > _WIDTH - 4 else ["".join(part)]
+    for first, last in zip([start, *outermost], [*outermost, end], strict=True):
+        pieces += _pieces(tokens, inside, first, last)
     return pieces

@@ -342,7 +342,7 @@ def _as_loops(lines: list[str]) -> list[str]:
         if count < _SHORTEST_LOOP:
             written += [line] * count
         else:
-            written.append(f"for _ in range({count}):\n    {line}")
+            written.append(f"for _ in range({count}):\n    {line}\n")
     return written
 
 

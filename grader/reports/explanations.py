@@ -1,8 +1,9 @@
 """Explain a failure in plain text, for the terminal and for formats that other programs show."""
 
+from grader.filler import FILLERS
 from grader.reports.causes import failure_of
 from grader.reports.differences import difference
-from grader.reports.wording import place
+from grader.reports.wording import failed_subtests, place
 from grader.results import Frame, TestResult
 from grader.text import clip, counted, excerpt, legible
 
@@ -10,6 +11,9 @@ _MAX_CALLS = 12
 _MAX_FRAMES = 4
 _MAX_DIFF_LINES = 14
 _LABEL_WIDTH = 12
+_MAX_SCRIPT_LENGTH = 4200
+SCRIPT_LABEL = "Run this"
+"""The text under this label starts at the left margin, because Python refuses an indented paste."""
 
 
 def evidence(test: TestResult, *, headline: str = "") -> list[tuple[str, str]]:
@@ -19,11 +23,15 @@ def evidence(test: TestResult, *, headline: str = "") -> list[tuple[str, str]]:
     """
     failure = failure_of(test)
     why = ""
-    if failure.message != headline:
+    if failure.message not in (headline, *FILLERS):
         why = excerpt(failure.message, lines=12, limit=800)
-    calls = "\n".join(clip(call, 300) for call in failure.calls[-_MAX_CALLS:])
+    calls = ""
+    if not failure.reproduce:  # as in the results of an earlier release
+        calls = "\n".join(clip(call, 300) for call in failure.calls[-_MAX_CALLS:])
     rows = [
         ("Why", why),
+        ("Subtests", failed_subtests(failure)),
+        (SCRIPT_LABEL, clip(failure.reproduce or "", _MAX_SCRIPT_LENGTH)),
         ("Calls" if len(failure.calls) > 1 else "Call", calls),
         ("Input", excerpt(failure.input or "", lines=12, limit=600)),
         ("Check", excerpt(failure.assertion or "", lines=6, limit=400)),
@@ -46,6 +54,9 @@ def explain(test: TestResult, *, headline: str = "") -> str:
         rows.append(("Hint", clip(test.hint, 1000)))
     lines = []
     for label, text in rows:
+        if label == SCRIPT_LABEL:
+            lines.append(f"{label}:\n\n{text}\n")
+            continue
         indented = legible(text).replace("\n", "\n" + " " * _LABEL_WIDTH)
         lines.append(f"{label}:".ljust(_LABEL_WIDTH) + indented)
     return "\n".join(lines)

@@ -3,7 +3,19 @@
 from collections.abc import Sequence
 
 from grader.notebook_script import is_cell_name
-from grader.results import Finding, Outcome, Results, SuiteResult, TestResult, show_points
+from grader.results import (
+    Failure,
+    Finding,
+    Outcome,
+    Results,
+    RevealedTitle,
+    SuiteResult,
+    TestResult,
+    show_points,
+)
+from grader.text import clip
+
+_MAX_SUBTESTS = 8
 
 OUTCOMES: dict[Outcome, str] = {
     "passed": "passed",
@@ -59,7 +71,35 @@ def rule_and_deduction(finding: Finding) -> str:
 
 def hidden_suite_score(suite: SuiteResult) -> str:
     """Say all that a student is told about a hidden suite."""
-    return f"Hidden tests: {show_points(suite.score)} of {worth(suite.max_score)}."
+    score = f"Hidden tests: {show_points(suite.score)} of {worth(suite.max_score)}."
+    return "\n".join([score, *(f"Failed: {rule_and_method(each)}" for each in suite.revealed)])
+
+
+def rule_and_method(revealed: RevealedTitle) -> str:
+    """Show a failed hidden test, such as "Two sets share no elements. (`Set.add`)"."""
+    if revealed.method is None:
+        return revealed.title
+    methods = ", ".join(f"`{name}`" for name in revealed.method.split(", "))
+    return f"{revealed.title} ({methods})"
+
+
+def failed_hidden_rules(results: Results) -> list[str]:
+    """List what the rubric reveals of the hidden failures, for suites that show no tests."""
+    rules = []
+    for suite in results.suites:
+        if not suite.tests:
+            rules += map(rule_and_method, suite.revealed)
+    return rules
+
+
+def failed_subtests(failure: Failure) -> str:
+    """Count the subtests that failed, and name the first few. A single one is only named."""
+    names = [clip(name, 60) for name in failure.subtests[:_MAX_SUBTESTS]]
+    if len(failure.subtests) <= 1:
+        return "".join(names)
+    if len(failure.subtests) > _MAX_SUBTESTS:
+        names.append("...")
+    return f"{len(failure.subtests)} failed, of which the first is shown: {'; '.join(names)}"
 
 
 def hidden_part_of(suite: str) -> str:

@@ -55,6 +55,8 @@ class Suite(Table, frozen=True, kw_only=True):
     """The points add to the score, and not to the maximum."""
     kind: KindName = "pytest"
     visibility: Visibility = "visible"
+    reveal: Literal["points", "titles"] = "points"
+    """What students learn of hidden tests. `titles` adds those of the failed ones, and no input."""
     isolation: Isolation = "separate"
     """`shared` runs the tests in the sandbox, in one process with the submission."""
     judges: tuple[str, ...] = ()

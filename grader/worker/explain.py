@@ -208,7 +208,8 @@ class Explainer:
         if reproducer and outcome != "unwritten":
             script = reproducer.write(failure, actual, is_python=self._call_writer.is_python)
             failure = replace(failure, reproduce=script)
-        if len(own) > 1 and outcome != "failed" and failure.reproduce:
+        is_told = outcome != "failed" or failure.expected is not None
+        if len(own) > 1 and is_told and failure.reproduce:
             failure = replace(failure, assertion=None)  # a helper's line says less than the calls
         return outcome, failure
 

@@ -117,6 +117,8 @@ class PytestSession:
         self._compared = compared
         self._ended: Callable[[BaseException | None, bool], None] = lambda *_: None
         self._wall_limit = 0.0
+        self.failed_subtests: list[str] = []
+        """Of the test that ran last."""
         self._crash: BaseException | None = None
         self.reached_tests = False
 
@@ -165,6 +167,7 @@ class PytestSession:
         After an exception, as from `pytest.exit`, this process must run no further test.
         """
         self._ended = ended
+        self.failed_subtests = []
         self._wall_limit = wall_limit
         config: Any = item.config
         config._tmp_path_factory._basetemp = None
@@ -238,6 +241,13 @@ class PytestSession:
         if not report.passed or hasattr(report, "wasxfail"):
             self._ended(call.excinfo.value if call.excinfo else None, not report.failed)
         return report
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if isinstance(report, pytest.SubtestReport) and report.failed:
+            parts = [f"{key}={value}" for key, value in report.context.kwargs.items()]
+            if isinstance(report.context.msg, str):
+                parts.insert(0, report.context.msg)
+            self.failed_subtests.append(", ".join(parts) or "unnamed")
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_timeout_set_timer(self, item: pytest.Item, settings: Any) -> bool:

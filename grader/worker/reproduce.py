@@ -94,6 +94,7 @@ class Reproducer:
         lines = [line.replace(repr(self._root + os.sep)[:-1], "'") for line in lines]
         if self._is_python:  # Java's lines are wrapped once they are Java
             lines = [wrap_statement(line) for line in lines]
+        definitions = ["\n".join(map(wrap_statement, each.split("\n"))) for each in definitions]
         parts = ["\n".join(sorted(filter(None, imports))), *definitions, "\n".join(lines)]
         text = "\n\n".join(filter(None, parts))
         if len(text) > _LONGEST:

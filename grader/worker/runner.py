@@ -7,6 +7,7 @@ from functools import partial
 from time import monotonic, process_time
 
 import pytest
+from msgspec import structs
 
 from grader.boundary.faults import Fault
 from grader.errors import GraderError
@@ -21,12 +22,14 @@ from grader.worker.collection import Cause, Collection
 from grader.worker.explain import Place
 from grader.worker.loops import LoopWatch
 from grader.worker.reference_recorder import Duration
+from grader.worker.value_text import tidy
 
 __builtins__ = OWN_BUILTINS
 
 _SLOW_SECONDS = 0.02
 """A test that used less of the child's CPU time than this is not checked again at its end."""
 _FULL_DISK_BYTES = 1 << 16
+_LONGEST_SUBTEST_NAME = 80
 
 
 @dataclass
@@ -122,7 +125,8 @@ class Runner:
             ending.cause = ("failed", shortfall)
         verdict = Verdict(test.key, "passed")
         if ending.cause:
-            verdict = Verdict(test.key, *ending.cause)
+            outcome, failure = ending.cause
+            verdict = Verdict(test.key, outcome, self._with_subtests(failure))
             self._qualify(verdict, fault or bridge.fault, loops)
         if verdict.outcome != "not-run":
             verdict.award = award
@@ -134,6 +138,11 @@ class Runner:
         if verdict.failure is not None:
             self._check_disk()
         return verdict
+
+    def _with_subtests(self, failure: Failure) -> Failure:
+        names = self._collection.pytest_session.failed_subtests
+        subtests = tuple(tidy(name[:_LONGEST_SUBTEST_NAME]) for name in names)
+        return structs.replace(failure, subtests=subtests)
 
     def _qualify(self, verdict: Verdict, fault: Fault | None, loops: LoopWatch) -> None:
         """Add to a failure whether it needs a second run, and what it means for the time limits."""

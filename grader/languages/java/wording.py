@@ -59,6 +59,8 @@ def reword(assignment: Assignment, test: TestResult) -> TestResult:
         if failure.reproduce:
             script = as_java(failure.reproduce, names, _declarations(tuple(sources)))
             failure = replace(failure, reproduce=script)
+            if script and failure.expected is not None:
+                failure = replace(failure, assertion=None)  # it is Python, and says nothing more
         test = replace(test, failure=failure)
     return test
 
