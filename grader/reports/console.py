@@ -77,6 +77,12 @@ class Console:
             lines = _wrap_keeping_spaces(lines, self._room_after(lead))
         self._add(lead, lines, "", style)
 
+    def script(self, text: str) -> None:
+        """Add code to be pasted. An indent, or a line break of ours, would stop it from running."""
+        self.gap()
+        self._add("", self._escaped(text).split("\n"), "", "")
+        self.gap()
+
     def labelled(self, indent: str, label: str, text: str, style: str, *, prose: bool) -> None:
         """Add `text` beside its label, or under it where the screen is narrow."""
         lead = indent + f"{label}:".ljust(_LABEL_WIDTH)

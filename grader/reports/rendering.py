@@ -14,8 +14,9 @@ from typing import Any
 import jinja2
 from markupsafe import Markup, escape
 
+from grader.filler import FILLERS
 from grader.reports.template_cache import TemplateCache
-from grader.reports.wording import name_of, place, signed, worth
+from grader.reports.wording import failed_hidden_rules, failed_subtests, name_of, place, signed, worth
 from grader.results import show_points
 from grader.text import clip, counted, excerpt, legible
 
@@ -51,7 +52,12 @@ def environment() -> jinja2.Environment:
         signed=signed,
         worth=worth,
     )
-    shared.globals.update(place=place)
+    shared.globals.update(
+        failed_hidden_rules=failed_hidden_rules,
+        failed_subtests=failed_subtests,
+        fillers=FILLERS,
+        place=place,
+    )
     return shared
 
 
