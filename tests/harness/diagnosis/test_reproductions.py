@@ -92,7 +92,7 @@ JAVA_MAIN = """
 import java.io.*;
 %s
 public class Scripts {
-    public static void main(String[] arguments) {
+    public static void runAll() {
 %s
     }
 
@@ -109,7 +109,7 @@ public class Scripts {
 """
 
 
-def run_java(folder, scripts):
+def write_scripts(folder, scripts):
     imports = set()
     calls = []
     for script in scripts:
@@ -117,14 +117,15 @@ def run_java(folder, scripts):
         statements = re.sub(r"^import .*", "", script, flags=re.MULTILINE)
         calls.append(f"run(() -> {{\n{statements}\n}});")
     (folder / "Scripts.java").write_text(JAVA_MAIN % ("\n".join(imports), "\n".join(calls)))
+    return folder
+
+
+def run_java(folders):
     quickly = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"]
-    sources = sorted(path.name for path in folder.glob("*.java"))
-    compiler = ["javac", "-proc:none", *(f"-J{flag}" for flag in quickly), *sources]
-    compiled = subprocess.run(compiler, cwd=folder, capture_output=True, text=True, check=False)
-    assert compiled.returncode == 0, compiled.stderr
-    command = ["java", *quickly, "-cp", ".", "Scripts"]
-    printed = subprocess.check_output(command, cwd=folder, text=True, timeout=120)
-    return [each.split("<raised>") for each in printed.split("<end>")[:-1]]
+    command = ["java", *quickly, RUNNER.with_name("RunScripts.java"), *folders]
+    done = subprocess.run(command, capture_output=True, text=True, check=False, timeout=300)
+    assert done.returncode == 0, done.stderr
+    return [each.split("<raised>") for each in done.stdout.split("<end>")[:-1]]
 
 
 @pytest.mark.parametrize("name", ["cards-java", "cribbage-java"])
@@ -133,17 +134,18 @@ def test_each_java_reproduction_compiles_and_shows_its_failure(name, tmp_path):
     mistakes = graded_mistakes(name)
     assignment = mistakes[0].assignment
     tests = []
-    outputs = []
+    folders = []
     for graded in mistakes:
         failed = failures_of(graded)
         if failed:
             files = files_in(graded.folder)
             program = write_program(tmp_path / graded.mistake.id, assignment, files)
             tests += failed
-            outputs += run_java(program, [test.failure.reproduce for test in failed])
+            folders.append(write_scripts(program, [test.failure.reproduce for test in failed]))
     reference = write_program(tmp_path / "reference", assignment, assignment.reference)
-    right = run_java(reference, [test.failure.reproduce for test in tests])
+    folders.append(write_scripts(reference, [test.failure.reproduce for test in tests]))
+    outputs = run_java(folders)
 
     assert tests
-    for test, got, wanted in zip(tests, outputs, right, strict=True):
+    for test, got, wanted in zip(tests, outputs[: len(tests)], outputs[len(tests) :], strict=True):
         assert_shows_the_failure(test, got, wanted)

@@ -1,5 +1,6 @@
 """Scripts to paste, subtests, revealed titles and second tries, as a student meets them."""
 
+import json
 import subprocess
 import sys
 import textwrap
@@ -10,6 +11,7 @@ from courses import tests_by_name
 import grader
 from grader.cli import main
 from grader.reports.explanations import explain
+from grader.reports.formats.gradescope import gradescope_results
 from grader.reports.formats.html import feedback_page
 
 RUBRIC = """
@@ -211,12 +213,13 @@ def test_errors_that_name_no_cause_are_explained(results):
         assert "may not start other processes" in tests["test_processes"].failure.message
 
 
-def test_titles_name_the_rule_and_the_method_and_no_input(course, tmp_path, capsys):
-    outputs = [tmp_path / name for name in ("junit", "markdown", "gradescope")]
+def test_titles_name_the_rule_and_the_method_and_no_input(course, results, tmp_path, capsys):
+    outputs = [tmp_path / name for name in ("junit", "markdown")]
     flags = [part for path in outputs for part in (f"--{path.name}", str(path))]
     rubric = ["--rubric", str(course / "rubric.toml")]
     main(["grade", str(course / "work"), *rubric, "--out", str(tmp_path), *flags])
     texts = [path.read_text() for path in (*outputs, tmp_path / "feedback.html")]
+    texts.append(json.dumps(gradescope_results(results)))
     for text in (capsys.readouterr().out, *texts):
         assert text.count("Large numbers are doubled too.") in (1, 2)  # JUnit has a message too
         assert "double" in text.partition("doubled too.")[2][:40]

@@ -7,7 +7,7 @@ import signal
 import sys
 from unittest.mock import patch
 
-CPU_SECONDS = 0.05
+CPU_SECONDS = 0.03
 
 
 class Endless(BaseException):
