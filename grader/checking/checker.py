@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from grader.checking.discovery import WorkLocation, locate_work
 from grader.checking.kit_integrity import notes_on_changed_tests
+from grader.checking.second_try_note import second_try_notes
 from grader.checking.selection import choose_tests, only_chosen_tests
 from grader.checking.visible import OpenTests, open_tests, visible_part, withheld_suites
 from grader.errors import InputError
@@ -78,6 +79,8 @@ class Checker:
             run.withheld = self._open.withheld + withheld_suites(assignment)
             results = assess(self._open.assignment, submission, run, grader.diagnose)
         notes = (*results.notes, *notes_on_changed_tests(assignment))
+        if select is None:
+            notes += tuple(second_try_notes(assignment, results))
         return Check(assignment, tree, submission, replace(results, notes=notes))
 
     def _grader_for(self, assignment: Assignment, visible: Assignment) -> Grader:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from msgspec.structs import replace
 
 from grader.grading.notebook_places import with_places_in_cells
+from grader.grading.revealed_titles import revealed_titles
 from grader.languages.interface import Observation, language_named
 from grader.reports.causes import with_every_cause
 from grader.results import Diagnosis, Results, SuiteResult, TestResult
@@ -54,6 +55,7 @@ def assess(
                 isolation=suite.isolation,
                 judges=suite.judges,
                 tests=tuple(tests),
+                revealed=revealed_titles(assignment, suite, tests),
             )
         )
     results = Results(

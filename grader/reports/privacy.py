@@ -78,6 +78,7 @@ def _only_points(suite: SuiteResult) -> SuiteResult:
         max_score=suite.max_score,
         visibility="hidden",
         extra_credit=suite.extra_credit,
+        revealed=suite.revealed,
     )
 
 

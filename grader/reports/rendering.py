@@ -16,7 +16,14 @@ from markupsafe import Markup, escape
 
 from grader.filler import FILLERS
 from grader.reports.template_cache import TemplateCache
-from grader.reports.wording import failed_hidden_rules, failed_subtests, name_of, place, signed, worth
+from grader.reports.wording import (
+    failed_hidden_rules,
+    failed_subtests,
+    name_of,
+    place,
+    signed,
+    worth,
+)
 from grader.results import show_points
 from grader.text import clip, counted, excerpt, legible
 

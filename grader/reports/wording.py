@@ -85,7 +85,7 @@ def rule_and_method(revealed: RevealedTitle) -> str:
 
 def failed_hidden_rules(results: Results) -> list[str]:
     """List what the rubric reveals of the hidden failures, for suites that show no tests."""
-    rules = []
+    rules: list[str] = []
     for suite in results.suites:
         if not suite.tests:
             rules += map(rule_and_method, suite.revealed)

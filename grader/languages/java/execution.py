@@ -75,6 +75,14 @@ def _declares_its_class(file: str, data: bytes) -> bool:
     return bool(re.search(rb"(class|interface|enum|record)\s+%b\b" % stem, data))
 
 
+def _why_absent(file: str, sources: tuple[tuple[str, bytes | None], ...]) -> str:
+    for other, data in sources:
+        if data is not None and _declares_its_class(file, data):
+            name = posixpath.basename(file).removesuffix(".java")
+            return f"`{name}` is declared inside `{other}`. Move it to a file of its own, `{file}`."
+    return f"`{file}` is missing."
+
+
 @functools.lru_cache(maxsize=4)
 def _build(
     sources: tuple[tuple[str, bytes | None], ...],
@@ -86,7 +94,7 @@ def _build(
     absent = {}
     for name, data in sources:
         if data is None:
-            absent[name] = (name, 0, f"`{name}` is missing.")
+            absent[name] = (name, 0, _why_absent(name, sources))
         else:
             files[name] = data
     result = COMPILER.ask(

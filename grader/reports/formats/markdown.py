@@ -5,7 +5,7 @@ import re
 from grader.reports.causes import Cause, find_causes, second_tries
 from grader.reports.explanations import explain
 from grader.reports.score_breakdown import ScoreBreakdown, add_up, findings_by_cost
-from grader.reports.wording import name_of, place_of_finding, signed
+from grader.reports.wording import failed_hidden_rules, name_of, place_of_finding, signed
 from grader.results import Results
 from grader.text import clip, counted, printable
 
@@ -34,6 +34,7 @@ def render(results: Results) -> str:
             _score_table(breakdown),
             _inline(breakdown.withheld),
             *_cause_blocks(find_causes(results)),
+            *_hidden_rule_blocks(results),
             *_finding_blocks(results),
         ]
         for second_try in second_tries(results):
@@ -69,6 +70,16 @@ def _cause_blocks(causes: list[Cause]) -> list[str]:
     if len(causes) > _MAX_CAUSES:
         blocks.append(f"Not shown: {counted(len(causes) - _MAX_CAUSES, 'more cause')}.")
     return blocks
+
+
+def _hidden_rule_blocks(results: Results) -> list[str]:
+    rules = failed_hidden_rules(results)
+    if not rules:
+        return []
+    lines = [f"- {_inline(rule)}" for rule in rules[:_MAX_ITEMS]]
+    if len(rules) > _MAX_ITEMS:
+        lines.append(f"- and {len(rules) - _MAX_ITEMS} more")
+    return ["### Hidden tests that failed", "\n".join(lines)]
 
 
 def _finding_blocks(results: Results) -> list[str]:

@@ -2,10 +2,16 @@
 
 from grader.reports.causes import Cause, find_causes, findings_come_first, second_tries
 from grader.reports.console import Console
-from grader.reports.explanations import evidence
+from grader.reports.explanations import SCRIPT_LABEL, evidence
 from grader.reports.privacy import for_student
 from grader.reports.score_breakdown import ScoreBreakdown, add_up, findings_by_cost
-from grader.reports.wording import place_of_finding, rule_and_deduction, sandbox_warning, worth
+from grader.reports.wording import (
+    failed_hidden_rules,
+    place_of_finding,
+    rule_and_deduction,
+    sandbox_warning,
+    worth,
+)
 from grader.results import Results
 from grader.text import clip, counted
 
@@ -22,7 +28,7 @@ _ROOM_FOR_DETAIL = 26
 _ROOM_FOR_BAR_AND_DETAIL = _BAR_WIDTH + 30
 
 _COLOUR_BY_LABEL = {"Expected": "green", "Actual": "red", "Hint": "cyan"}
-_PROSE_LABELS = ("Test", "Why", "Hint", "Also fails")
+_PROSE_LABELS = ("Test", "Why", "Subtests", "Hint", "Also fails")
 
 
 def print_summary(results: Results, *, reveal: bool = False) -> None:
@@ -42,6 +48,7 @@ def print_summary(results: Results, *, reveal: bool = False) -> None:
         if breakdown.hidden_loss:
             loss = worth(breakdown.hidden_loss)
             console.say(f"Hidden tests cost {loss}. The staff report says why.")
+        _list_hidden_rules(console, results)
         for second_try in second_tries(results):
             console.say(second_try.sentence, lead="Second try: ")
         _add_notes(console, results)
@@ -190,6 +197,10 @@ def _other_tests(cause: Cause) -> list[str]:
 
 def _add_labelled(console: Console, indent: str, rows: list[tuple[str, str]]) -> None:
     for label, text in rows:
+        if label == SCRIPT_LABEL:
+            console.verbatim(f"{indent}{label}:")
+            console.script(text)
+            continue
         colour = _COLOUR_BY_LABEL.get(label, "")
         console.labelled(indent, label, text, colour, prose=label in _PROSE_LABELS)
 
@@ -221,6 +232,14 @@ def _list_findings(console: Console, results: Results, limit: int) -> None:
         console.say(f"{where}  {finding.message} ({rule_and_deduction(finding)})", lead="  - ")
     if len(findings) > limit:
         console.say(f"and {counted(len(findings) - limit, 'more finding')}", lead="    ")
+
+
+def _list_hidden_rules(console: Console, results: Results) -> None:
+    rules = failed_hidden_rules(results)
+    for rule in rules[:_MAX_SUMMARY_ITEMS]:
+        console.say(rule, lead="  - ")
+    if len(rules) > _MAX_SUMMARY_ITEMS:
+        console.say(f"and {len(rules) - _MAX_SUMMARY_ITEMS} more", lead="    ")
 
 
 def _add_notes(console: Console, results: Results) -> None:

@@ -9,7 +9,6 @@ import pytest
 from courses import tests_by_name
 
 import grader
-from grader.cli import main
 from grader.reports.explanations import explain
 from grader.reports.formats.gradescope import gradescope_results
 from grader.reports.formats.html import feedback_page
@@ -213,23 +212,27 @@ def test_errors_that_name_no_cause_are_explained(results):
         assert "may not start other processes" in tests["test_processes"].failure.message
 
 
-def test_titles_name_the_rule_and_the_method_and_no_input(course, results, tmp_path, capsys):
+def run_grader(*arguments):
+    command = [sys.executable, "-m", "grader", *arguments]
+    return subprocess.run(command, capture_output=True, text=True, check=False).stdout
+
+
+def test_titles_name_the_rule_and_the_method_and_no_input(course, results, tmp_path):
     outputs = [tmp_path / name for name in ("junit", "markdown")]
     flags = [part for path in outputs for part in (f"--{path.name}", str(path))]
     rubric = ["--rubric", str(course / "rubric.toml")]
-    main(["grade", str(course / "work"), *rubric, "--out", str(tmp_path), *flags])
+    printed = run_grader("grade", course / "work", *rubric, "--out", tmp_path, *flags)
     texts = [path.read_text() for path in (*outputs, tmp_path / "feedback.html")]
     texts.append(json.dumps(gradescope_results(results)))
-    for text in (capsys.readouterr().out, *texts):
+    for text in (printed, *texts):
         assert text.count("Large numbers are doubled too.") in (1, 2)  # JUnit has a message too
         assert "double" in text.partition("doubled too.")[2][:40]
         assert "A new bag is empty" not in text
         assert "7373" not in text
 
 
-def test_check_prints_scripts_at_the_margin_and_tells_of_a_second_try(course, capsys):
-    main(["check", str(course / "work"), "--rubric", str(course / "rubric.toml")])
-    printed = capsys.readouterr().out
+def test_check_prints_scripts_at_the_margin_and_tells_of_a_second_try(course):
+    printed = run_grader("check", course / "work", "--rubric", course / "rubric.toml")
     assert "Run this:\n\nfrom bag import " in printed
     assert "The tests of `shop.py` may fail only because of a mistake in another file." in printed
     assert "may give back up to 4 points" in printed
