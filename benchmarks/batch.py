@@ -1,7 +1,8 @@
 """How fast `grader batch` is: against plain pytest, with two jobs, and at ten times the size.
 
 Every submission is synthetic and differs from the others, and every run starts with an empty
-cache and class folder. Run it on an idle machine: python benchmarks/batch.py
+cache and class folder. Experiments are off unless a row says otherwise.
+Run it on an idle machine: python benchmarks/batch.py
 """
 
 import argparse
@@ -61,13 +62,16 @@ def make_class(folder: Path, assignment: Assignment, size: int) -> Path:
     return folder
 
 
-def time_batch(folder: Path, assignment: Assignment, jobs: int) -> tuple[float, float]:
+def time_batch(
+    folder: Path, assignment: Assignment, jobs: int, experiments: bool = False
+) -> tuple[float, float]:
     """Seconds, and peak megabytes."""
     with tempfile.TemporaryDirectory() as scratch:
         out = Path(scratch, "out")
         command = [sys.executable, "-m", "grader", "batch", str(folder), "--out", str(out)]
         command += ["--rubric", str(assignment.rubric), "--assignment", assignment.name]
         command += ["--jobs", str(jobs), "--require-sandbox"]
+        command.append("--experiments" if experiments else "--no-experiments")
         environment = {**os.environ, "GRADER_CACHE": str(Path(scratch, "cache"))}
         start, peak = time.perf_counter(), 0.0
         with Path(scratch, "log").open("w+") as log:
@@ -136,6 +140,11 @@ def main() -> int:
         steps = small_course(Path(scratch, "course"))
         usual = make_class(Path(scratch, "usual"), steps, options.students)
         one = against_pytest(usual, steps, options.students, goal=2)
+        diagnosed, _ = time_batch(usual, steps, jobs=1, experiments=True)
+        figure = f"{diagnosed / one:.2f}x ({diagnosed:.1f} against {one:.1f} s)"
+        met.append(
+            verdict("with experiments against without", figure, "<= 2x", diagnosed <= 2 * one)
+        )
         two, _ = time_batch(usual, steps, jobs=2)
         figure = f"{one / two:.2f}x ({two:.1f} against {one:.1f} s)"
         met.append(verdict("two jobs against one", figure, ">= 1.7x", one / two >= 1.7))

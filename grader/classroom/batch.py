@@ -67,6 +67,7 @@ def batch(
     scheduler: str | None = None,
     reveal: bool = False,
     require_sandbox: bool = False,
+    experiments: bool = True,
     progress: Callable[[int, int], None] | None = None,
 ) -> ClassResults:
     """Grade an LMS download, or a folder or zip with one entry per student, into `out`.
@@ -74,6 +75,7 @@ def batch(
     `roster`, `extensions`, `adjustments` and `marks` each take a sheet, or a list of sheets that
     all count. Runs that `out` already holds are reused, and so are sheets that are not given again.
     With `keep_higher`, a student whose tests and findings now give less keeps the earlier points.
+    Without `experiments`, no test is run again to diagnose a failure.
     `progress` is called with the number of submissions done and the number in all.
     A submission that cannot be graded is `ungraded` and raises nothing: see `ClassResults.faults`.
     """
@@ -90,13 +92,18 @@ def batch(
     download, opened = _open_class(source, load_rubric(rubric), assignment, skip)
     # A folder of submissions may hold links to work that lies elsewhere.
     links = [path.resolve() for path in source.glob("*") if path.is_symlink()]
-    settings = BatchSettings(opened, out, (source, out, *links), reveal, require_sandbox)
+    settings = BatchSettings(
+        opened, out, (source, out, *links), reveal, require_sandbox, experiments
+    )
     if keep_higher and class_results_path(out).exists() and not unfinished_path(out).exists():
         publish(out)  # The scores to keep include the marks that were merged since.
     with locked(out):
         results = _grade_class(download, settings, given, keep_higher, jobs, scheduler, progress)
         command = LastCommand(
-            source=str(source), rubric=str(opened.rubric), require_sandbox=require_sandbox
+            source=str(source),
+            rubric=str(opened.rubric),
+            require_sandbox=require_sandbox,
+            experiments=experiments,
         )
         command.save(out)
     return results

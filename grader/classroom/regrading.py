@@ -30,6 +30,7 @@ class LastCommand(Struct, frozen=True, kw_only=True):
     source: str
     rubric: str
     require_sandbox: bool
+    experiments: bool = True
 
     @staticmethod
     def path(out: Path) -> Path:

@@ -10,7 +10,12 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from grader.cli.options import assignment_option, require_sandbox_option, rubric_option
+from grader.cli.options import (
+    assignment_option,
+    experiments_option,
+    require_sandbox_option,
+    rubric_option,
+)
 from grader.errors import GraderError
 from grader.text import counted, printable
 
@@ -51,6 +56,7 @@ def _sheet_option(flag: str, text: str) -> Callable[[Callable[..., None]], Calla
 )
 @click.option("--scheduler", metavar="ADDRESS", help="Grade on this Dask cluster.")
 @click.option("--reveal", is_flag=True, help="Show the hidden tests to the students too.")
+@experiments_option
 @rubric_option
 @assignment_option
 @require_sandbox_option

@@ -7,7 +7,12 @@ from pathlib import Path
 
 import click
 
-from grader.cli.options import assignment_option, require_sandbox_option, rubric_option
+from grader.cli.options import (
+    assignment_option,
+    experiments_option,
+    require_sandbox_option,
+    rubric_option,
+)
 from grader.cli.outputs import Outputs, output_options
 from grader.errors import InputError
 from grader.reports.formats.table import FILE_FORMATS
@@ -56,6 +61,7 @@ def _remove_outputs_named_in(ctx: click.Context) -> None:
     help="Where the reports go. Default: out/NAME, after the submission.",
 )
 @click.option("--reveal", is_flag=True, help="Show the hidden tests to the student too.")
+@experiments_option
 @rubric_option
 @assignment_option
 @require_sandbox_option
@@ -64,6 +70,7 @@ def command(
     submission: Path,
     out: Path | None,
     reveal: bool,
+    experiments: bool,
     rubric: Path | None,
     assignment: str | None,
     require_sandbox: bool,
@@ -87,6 +94,7 @@ def command(
             out=out,
             reveal=reveal,
             require_sandbox=require_sandbox,
+            experiments=experiments,
         )
     outputs.emit(results, submission, partial(print_summary, reveal=reveal), reveal=reveal)
     if not outputs.json:

@@ -15,6 +15,11 @@ assignment_option = click.option(
     metavar="NAME",
     help="The assignment. Default: the only one, or the one whose files were handed in.",
 )
+experiments_option = click.option(
+    "--experiments/--no-experiments",
+    default=True,
+    help="Run failed tests again on edited code, to find each mistake. Without, it is faster.",
+)
 require_sandbox_option = click.option(
     "--require-sandbox",
     is_flag=True,

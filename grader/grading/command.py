@@ -24,18 +24,20 @@ def grade(
     out: Path | str | None = None,
     reveal: bool = False,
     require_sandbox: bool = False,
+    experiments: bool = True,
 ) -> Results:
     """Grade a folder, a zip or a single file, and write the reports into `out` if it is given.
 
     Raises `AssignmentError` for the instructor's fault and `InputError` for a refused input.
     Then `out` holds no report, not even an earlier one. On a `GraderError`, they say `ungraded`.
     A class folder that another command is writing to is refused, and left as it is.
+    Without `experiments`, no test is run again to diagnose a failure.
     """
     with contextlib.ExitStack() as stack:
         if out is not None:
             stack.enter_context(locked_if_in_class(Path(out)))
             remove_earlier_reports(Path(out))
-        return _grade(submission, rubric, assignment, out, reveal, require_sandbox)
+        return _grade(submission, rubric, assignment, out, reveal, require_sandbox, experiments)
 
 
 def remove_earlier_reports(out: Path) -> None:
@@ -49,6 +51,7 @@ def _grade(
     out: Path | str | None,
     reveal: bool,
     require_sandbox: bool,
+    experiments: bool,
 ) -> Results:
     path = Path(submission)
     loaded = load_rubric(rubric)
@@ -59,7 +62,13 @@ def _grade(
     if out:
         hide.append(out)
     try:
-        with Grader(opened, require_sandbox=require_sandbox, hide=hide, two_cores=True) as grader:
+        with Grader(
+            opened,
+            require_sandbox=require_sandbox,
+            hide=hide,
+            two_cores=True,
+            experiments=experiments,
+        ) as grader:
             results = grader.grade(work)
     except GraderError as error:
         # A file that has a report's name and is still there is somebody else's.

@@ -36,7 +36,7 @@ from grader.intake.reader import take_submission
 from grader.marks.marked_results import with_marks
 from grader.marks.scheme import scheme_of
 from grader.reports.formats.html import write_reports
-from grader.results import Results, load_results
+from grader.results import Diagnosis, Results, load_results
 from grader.running.messages import Run
 from grader.scoring import score
 from grader.submission import Submission
@@ -55,6 +55,9 @@ class _StoredRun(msgspec.Struct, frozen=True):
     run: Run
     stamp: str
     """A hash of the reports that were made from it, and of all that they were made from."""
+    diagnoses: tuple[Diagnosis, ...] = ()
+    diagnoses_key: str = ""
+    """A hash of what the diagnoses depend on besides the run. Points are not in it."""
 
 
 class TaskGrader:
@@ -69,7 +72,10 @@ class TaskGrader:
         self._grader = grader
         assignment = settings.assignment
         self._scheme = scheme_of(assignment.table)
-        shared = [assignment.table, assignment.template, settings.reveal, code_fingerprint()]
+        suites = [(each.name, each.judges, each.visibility) for each in assignment.table.suites]
+        diagnosed_with = msgspec.json.encode([suites, assignment.template, settings.experiments])
+        self._diagnoses_key = hashlib.sha256(diagnosed_with).hexdigest()
+        shared = [assignment.table, self._diagnoses_key, settings.reveal, code_fingerprint()]
         self._shared_hash = hashlib.sha256(msgspec.json.encode(shared))
 
     def grade(self, task: Task) -> Answer:
@@ -85,10 +91,21 @@ class TaskGrader:
         if stored and stored.stamp == self._stamp(task, submission):
             return Graded(tuple(map(self._existing_results, task.recipients)), ran=False)
         run = stored.run if stored else self._grader.run(submission)
-        shared = assess(assignment, submission, run)
+        diagnoses = None
+        if stored and stored.diagnoses_key == self._diagnoses_key:
+            diagnoses = stored.diagnoses
+
+        def diagnose(submission: Submission, results: Results) -> tuple[Diagnosis, ...]:
+            nonlocal diagnoses
+            if diagnoses is None:
+                diagnoses = self._grader.diagnose(submission, results)
+            return diagnoses
+
+        shared = assess(assignment, submission, run, diagnose)
         results = tuple(self._report(shared, task, recipient) for recipient in task.recipients)
         stamp = self._stamp(task, submission)
-        write_file(path, msgspec.json.encode(_StoredRun(FORMAT, key, run, stamp)))
+        kept = _StoredRun(FORMAT, key, run, stamp, diagnoses or (), self._diagnoses_key)
+        write_file(path, msgspec.json.encode(kept))
         return Graded(results, ran=stored is None)
 
     def _existing_results(self, recipient: Recipient) -> Results:
@@ -135,7 +152,7 @@ def _without_details(results: Results) -> Results:
     for suite in results.suites:
         tests = tuple(replace(test, failure=None, output="") for test in suite.tests)
         suites.append(replace(suite, tests=tests))
-    return replace(results, suites=tuple(suites), sources={}, origins={})
+    return replace(results, suites=tuple(suites), diagnoses=(), sources={}, origins={})
 
 
 class _RequestHandler:
@@ -167,7 +184,10 @@ class _RequestHandler:
 
     def _start(self, settings: BatchSettings) -> None:
         grader = Grader(
-            settings.assignment, require_sandbox=settings.require_sandbox, hide=settings.hide
+            settings.assignment,
+            require_sandbox=settings.require_sandbox,
+            hide=settings.hide,
+            experiments=settings.experiments,
         )
         self._grader = self._cleanup.enter_context(grader)
         self._grader.warm()

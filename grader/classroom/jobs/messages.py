@@ -32,6 +32,7 @@ class BatchSettings:
     """Paths that no submission may read, such as its classmates' work."""
     reveal: bool
     require_sandbox: bool
+    experiments: bool = True
 
 
 @dataclass(frozen=True)
