@@ -17,6 +17,7 @@ from grader.running.suite_files import relative_path
 
 _DEFAULT_MACHINE_MB = 768
 _GRADER_MB = 150
+_LIBRARIES = ".libraries"
 
 
 def course_copy(assignment: Assignment, baseline: ReferenceRun) -> tuple[dict[str, bytes], str]:
@@ -44,6 +45,8 @@ def course_copy(assignment: Assignment, baseline: ReferenceRun) -> tuple[dict[st
             top, _, rest = name.partition("/")
             if top == entry_name:
                 files[joined(entry, rest)] = contents
+    libraries = moved_into(_LIBRARIES, assignment.libraries)
+    files |= libraries
     files[FILE_NAME] = rubric_text(
         assignment,
         "Written by `grader package`. Change the course's own rubric, and package it again.",
@@ -51,6 +54,7 @@ def course_copy(assignment: Assignment, baseline: ReferenceRun) -> tuple[dict[st
         template=template,
         support=support,
         data=data,
+        libraries=tuple(libraries),
         suites=[replace(each, tests=tuple(suite_files(assignment, each))) for each in table.suites],
     )
     folder = joined(COURSE, path_from_shared_folder(assignment.root, files))

@@ -106,7 +106,7 @@ def _tests_folder(
 def _pristine_copies(assignment: Assignment) -> dict[str, bytes]:
     """The copies that `grader check` uses, whatever a student does to the others."""
     files = {}
-    for kind in ("template", "support", "data"):
+    for kind in ("template", "support", "data", "libraries"):
         for name, data in getattr(assignment, kind).items():
             files[f"{GRADER_FOLDER}/{kind}/{name}"] = data
     return files
@@ -121,6 +121,7 @@ def _rubric(assignment: Assignment, suites: list[Suite]) -> bytes:
         template=f"{GRADER_FOLDER}/template",
         support=tuple(f"{GRADER_FOLDER}/support/{name}" for name in assignment.support),
         data=tuple(f"{GRADER_FOLDER}/data/{name}" for name in data_entries),
+        libraries=tuple(f"{GRADER_FOLDER}/libraries/{name}" for name in assignment.libraries),
         suites=suites,
     )
 

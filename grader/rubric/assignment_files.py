@@ -1,8 +1,10 @@
 """Read the files of one assignment, and keep the course's secrets out of what students get."""
 
 import contextlib
+import glob
 import os
 import re
+import zipfile
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
@@ -36,6 +38,7 @@ def read_assignment(rubric: Rubric, name: str) -> tuple[Assignment, list[str]]:
         support=reader.support(),
         data=reader.data(),
         test_files=tests,
+        libraries=reader.libraries(),
     )
     for module in assignment.support.keys() & set(table.submit):
         reader.fault("support", f"names `{module}`, which is also in `submit`. Rename it.")
@@ -248,6 +251,37 @@ class _AssignmentReader:
                 files = {path.name: path}
             self._hand_out("data", entry, files, paths)
         return {name: path.read_bytes() for name, path in paths.items()}
+
+    def libraries(self) -> dict[str, bytes]:
+        """Read the jars, by file name."""
+        if self.table.libraries and self.table.language != "java":
+            self.fault("libraries", 'lists jars, which needs `language = "java"`.')
+            return {}
+        paths: dict[str, Path] = {}
+        for entry in self.table.libraries:
+            for jar in self._jars(entry):
+                if zipfile.is_zipfile(jar):
+                    self._hand_out("libraries", entry, {jar.name: jar}, paths)
+                else:
+                    self.fault("libraries", f"names `{jar.name}`, which is damaged or is no jar.")
+        return {name: path.read_bytes() for name, path in paths.items()}
+
+    def _jars(self, entry: str) -> list[Path]:
+        """Return the files that one entry of `libraries` means: a file, a folder or a pattern."""
+        if re.search(r"[*?\[]", entry) and not self._exists(entry):
+            matches = sorted(glob.glob(entry, root_dir=self.root, recursive=True))
+            found = [self.root / match for match in matches]
+        else:
+            path = self.existing("libraries", entry)
+            if path is None:
+                return []
+            if path.is_file():
+                return [path]
+            found = list(list_files(path).values())
+        jars = [path for path in found if path.suffix == ".jar"]
+        if not jars:
+            self.fault("libraries", f"names `{entry}`, where there is no `.jar` file.")
+        return jars
 
     def _hand_out(
         self, key: str, entry: str, files: dict[str, Path], into: dict[str, Path]

@@ -28,7 +28,7 @@ FILE_NAME = "rubric.toml"
 
 _PATH_KEYS = (
     *("reference", "manifest", "template", "submit", "support", "data"),
-    *("tests", "judges", "run"),
+    *("tests", "judges", "run", "libraries"),
 )
 # A key that takes paths (group 1), and its string or list of strings (group 2).
 _PATH_VALUE = re.compile(

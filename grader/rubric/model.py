@@ -1,6 +1,6 @@
 """The tables of `rubric.toml` as classes, and the `Assignment` that is read from them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, ClassVar, Literal
 
@@ -96,6 +96,8 @@ class AssignmentTable(Table, frozen=True, kw_only=True):
     """Helper modules of the tests that run beside the student's code. Students can read them."""
     data: tuple[str, ...] = ()
     """Files or folders copied into each test's working folder. Students can read them."""
+    libraries: tuple[str, ...] = ()
+    """Jars for Java's class path: files, folders or patterns. Students can read them."""
     plugins: tuple[str, ...] = ()
     """pytest plugins that the suites need, by module name."""
     limits: Limits = Limits()
@@ -145,6 +147,8 @@ class Assignment:
     """By path in the working folder: a file keeps its name, and so does a folder."""
     test_files: dict[str, tuple[Path, ...]]
     """Each suite's test files as absolute paths, by suite name."""
+    libraries: dict[str, bytes] = field(default_factory=dict)
+    """The jars of `libraries`, by file name, in the rubric's order."""
 
     @property
     def root(self) -> Path:

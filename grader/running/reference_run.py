@@ -57,7 +57,13 @@ def content_key(assignment: Assignment, sources: Mapping[str, bytes]) -> str:
         for suite in table.suites
     ]
     files = (assignment.reference, assignment.provided, assignment.support, assignment.data)
-    settings = (table.language, table.submit, table.limits, table.plugins)
+    settings = (
+        table.language,
+        table.submit,
+        table.limits,
+        table.plugins,
+        list(assignment.libraries.values()),
+    )
     return digest(code_fingerprint(), sys.version_info[:2], sources, suites, files, settings)
 
 

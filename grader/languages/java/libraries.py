@@ -7,6 +7,7 @@ import re
 import zipfile
 from typing import NamedTuple
 
+from grader.errors import AssignmentError
 from grader.languages.java.packages import class_name
 from grader.rubric.model import Assignment
 
@@ -46,6 +47,14 @@ def course_jars(assignment: Assignment) -> tuple[Jar, ...]:
         if file.endswith(".java"):
             submitted.add(class_name(file, assignment.template[file]))
     jars = []
+    for name, data in assignment.libraries.items():
+        jar = jar_of(data)
+        if jar.classes & submitted:
+            raise AssignmentError(
+                f"The library `{name}` has the class `{min(jar.classes & submitted)}`, which "
+                "students are to write, so nobody was graded. Take that class out of the jar."
+            )
+        jars.append(jar)
     for name, data in assignment.provided.items():
         if _TEMPLATE_JAR.fullmatch(name):
             jar = jar_of(data)
