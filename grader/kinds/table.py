@@ -6,7 +6,7 @@ from typing import Literal
 
 from grader.results import Isolation
 
-KindName = Literal["pytest", "doctest", "io"]
+KindName = Literal["pytest", "doctest", "io", "junit"]
 """The values of a suite's `kind`, and the keys of `KINDS`."""
 
 
@@ -20,6 +20,9 @@ class Kind:
     """What a file that `tests` names may end in."""
     in_folders: tuple[str, ...]
     """Patterns for the names of the test files in a folder that `tests` names."""
+    sign: bytes | None = None
+    """A pattern for contents that make a file of another name a test file too. If there is one,
+    a pattern in `tests` also takes only test files, and no helpers."""
     companions: tuple[str, ...] = ()
     """A file that `tests` names brings along those of the same name with these suffixes."""
     isolations: tuple[Isolation, ...]
@@ -63,5 +66,16 @@ KINDS: dict[str, Kind] = {
         isolations=("separate",),
         keys=("run", "arguments", "compare", "tolerance", "relative_tolerance", "exit_code"),
         required_keys=("run",),
+    ),
+    "junit": Kind(
+        runner="grader.kinds.junit.runner",
+        suffixes=(".java",),
+        in_folders=("*Test.java", "*Tests.java"),
+        sign=(
+            rb"(?m)^[^/*\n]*(@(\w+\.)*((Parameterized|Repeated)?Test|TestFactory|TestTemplate|Theory)\b"
+            rb"|\bclass\s.*\bextends\s+\w*Test)"
+        ),
+        isolations=("shared",),
+        language="java",
     ),
 }

@@ -55,7 +55,7 @@ class FileConventions:
         folder = self.package(decode_text(data)[0]).replace(".", "/")
         return posixpath.join(folder, posixpath.basename(path))
 
-    def _source_root(self, path: str, data: bytes) -> str:
+    def source_root(self, path: str, data: bytes) -> str:
         """Return the folder in which a file's packages begin, such as `src/main/java`."""
         package_path = self.package_path(path, data)
         if f"/{path}".endswith(f"/{package_path}"):
@@ -74,7 +74,7 @@ class FileConventions:
         roots = {""}
         if self.flat:
             roots.update(
-                self._source_root(*file) for file in program.items() if self.is_source(file[0])
+                self.source_root(*file) for file in program.items() if self.is_source(file[0])
             )
         for path in pool:
             by_file_name[posixpath.basename(path)].append(path)
@@ -105,7 +105,7 @@ class FileConventions:
         `roots` are the folders in which the program's packages begin.
         """
         if self.flat:
-            if not self.is_source(path) or self._source_root(path, pool[path]) not in roots:
+            if not self.is_source(path) or self.source_root(path, pool[path]) not in roots:
                 return ()
             return {posixpath.basename(path).removesuffix(self.suffix), *self.defines(pool[path])}
         if "/" in path:

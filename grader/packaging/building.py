@@ -4,7 +4,7 @@ import os
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 from urllib.parse import urlsplit
@@ -14,6 +14,7 @@ from grader.files.storage import write_file, write_files
 from grader.files.zip_writer import zipped
 from grader.grading.grader import Grader
 from grader.intake.reader import take_submission
+from grader.kinds.junit.runner import jars_to_carry
 from grader.packaging import autograder
 from grader.packaging.kit import GRADER_FOLDER, kit_files
 from grader.packaging.leaks import check_kit, solved_files
@@ -57,6 +58,8 @@ def package(
     opened = _open(rubric, assignment)
     with Grader(opened) as grader:
         baseline = grader.baseline()
+    junit = jars_to_carry(opened, baseline, hidden=audience == "gradescope")
+    opened = replace(opened, libraries=opened.libraries | junit)
     wheel_folder = GRADER_FOLDER if audience == "student" else "."
     grader_source = grader_url or f"{wheel_folder}/{wheel_name()}"
     if audience == "student":

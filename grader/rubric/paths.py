@@ -2,10 +2,12 @@
 
 import glob
 import os
+import re
 import unicodedata
 from collections.abc import Collection, Iterator
 from pathlib import Path, PurePath
 
+from grader.files.decoding import decode_text
 from grader.files.ignored import is_environment, is_ignored
 from grader.files.own_outputs import is_output
 from grader.kinds.table import KINDS, Kind
@@ -71,10 +73,18 @@ def find_tests(root: Path, entry: str, kind: Kind) -> list[Path]:
     for match in matches:
         path = Path(os.path.normpath(root / match))
         if path.is_dir():
-            found += (file for file in list_files(path).values() if kind.is_test_name(file.name))
-        elif path.is_file():
+            found += (file for file in list_files(path).values() if _holds_tests(file, kind))
+        elif path.is_file() and (kind.sign is None or _holds_tests(path, kind)):
             found += _with_companions(path, kind)
     return [path for path in dict.fromkeys(found) if path.stem not in ("conftest", "__init__")]
+
+
+def _holds_tests(file: Path, kind: Kind) -> bool:
+    if kind.is_test_name(file.name):
+        return True
+    if kind.sign is None or not file.name.endswith(kind.suffixes):
+        return False
+    return bool(re.search(kind.sign, decode_text(file.read_bytes())[0].encode()))
 
 
 def _with_companions(file: Path, kind: Kind) -> list[Path]:

@@ -11,6 +11,7 @@ import sys
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 import msgspec
 from msgspec.structs import replace
@@ -105,6 +106,16 @@ def files_used(baseline: ReferenceRun, name: GroupName) -> set[str]:
     if group is None:
         return set()
     return files_by_verb(group.profile, "reads") | files_by_verb(group.profile, "lends")
+
+
+def files_given(suite: Suite, profile: ReferenceProfile) -> set[str]:
+    """The course's files that the reference run allows this shared suite's children."""
+    return files_by_verb(profile, gives(suite))
+
+
+def gives(suite: Suite) -> str:
+    """The verb of the suite's entries in a profile, as in `gives:Part%201 tests/words.txt`."""
+    return f"gives:{quote(suite.name)}"
 
 
 def files_by_verb(profile: ReferenceProfile, wanted: str) -> set[str]:

@@ -20,7 +20,7 @@ from grader.languages.java.libraries import Jar
 from grader.sandbox.launcher import Child, Launcher
 from grader.wire.frames import HEADER, frame_size, pack
 
-CompilerTask = Literal["build", "outline", "resolve"]
+CompilerTask = Literal["build", "outline", "resolve", "tests"]
 CompileError = tuple[str, int, str]
 """The file at fault, its line, and why."""
 

@@ -56,12 +56,17 @@ class Jdk:
         main: list[str],
         options: list[str],
         streams: Sequence[int] = (),
+        jars: Sequence[str] = (),
     ) -> Child:
-        """Start a JVM. `main` names a class of the jar in `workdir.code`, and its arguments."""
+        """Start a JVM. `main` names a class of the jar in `workdir.code`, and its arguments.
+
+        `jars` are further files in that folder, for the class path.
+        """
+        class_path = os.pathsep.join(str(workdir.code / name) for name in (JAR, *jars))
         folders = [f"-D{name}={workdir.scratch}" for name in ("java.io.tmpdir", "user.home")]
         command: list[str | Path] = [self.home / "bin" / "java", *_OPTIONS, *folders, *options]
         return launcher.start_program(
-            workdir, [*command, "-cp", workdir.code / JAR, *main], [self.home], streams
+            workdir, [*command, "-cp", class_path, *main], [self.home], streams
         )
 
 
@@ -97,31 +102,39 @@ def _jdk_of(javac: Path) -> Jdk:
     return Jdk(home, full_version)
 
 
-@functools.cache
 def runtime_jar(jdk: Jdk) -> bytes:
-    """The jar of the classes in `jvm/`. It is compiled on first use, and cached by its sources."""
-    sources = sorted(_SOURCES.rglob("*.java"))
-    key = hashlib.sha256(b"\0".join(map(Path.read_bytes, sources)))
+    """The jar of the classes in `jvm/`."""
+    return compiled_jar(jdk, _SOURCES, ())
+
+
+@functools.cache
+def compiled_jar(jdk: Jdk, folder: Path, jars: tuple[bytes, ...]) -> bytes:
+    """The jar of a folder of our own sources, which use `jars`. It is compiled once, and cached."""
+    sources = sorted(folder.rglob("*.java"))
+    key = hashlib.sha256(b"\0".join([*map(Path.read_bytes, sources), *jars]))
     cached = cache_folder() / "java" / f"{key.hexdigest()}.jar"
     with contextlib.suppress(OSError, zipfile.BadZipFile):
         data = cached.read_bytes()
         if zipfile.ZipFile(io.BytesIO(data)).testzip() is None:
             return data
-    data = _compile(jdk, sources)
+    data = _compile(jdk, sources, jars)
     with contextlib.suppress(GraderError):  # without a cache, grading is only slower
         write_file(cached, data)
     return data
 
 
-def _compile(jdk: Jdk, sources: list[Path]) -> bytes:
+def _compile(jdk: Jdk, sources: list[Path], jars: Sequence[bytes]) -> bytes:
     archive = io.BytesIO()
     try:
         with tempfile.TemporaryDirectory(prefix="grader-") as folder:
             options = ["-J-XX:TieredStopAtLevel=1", "-J-XX:+UseSerialGC", "-proc:none"]
             options += ["--release", str(OLDEST), "-XDstringConcat=inline", "-encoding", "UTF-8"]
-            done = _run(
-                [jdk.home / "bin" / "javac", *options, "-cp", folder, "-d", folder, *sources]
-            )
+            class_path = [folder]
+            for number, data in enumerate(jars):
+                class_path.append(os.path.join(folder, f"{number}.jar"))
+                Path(class_path[-1]).write_bytes(data)
+            options += ["-cp", os.pathsep.join(class_path), "-d", folder]
+            done = _run([jdk.home / "bin" / "javac", *options, *sources])
             if done.returncode:
                 raise GraderError(
                     f"The JDK in {jdk.home} cannot compile the grader's own Java sources.\n"

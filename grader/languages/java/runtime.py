@@ -55,6 +55,15 @@ def heap_option(memory_mb: int) -> str:
     return f"-Xmx{max(memory_mb - _NON_HEAP_MB, memory_mb // 2)}m"
 
 
+def jvm_options(workdir: Workdir, classes: bytes) -> list[str]:
+    """The options for a JVM that runs these classes, each time in a new class loader."""
+    options = [*_OPTIONS, heap_option(workdir.memory_mb)]
+    # `Channel` needs this to move off the standard descriptors, and it slows the start.
+    if b"java/io/FileDescriptor" in classes:
+        options.append("--add-opens=java.base/java.io=ALL-UNNAMED")
+    return options
+
+
 class Jvms:
     """Starts a JVM each time that the tests need a new child. The caller owns that child.
 
@@ -99,10 +108,7 @@ class Jvms:
             spare.kill()
 
     def _launch(self, workdir: Workdir, build: bytes, *arguments: str) -> Child:
-        options = [*_OPTIONS, heap_option(workdir.memory_mb)]
-        # `Channel` needs this to move off the standard descriptors, and it slows the start.
-        if b"java/io/FileDescriptor" in build:
-            options.append("--add-opens=java.base/java.io=ALL-UNNAMED")
+        options = jvm_options(workdir, build)
         return self._jdk.start(
             self._launcher, workdir, ["grader.child.Server", *arguments], options
         )

@@ -5,13 +5,16 @@ import com.sun.source.util.JavacTask;
 import com.sun.source.util.TaskEvent;
 import com.sun.source.util.TaskListener;
 import com.sun.source.util.Trees;
+import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.File;
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.OutputStream;
 import java.io.Writer;
 import java.net.URI;
 import java.net.URISyntaxException;
+import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -73,22 +76,36 @@ final class Javac {
         progress.accept(file);
     }
 
+    /** The compiler's message, on one line. */
+    static String wordsOf(Diagnostic<?> diagnostic) {
+        String words = String.join("; ", diagnostic.getMessage(Locale.ROOT).lines()
+                .map(line -> line.strip().replaceAll(" +", " ")).toList());
+        return words.substring(0, Math.min(words.length(), LONGEST_MESSAGE));
+    }
+
     /** One run of the compiler, over texts by file name. */
     final class Run {
         /** By file: the file, the line of its first error, and the compiler's words. */
         final Map<String, List<Object>> errors = new LinkedHashMap<>();
 
+        /** Every error, by file. */
+        final Map<String, List<Diagnostic<? extends JavaFileObject>>> diagnostics = new TreeMap<>();
+
         final Map<String, ByteArrayOutputStream> classes = new TreeMap<>();
         final Map<String, CompilationUnitTree> units = new LinkedHashMap<>();
         final JavacTask task;
         final Trees trees;
-        private final Map<String, Integer> counts = new TreeMap<>();
 
         Run(Map<String, String> texts) throws IOException {
+            this(texts, Map.of());
+        }
+
+        /** {@code compiled} are further classes for the class path, as Latin-1 text by full name. */
+        Run(Map<String, String> texts, Map<String, Object> compiled) throws IOException {
             List<Text> sources = new ArrayList<>();
             texts.forEach((file, text) -> sources.add(new Text(file, text)));
             task = (JavacTask) compiler.getTask(
-                    Writer.nullWriter(), new Files(classes), this::note, OPTIONS, null, sources);
+                    Writer.nullWriter(), new Files(compiled, classes), this::note, OPTIONS, null, sources);
             task.addTaskListener(new TaskListener() {
                 @Override
                 public void started(TaskEvent event) {
@@ -111,13 +128,11 @@ final class Javac {
                 throw new IllegalStateException(diagnostic.toString());
             }
             String file = diagnostic.getSource().getName();
-            int count = counts.merge(file, 1, Integer::sum);
-            if (count > SHOWN_ERRORS) {
+            diagnostics.computeIfAbsent(file, absent -> new ArrayList<>()).add(diagnostic);
+            if (diagnostics.get(file).size() > SHOWN_ERRORS) {
                 return;
             }
-            String words = String.join("; ", diagnostic.getMessage(Locale.ROOT).lines()
-                    .map(line -> line.strip().replaceAll(" +", " ")).toList());
-            words = words.substring(0, Math.min(words.length(), LONGEST_MESSAGE));
+            String words = wordsOf(diagnostic);
             Matcher unknown = UNKNOWN_CLASS.matcher(words);
             if (unknown.find()) {
                 words += Library.usualHome(unknown.group(1))
@@ -168,12 +183,31 @@ final class Javac {
         }
     }
 
-    /** Gives the compiler the JDK's classes, and keeps the class files that it writes in memory. */
+    /** A class file that is held in memory. */
+    private static final class Compiled extends SimpleJavaFileObject {
+        final String className;
+        private final String code;
+
+        Compiled(String className, String code) {
+            super(URI.create("memory:/class"), Kind.CLASS);
+            this.className = className;
+            this.code = code;
+        }
+
+        @Override
+        public InputStream openInputStream() {
+            return new ByteArrayInputStream(code.getBytes(StandardCharsets.ISO_8859_1));
+        }
+    }
+
+    /** Gives the compiler the libraries, and keeps the class files that it writes in memory. */
     private final class Files extends ForwardingJavaFileManager<JavaFileManager> {
+        private final Map<String, Object> compiled;
         private final Map<String, ByteArrayOutputStream> classes;
 
-        Files(Map<String, ByteArrayOutputStream> classes) {
+        Files(Map<String, Object> compiled, Map<String, ByteArrayOutputStream> classes) {
             super(library);
+            this.compiled = compiled;
             this.classes = classes;
         }
 
@@ -190,7 +224,22 @@ final class Javac {
                     listings.put(key, found);
                 }
             }
-            return found;
+            if (location != StandardLocation.CLASS_PATH || compiled.isEmpty()) {
+                return found;
+            }
+            List<JavaFileObject> all = new ArrayList<>();
+            found.forEach(all::add);
+            compiled.forEach((className, code) -> {
+                if (className.substring(0, Math.max(0, className.lastIndexOf('.'))).equals(name)) {
+                    all.add(new Compiled(className, (String) code));
+                }
+            });
+            return all;
+        }
+
+        @Override
+        public String inferBinaryName(Location location, JavaFileObject file) {
+            return file instanceof Compiled own ? own.className : super.inferBinaryName(location, file);
         }
 
         @Override

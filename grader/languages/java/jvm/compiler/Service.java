@@ -29,6 +29,7 @@ public final class Service {
             Javac javac = compilers.get(jars);
             Object result = switch ((String) request.get("op")) {
                 case "build" -> new Build(javac, request).run();
+                case "tests" -> new TestBuild(javac, request).run();
                 case "resolve" -> new Outline(javac, request).run(true);
                 default -> new Outline(javac, request).run(false);
             };

@@ -1,0 +1,4 @@
+package shop;
+
+public class Stack<T> {
+}
