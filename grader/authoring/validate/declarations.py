@@ -2,8 +2,10 @@
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from pathlib import Path
 
+from grader.files.decoding import decode_text
 from grader.languages.python.authoring import syntax
 from grader.languages.python.authoring.syntax import Function, last_name
 from grader.rubric.model import Assignment
@@ -21,27 +23,47 @@ _OF_VISIBILITY = frozenset("hidden hide visible visibility secret private invisi
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+")
 _ADVICE_ON_POINTS = "Give points with `@pytest.mark.weight(n)`, or gradescope-utils' `@weight(n)`."
 _ADVICE_ON_VISIBILITY = "Hide a test with `@pytest.mark.hidden`, or put it in a hidden suite."
+_ADVICE_ON_JUNIT = (
+    "A JUnit suite's methods share its points equally, and all have its visibility. Put tests "
+    "that differ into suites of their own."
+)
+_ANNOTATION = re.compile(r"@(?:Tag|Category)\([^()]*\)|@[A-Z]\w*")
 
 
 def check_markers(assignment: Assignment) -> Iterator[Problem]:
     """Name, once for each file, each such marker or decorator that changes nothing."""
     for path in assignment.files_of_kind("pytest"):
         tree = syntax.parse_or_empty(path.read_bytes())
-        first_lines: dict[str, int] = {}
-        for line, name in sorted([*_unknown_markers(tree), *_unknown_decorators(tree)]):
-            first_lines.setdefault(name, line)
-        for name, line in first_lines.items():
-            words = {word.lower() for word in _WORD.findall(name)}
-            if words & _OF_POINTS:
-                effect = f"seems to set points, but the grader ignores it here. {_ADVICE_ON_POINTS}"
-            elif words & _OF_VISIBILITY:
-                effect = (
-                    "seems to say who may see a test, but the grader ignores it. "
-                    + _ADVICE_ON_VISIBILITY
-                )
-            else:
-                continue
-            yield Problem("unknown-marker", path, line, f"`{name}` {effect}")
+        found = [*_unknown_markers(tree), *_unknown_decorators(tree)]
+        yield from _ignored(path, found, _ADVICE_ON_POINTS, _ADVICE_ON_VISIBILITY)
+    for path in assignment.files_of_kind("junit"):
+        yield from _ignored(path, _annotations(path), _ADVICE_ON_JUNIT, _ADVICE_ON_JUNIT)
+
+
+def _ignored(
+    path: Path, found: Iterable[tuple[int, str]], on_points: str, on_visibility: str
+) -> Iterator[Problem]:
+    """Report those of the lines and names that seem to matter, with the advice that fits."""
+    first_lines: dict[str, int] = {}
+    for line, name in sorted(found):
+        first_lines.setdefault(name, line)
+    for name, line in first_lines.items():
+        words = {word.lower() for word in _WORD.findall(name)}
+        if words & _OF_POINTS:
+            effect = f"seems to set points, but the grader ignores it here. {on_points}"
+        elif words & _OF_VISIBILITY:
+            effect = f"seems to say who may see a test, but the grader ignores it. {on_visibility}"
+        else:
+            continue
+        yield Problem("unknown-marker", path, line, f"`{name}` {effect}")
+
+
+def _annotations(path: Path) -> Iterator[tuple[int, str]]:
+    """Yield the annotations of a Java file, such as `@GradedTest` or `@Tag("hidden")`."""
+    for number, line in enumerate(decode_text(path.read_bytes())[0].split("\n"), 1):
+        for name in _ANNOTATION.findall(line.partition("//")[0]):
+            if not name.startswith("@DataPoint"):  # JUnit's own, for theories
+                yield number, name
 
 
 def _unknown_markers(tree: ast.Module) -> Iterator[tuple[int, str]]:

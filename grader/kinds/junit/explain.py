@@ -19,6 +19,7 @@ _LONGEST_NAME = 200
 _MOST_FRAMES = 12
 _MOST_STATEMENT_LINES = 6
 _WRAPPERS = ("InvocationTargetException", "ExceptionInInitializerError")
+_LINK_ERRORS = ("NoSuchMethodError", "NoSuchFieldError", "IllegalAccessError", "ChangeError")
 _TIMED_OUT = re.compile(r"(?:timed out after|exceeded timeout of) (\d+ \w+)")
 _UNBUILT = " could not be compiled"
 _COMPARISONS = (
@@ -79,8 +80,8 @@ class Explainer:
             message=f"`{file}` does not compile: {message}", file=file, line=line
         )
 
-    def without_verdict(self, file: str, name: str) -> Explanation:
-        """Explain a test that the reference ran, and of which JUnit has said nothing."""
+    def cut_out(self, file: str, name: str) -> Explanation | None:
+        """Explain a test that did not run, if it or its class did not compile."""
         parts = {"", *re.split(r"::|[\[#]", name)}
         parts.update(
             each.rpartition(".")[2]
@@ -90,10 +91,7 @@ class Explainer:
         for cut in self._build.cuts:
             if cut.name in parts and (cut.name or cut.file == file):
                 return self.not_compiled(cut.cause)
-        message = (
-            "JUnit did not run this test with your code, although it does with a right answer."
-        )
-        return "not-run", Failure(message=message)
+        return None
 
     def place_in_tests(self, event: Event) -> tuple[str, int] | None:
         """Return the innermost line of the tests' own code at which this failure arose."""
@@ -132,15 +130,16 @@ class Explainer:
     def _exception(self, error: Thrown, message: str) -> str:
         name = clip(re.split(r"[.$]", error.type)[-1], _LONGEST_NAME)
         words = f"{name}: {message}" if message else name
+        if error.type.endswith(_LINK_ERRORS) and self._build.displaced:
+            taken = self._build.displaced[0]
+            return f"The tests have a class `{taken}` too. Give yours another name. ({words})"
         if self._program_frames(error):
             return f"Your code threw {words}"
-        words = f"The test ended with {words}"
-        build = self._build
-        # Then JUnit misses a method that gives cases, and knows nothing of why.
-        for cut in build.cuts:
+        # JUnit misses a method that gives cases, and knows nothing of why.
+        for cut in self._build.cuts:
             if cut.name and f"[{cut.name}]" in message:
                 return self.not_compiled(cut.cause)[1].message
-        return words
+        return f"The test ended with {words}"
 
     def _is_programs(self, error: Thrown) -> bool:
         """Whether the program's own code made this exception."""

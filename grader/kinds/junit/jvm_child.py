@@ -29,7 +29,7 @@ _CLASSES = "classes.json"
 _RESOURCES = "resources"
 _MOST_EVENT_BYTES = 1 << 20
 _FULL_DISK_BYTES = 1 << 16
-_JDK_CLASS = re.compile(r"\b(?:javax?|jdk|sun)/[\w/]+")
+_JDK_CLASS = re.compile(r"(?:javax?|jdk|sun)/[\w/]+")
 _STATELESS_CLASS = re.compile(
     r"java/lang/(?!Runtime$|Thread|ClassLoader|Module|Security)\w+"
     r"|java/lang/(annotation|invoke|runtime)/\w+"

@@ -6,6 +6,7 @@ from grader.boundary.supervisor import CpuAllowance
 from grader.kinds.junit.explain import Explainer
 from grader.kinds.junit.jvm_child import Event, JUnitChild
 from grader.kinds.junit.runs import Attempt, Run, RunLog
+from grader.results import Failure, Outcome
 from grader.running.messages import TestRecord, Verdict
 from grader.running.time_budget import TimeBudget, Timeout
 from grader.test_id import TestId
@@ -14,6 +15,7 @@ _SET_UP_FACTOR = 3
 """What is outside the tests may take this many times what it took the reference, for free."""
 _LEAST_SET_UP_SECONDS = 5
 """However low the limit is, there must be time for JUnit to load."""
+_NOT_RUN = "JUnit did not run this test with your code, although it does with a right answer."
 
 
 class FileRun:
@@ -82,7 +84,7 @@ class FileRun:
     def _run_alone(self, name: str, earlier: Attempt | None) -> Attempt:
         if self._budget.failed_too_long:
             failure = self._budget.cut_off(has_run=earlier is not None)
-            return Attempt(Event(op="started"), "timeout", failure)
+            return _without_run("timeout", failure)
         if not self._child.is_as_new:
             self._child.stop()
         log = self._run([name], is_alone=True)
@@ -90,14 +92,13 @@ class FileRun:
             log = self._run([name], is_alone=True)  # it did end, and a warm JVM is faster
         if name in log.tests:
             return log.tests[name]
+        cut = self._explainer.cut_out(self._file, name)
+        if cut:
+            return _without_run(*cut)
         blocker = log.blocker_of(name)
         if blocker and not name.endswith("]"):  # a case's own arguments may be what failed
             self._blocked.blockers.append(blocker)
-        return (
-            blocker
-            or earlier
-            or Attempt(Event(op="started"), *self._explainer.without_verdict(self._file, name))
-        )
+        return blocker or earlier or _without_run("not-run", Failure(message=_NOT_RUN))
 
     def _run(self, only: list[str] | None, *, is_alone: bool) -> RunLog:
         def goes_on(attempt: Attempt) -> bool:
@@ -138,3 +139,7 @@ class FileRun:
             why = "other cases of this test had timed out"
             return CpuAllowance(shorter, waiting=waiting, shortened=why)
         return CpuAllowance(full, waiting=waiting)
+
+
+def _without_run(outcome: Outcome, failure: Failure) -> Attempt:
+    return Attempt(Event(op="started"), outcome, failure)

@@ -7,6 +7,7 @@ student code, but source can be written to make a compiler loop or fill its memo
 import atexit
 import contextlib
 import json
+import posixpath
 import threading
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -31,6 +32,8 @@ _MEMORY_MB = 448
 _OPTIONS = ["-Xms32m", "-Xmn24m", "-Xmx288m", "-Xss8m", "-XX:+ExitOnOutOfMemoryError"]
 _POLL_SECONDS = 0.05
 _FILES_BLAMED_SINGLY = 2
+_MODULE_FILE = "module-info.java"
+"""Editors add it unasked. A program runs on the class path, where it means nothing."""
 _TOO_COMPLEX = (
     "This file is too large or too deeply nested for the compiler. Make it shorter and simpler."
 )
@@ -86,6 +89,8 @@ class _CompilerClient:
         texts = {}
         excessive = set()
         for file, data in files.items():
+            if posixpath.basename(file) == _MODULE_FILE:
+                continue
             if len(data) <= room:
                 texts[file] = data.decode(errors="replace")
                 room -= len(data)

@@ -121,7 +121,7 @@ final class TestBuild {
         absent.keySet().retainAll(causes.keySet());
         absent.keySet().removeAll(imported);
         file.mentionsOf(absent.keySet()).forEach((position, name) ->
-                cut(file, position, absent.get(name)));
+                file.cut(position, absent.get(name)));
 
         // A student's own `Test` or `Assertions` would hide the one in a package that is imported.
         String prefix = prefixOf(file.unit);
@@ -155,19 +155,13 @@ final class TestBuild {
             if (unknown.find()) {
                 cause = causes.getOrDefault(unknown.group(unknown.group(1) == null ? 2 : 1), cause);
             }
-            cut(file, error.getPosition(), cause);
+            file.cut(error.getPosition(), cause);
         }
         save(file);
     }
 
-    private void cut(TestFile file, long position, Object cause) {
-        String removed = file.cut(position, cause);
-        if (removed != null) {
-            causes.putIfAbsent(removed, cause);
-        }
-    }
-
     private void save(TestFile file) {
+        file.removed.forEach(causes::putIfAbsent);
         if (file.isLost) {
             texts.remove(file.name);
         } else {

@@ -31,6 +31,9 @@ final class TestFile {
     /** Whether nothing of the file can be kept. */
     boolean isLost;
 
+    /** The cause for each name that is gone. */
+    final Map<String, Object> removed = new TreeMap<>();
+
     private final String text;
     private final SourcePositions positions;
     private final List<Object> cuts;
@@ -76,48 +79,54 @@ final class TestFile {
         heading = declarations;
     }
 
-    /**
-     * Cuts the least that holds this position: a method's body, a member, a class or an import.
-     * Returns the name that is gone with it, or null.
-     */
-    String cut(long position, Object cause) {
+    /** Cuts the least that holds this position: a method's body, a member, a class or an import. */
+    void cut(long position, Object cause) {
         for (ImportTree line : unit.getImports()) {
             if (holds(line, position)) {
                 String imported = line.getQualifiedIdentifier().toString();
-                return remove(line, imported.substring(imported.lastIndexOf('.') + 1), cause);
+                remove(line, imported.substring(imported.lastIndexOf('.') + 1), cause);
+                return;
             }
         }
         for (Tree declaration : unit.getTypeDecls()) {
             if (declaration instanceof ClassTree kind && holds(kind, position)) {
-                return cutIn(kind, position, cause);
+                cutIn(kind, position, cause);
+                return;
             }
         }
         isLost = true;
         cuts.add(Map.of("file", name, "name", "", "cause", cause));
-        return null;
     }
 
-    private String cutIn(ClassTree kind, long position, Object cause) {
+    private void cutIn(ClassTree kind, long position, Object cause) {
         Tree member = kind.getMembers().stream().filter(each -> holds(each, position))
                 .findFirst().orElse(null);
         if (member instanceof ClassTree nested) {
-            return cutIn(nested, position, cause);
+            cutIn(nested, position, cause);
+            return;
         }
         if (member instanceof MethodTree method) {
             Tree body = method.getBody();
             if (body != null && holds(body, position)
                     && !text.startsWith(STUB.substring(0, STUB.indexOf('%')), (int) start(body))) {
                 replace(body, STUB.formatted(cuts.size()), method.getName().toString(), cause);
-                return null;
+                return;
             }
             if (method.getReturnType() != null && !changesOtherTests(method.getModifiers())) {
-                return remove(method, method.getName().toString(), cause);
+                remove(method, method.getName().toString(), cause);
+                return;
             }
         }
         if (member instanceof VariableTree field && !changesOtherTests(field.getModifiers())) {
-            return remove(field, field.getName().toString(), cause);
+            // In `Deck a, b;` each variable starts at the type, and neither can stay alone.
+            for (Tree other : kind.getMembers()) {
+                if (other instanceof VariableTree sibling && start(sibling) == start(field)) {
+                    remove(sibling, sibling.getName().toString(), cause);
+                }
+            }
+            return;
         }
-        return remove(kind, kind.getSimpleName().toString(), cause);
+        remove(kind, kind.getSimpleName().toString(), cause);
     }
 
     /** A test might pass just because such a member is gone, so its class goes with it. */
@@ -125,9 +134,9 @@ final class TestFile {
         return CHANGES_OTHER_TESTS.matcher(modifiers.toString()).find();
     }
 
-    private String remove(Tree part, String declared, Object cause) {
+    private void remove(Tree part, String declared, Object cause) {
         replace(part, "", declared, cause);
-        return declared;
+        removed.putIfAbsent(declared, cause);
     }
 
     private void replace(Tree part, String replacement, String declared, Object cause) {
