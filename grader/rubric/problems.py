@@ -25,6 +25,7 @@ SEVERITIES: dict[str, Literal["error", "warning"]] = {
     "no-assertion": "warning",
     "shadowed-test": "warning",
     "no-suite": "warning",
+    "student-doctests": "warning",
     "no-tests": "warning",
     "unknown-marker": "warning",
     "unscored": "warning",

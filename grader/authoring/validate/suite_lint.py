@@ -31,6 +31,7 @@ _CHECK_PREFIXES = (
     "set_leaderboard_value",
 )
 _NOT_CHECK_PREFIXES = ("fail_", "failure", "failed")
+_READ_DOCSTRINGS = ("testmod", "DocTestSuite", "run_docstring_examples")
 
 
 def check_assertions(assignment: Assignment, sources: Mapping[str, bytes]) -> Iterator[Problem]:
@@ -42,7 +43,19 @@ def check_assertions(assignment: Assignment, sources: Mapping[str, bytes]) -> It
     support = map(syntax.parse_or_empty, assignment.support.values())
     helpers = _checking_helpers([*trees.values(), *support])
     for path in assignment.files_of_kind("pytest"):
-        yield from _check_file(path, trees[relative_path(path, assignment)], helpers)
+        tree = trees[relative_path(path, assignment)]
+        yield from _check_file(path, tree, helpers)
+        yield from _check_doctests(path, tree)
+
+
+def _check_doctests(path: Path, tree: ast.Module) -> Iterator[Problem]:
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Call) and node.args and last_name(node) in _READ_DOCSTRINGS:
+            message = (
+                f"`{last_name(node)}` takes the examples from the submission, so deleting them "
+                'passes it. To run your own, use a suite with `kind = "doctest"`.'
+            )
+            yield Problem("student-doctests", path, node.lineno, message)
 
 
 def _check_file(path: Path, tree: ast.Module, helpers: set[str]) -> Iterator[Problem]:

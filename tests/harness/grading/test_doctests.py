@@ -7,7 +7,7 @@ import zipfile
 from textwrap import dedent
 
 import pytest
-from courses import outcomes, run_grader, tests_by_name, write_tree
+from courses import outcomes, run_grader, tests_by_name, write_course, write_tree
 from java_courses import handed_in
 
 import grader
@@ -259,6 +259,12 @@ def test_hidden_examples_that_the_template_has_are_reported(tmp_path):
     write_tree(tmp_path, COURSE | {"rubric.toml": RUBRIC + '    visibility = "hidden"\n'})
     [warning] = grader.package("student", tmp_path / "kit.zip", rubric=tmp_path).warnings
     assert warning.startswith("template/lab.py:3: This goes into the student kit, and has a hidden")
+
+
+def test_validate_warns_of_a_test_that_runs_the_students_own_docstrings(tmp_path):
+    tests = "import doctest, stats\ndef test_all():\n    assert not doctest.testmod(stats).failed"
+    [validation] = grader.validate(rubric=write_course(tmp_path, tests=tests), repeat=1)
+    assert ("student-doctests", 3) in [(each.rule, each.line) for each in validation.warnings]
 
 
 @pytest.mark.parametrize(
