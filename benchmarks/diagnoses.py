@@ -15,6 +15,7 @@ from itertools import groupby
 from pathlib import Path
 
 from measuring import verdict
+from msgspec.structs import replace
 
 import grader
 from grader.checking.visible import visible_part
@@ -73,11 +74,16 @@ def measure(mistakes: list[Mistake], commands: list[str], verbose: bool) -> Coun
                 work = grader.read_submission(folder, assignment)
             for command in commands:
                 results = (full if command == "grade" else kit).grade(work)
-                judged = judge(command, results.diagnoses, faults)
+                # The labels name each file as it was handed in.
+                diagnoses = tuple(
+                    replace(each, file=results.origins.get(each.file, each.file))
+                    for each in results.diagnoses
+                )
+                judged = judge(command, diagnoses, faults)
                 counts += judged
                 if verbose:
                     print(mistake.id, [(f.edit.file, sorted(f.lines)) for f in faults], *judged)
-                    for each in results.diagnoses:
+                    for each in diagnoses:
                         print(f"    {each.file}:{each.line} {each.function}: {each.message!r}")
     return counts
 

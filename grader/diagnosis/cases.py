@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from grader.languages.diagnosis import Edit, Function
-from grader.reports.causes import failure_of, length_of_failure
+from grader.reports.causes import failure_of
+from grader.reports.smallest import size_of
 from grader.results import Evidence, Failure, TestResult
 from grader.rubric.model import Suite
 from grader.running.messages import TestRecord
@@ -38,9 +39,8 @@ class Case:
         return f"{self.result.outcome}\n{failure.message}\n{failure.actual or ''}"
 
     @property
-    def size(self) -> int:
-        """How much a student must read to follow the failure."""
-        return length_of_failure(self.result)
+    def size(self) -> float:
+        return size_of(self.result)
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_right
 from collections.abc import Collection, Iterable, Sequence
+from functools import cache, partial
 from math import sqrt
 from typing import Any
 
@@ -38,6 +39,7 @@ class Coverage:
 
     def __init__(self, reading: Reading) -> None:
         self._reading = reading
+        self._function_at = cache(partial(function_at, reading.functions))
         self._ran: dict[Case, set[Line]] = {}
         self._statements: dict[str, list[int]] = {}
         self._passed: list[Case] = []
@@ -94,7 +96,7 @@ class Coverage:
 
     def ran(self, case: Case, file: str, line: int) -> bool:
         """Whether a test ran a line. Without a trace, whether it is known to reach its function."""
-        function = function_at(self._reading.functions, file, line)
+        function = self._function_at(file, line)
         if function is None:
             return True  # it runs when the file is loaded
         if case not in self._ran:
@@ -131,6 +133,12 @@ class Coverage:
         if not failed_here:
             return 0
         return failed_here / sqrt(len(known) * (failed_here + len(self.passed_through(file, line))))
+
+    def most_suspect(self, function: Function, failed: Collection[Case]) -> list[int]:
+        """Return the lines of the statements that give a function its suspicion."""
+        highest = self.suspicion_of(function, failed)
+        lines = self.statements(function)
+        return [line for line in lines if self.suspicion(function.file, line, failed) == highest]
 
     def suspicion_of(self, function: Function, failed: Collection[Case]) -> float:
         """That of the function's most suspect statement."""

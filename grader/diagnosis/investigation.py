@@ -7,11 +7,12 @@ from functools import partial
 
 from grader.diagnosis import facts
 from grader.diagnosis.cases import Case, Explanation, function_at
-from grader.diagnosis.coverage import Coverage, is_named_in
+from grader.diagnosis.coverage import Coverage
 from grader.diagnosis.laboratory import Laboratory
-from grader.diagnosis.narrowing import Narrowing, Scope, reachable
+from grader.diagnosis.narrowing import Narrowing, Scope
+from grader.diagnosis.places import Places
 from grader.diagnosis.repairing import Repairing
-from grader.languages.diagnosis import Function, Reading, Slip
+from grader.languages.diagnosis import Reading, Slip
 
 _MOST_MISTAKES = 8
 _MOST_SLIPS_TRIED = 6
@@ -72,7 +73,7 @@ class Investigation:
             explained = self._close(explanation, lead)
             yield explanation, sorted(explained, key=self._simplicity)
 
-    def _simplicity(self, case: Case) -> tuple[bool, bool, int, int]:
+    def _simplicity(self, case: Case) -> tuple[bool, bool, int, float]:
         coverage = self._coverage
         return not case.is_blocked, not coverage.knows(case), coverage.size(case), case.size
 
@@ -108,7 +109,11 @@ class Investigation:
         narrowing = Narrowing(self._lab, self._reading, self._coverage, lead, failed)
         scope = narrowing.scope(work.files, work.reference, self._cleared)
         if scope is None:
-            return self._by_change(lead, None) or self._by_sign(lead, None) or self._by_lines(lead)
+            return (
+                self._by_change(lead, None)
+                or self._by_sign(lead, None)
+                or self._places(lead).by_lines(self._cleared)
+            )
         return self._within(scope, lead)
 
     def _within(self, scope: Scope, lead: Case) -> Explanation:
@@ -120,7 +125,7 @@ class Investigation:
         found = found or self._by_change(lead, scope)
         lab.repairs = repairs
         if found is None:
-            found = self._by_sign(lead, scope) or self._by_scope(lead, scope)
+            found = self._by_sign(lead, scope) or self._places(lead).by_scope(scope)
         if not found.repair:
             found = replace(found, repair=scope.edits, mended=scope.mended, fits=None)
         if scope.partners:
@@ -209,78 +214,15 @@ class Investigation:
         wanted = scope.mended if scope else None
         return self._repairing(lead).search(files, is_suspect, wanted, self._cleared)
 
-    def _suspects(self, scope: Scope | None) -> list[Function]:
-        functions = self._reading.functions
-        if scope and scope.function:
-            return reachable(scope.function, functions)
-        return [each for each in functions if scope is None or each.file == scope.file]
+    def _places(self, lead: Case) -> Places:
+        functions = [
+            each for each in self._reading.functions if self._is_news(each.file, each.line)
+        ]
+        failed = [case for case in self._failed if not case.is_blocked]
+        return Places(functions, self._coverage, lead, failed)
 
     def _is_suspect(self, scope: Scope | None, file: str, line: int) -> bool:
-        if scope and file != scope.file:
-            return False
+        if scope is None or file != scope.file:
+            return scope is None
         function = function_at(self._reading.functions, file, line)
-        return function is None or function in self._suspects(scope)
-
-    # A place without a cause.
-
-    def _by_scope(self, lead: Case, scope: Scope) -> Explanation:
-        suspects = self._suspects(scope)
-        likeliest = self._likeliest(lead, suspects, scope.mended)
-        if scope.function and likeliest in (None, scope.function):
-            where, name = scope.function, f"`{scope.function.name}`"
-            if len(suspects) > 1 and likeliest is None:
-                name += ", or in a function that it calls"
-            message = f"The mistake is in {name}.\nWith a correct version, the tests below pass."
-            return self._at(where, scope.mended, message)
-        whole = scope.function.name if scope.function else scope.file
-        shown = f"With a correct `{whole}`, the tests below pass."
-        if likeliest is None:
-            message = f"The mistake is in `{scope.file}`.\n{shown}"
-            return Explanation(scope.file, None, message, "experiment", is_precise=False)
-        message = f"The mistake is probably in `{likeliest.name}`.\n{shown}"
-        return self._at(likeliest, scope.mended, message)
-
-    def _by_lines(self, lead: Case) -> Explanation | None:
-        coverage = self._coverage
-        failed = [case for case in self._failed if not case.is_blocked]
-        suspects = [each for each in self._suspects(None) if each.file not in self._cleared]
-        likeliest = self._likeliest(lead, suspects, failed)
-        if likeliest is None:
-            return None
-        message = (
-            f"The mistake is probably in `{likeliest.name}`.\n"
-            "The tests below all run it, and of all your code it goes most with failing."
-        )
-
-        def ran_it(case: Case) -> bool:
-            return coverage.knows(case) and coverage.entered(case, likeliest)
-
-        return replace(self._at(likeliest, failed, message), evidence="lines", fits=ran_it)
-
-    def _likeliest(
-        self, lead: Case, functions: Sequence[Function], failed: Collection[Case]
-    ) -> Function | None:
-        """Return the function that the lines point to, unless they point to several alike."""
-        coverage = self._coverage
-        if not coverage.knows(lead):
-            return None
-        ranks = {}
-        for function in functions:
-            if coverage.entered(lead, function) and self._is_news(function.file, function.line):
-                suspicion = coverage.suspicion_of(function, failed)
-                is_called_last = function_at([function], lead.failure.file, lead.failure.line)
-                is_named = is_named_in(function, [lead])
-                ranks[function] = (suspicion * (1.3 if is_named else 1), bool(is_called_last))
-        best = [each for each, rank in ranks.items() if rank == max(ranks.values())]
-        return best[0] if len(best) == 1 else None
-
-    def _at(self, function: Function, failed: Collection[Case], message: str) -> Explanation:
-        """Point at the function or, if there is one, at its branch that only failed tests take."""
-        coverage = self._coverage
-        lines = coverage.statements(function)
-        telling = [each for each in lines if coverage.suspicion(function.file, each, failed) == 1]
-        line = function.line
-        if telling and telling[0] != lines[0]:
-            line = telling[0]
-            message += " Only they run this line."
-        return Explanation(function.file, line, message, "experiment", is_precise=False)
+        return function is None or function in scope.suspects(self._reading.functions)

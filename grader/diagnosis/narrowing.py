@@ -27,6 +27,12 @@ class Scope:
     partners: tuple[Edit, ...] = ()
     """What else had to be replaced for those tests to pass, because of another mistake."""
 
+    def suspects(self, functions: Sequence[Function]) -> list[Function]:
+        """Return those in which the mistake may be. A function's helpers were replaced too."""
+        if self.function:
+            return reachable(self.function, functions)
+        return [each for each in functions if each.file == self.file]
+
 
 class Narrowing:
     """The experiments with the reference for one failed test, the `lead`."""
@@ -55,14 +61,16 @@ class Narrowing:
                 whole = Edit(file, 0, len(files[file]), data.decode(errors="replace"))
                 candidates.append(Scope(file, None, (whole,)))
         candidates.sort(key=lambda each: (each.file in cleared, -self._suspicion_of(each.file)))
+        if len(candidates) == 1:  # no run is needed to choose the file
+            functions = self._functions_of(candidates[0].file, self._failed)
+            found = self._best(functions, self._failed, ())
+            return found or self._best(candidates, self._failed, ())
         in_file = self._best(candidates, self._failed, ())
         if in_file is None:
             return None
         mended = [case for case in self._failed if case in in_file.mended]
-        return (
-            self._best(self._functions_of(in_file.file, mended), mended, in_file.partners)
-            or in_file
-        )
+        functions = self._functions_of(in_file.file, mended)
+        return self._best(functions, mended, in_file.partners) or in_file
 
     def _suspicion_of(self, file: str) -> float:
         functions = [each for each in self._reading.functions if each.file == file]

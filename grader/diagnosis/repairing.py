@@ -4,7 +4,9 @@ If the failed tests pass with one change, and the passed ones still do, then tha
 line and the kind of the mistake. This needs no reference, so it works in a kit too.
 """
 
+import re
 from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import replace
 from functools import cache
 from itertools import islice
 
@@ -18,6 +20,7 @@ _RUNS_FOR_ONE_MISTAKE = 70
 _RUNS_KEPT_BACK = 8
 """For folding the other failures under what was found."""
 _MOST_CHANGES_OF_A_FILE = 5000
+_HAS_ITS_SYMPTOM = 6
 _NAMED_IN_TESTS = 2
 _NEAR_THE_ERROR = 1.5
 _OUTSIDE_FUNCTIONS = 0.8
@@ -79,19 +82,21 @@ class Repairing:
             if not lab.is_open or lab.runs_left <= stop_at:
                 break
             message = f"{change.message}\nWith a small change there, the tests below pass."
-            found = self.attempt(change.file, change.line, message, change.edits, "experiment")
+            found = self.attempt(change.file, _reached(change), message, change.edits, "experiment")
             if found is None:
                 continue
+            found = replace(found, line=change.line)
             needed = set(wanted or self._failed_through(change))
             if needed <= found.mended:
                 return found
-            is_enough = 2 * len(needed & found.mended) >= len(needed)
+            is_enough = 2 * len(needed & found.mended) > len(needed)
             if is_enough and (best is None or len(found.mended) > len(best.mended)):
                 best = found
         return best
 
     def _failed_through(self, change: Change) -> list[Case]:
-        return [case for case in self._failed if self._coverage.ran(case, change.file, change.line)]
+        line = _reached(change)
+        return [case for case in self._failed if self._coverage.ran(case, change.file, line)]
 
     def _ranked(
         self,
@@ -124,11 +129,18 @@ class Repairing:
                 found *= _NEAR_THE_ERROR
             return found * _IN_A_CLEARED_FILE if file in cleared else found
 
+        def promise(change: Change) -> float:
+            has_symptom = change.symptom and re.search(change.symptom, lead.symptoms)
+            likelihood = change.likelihood * (_HAS_ITS_SYMPTOM if has_symptom else 1)
+            return likelihood * weight(change.file, _reached(change))
+
         changes: dict[tuple[Edit, ...], Change] = {}
         for file in files:
             for change in islice(self._reading.changes(file), _MOST_CHANGES_OF_A_FILE):
-                if weight(file, change.line):
+                if promise(change):
                     changes.setdefault(change.edits, change)
-        return sorted(
-            changes.values(), key=lambda each: -each.likelihood * weight(each.file, each.line)
-        )
+        return sorted(changes.values(), key=promise, reverse=True)
+
+
+def _reached(change: Change) -> int:
+    return change.reached_at or change.line

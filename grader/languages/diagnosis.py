@@ -74,6 +74,10 @@ class Change:
     edits: tuple[Edit, ...]
     likelihood: float
     """From 0 to 1: how often beginners need a change of this kind. It only orders the trials."""
+    symptom: str = ""
+    """A pattern as for a `Slip`. A failure that has it makes the change likelier."""
+    reached_at: int | None = None
+    """The line that a failed test must have run, if the change is to make `line` run at all."""
 
 
 class Probe(NamedTuple):

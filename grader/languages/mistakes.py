@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator
 
 OFF_BY_ONE = "{} is off by one."
-WRONG_BOUNDARY = "The comparison {} is off by one: it is wrong when both sides are equal."
+WRONG_BOUNDARY = "{} is off by one: it is wrong when the two sides are exactly equal."
 WRONG_COMPARISON = "{} uses the wrong comparison."
-REVERSED = "The condition {} is the wrong way round."
+REVERSED = "The condition {} is the wrong way round: it says the opposite of what you mean."
 AND_FOR_OR = "{} joins its conditions with the wrong one of `{}` and `{}`."
 EXTRA_CONDITION = "The condition {} asks for something that it should not."
 WRONG_OPERATOR = "{} uses the wrong operator."
@@ -15,14 +15,14 @@ WRONG_START = "{} starts from the wrong value."
 WRONG_TEXT = "The text {} is not exactly what is needed here."
 WRONG_VARIABLE = "{} is the wrong variable in {}."
 WRONG_METHOD = "{} is the wrong one to call in {}."
-WRONG_EXCEPTION = "{} is the wrong type of exception here."
-SWAPPED = "The two parts of {} are in the wrong order."
+WRONG_EXCEPTION = "{} is the wrong exception here."
+SWAPPED = "The two parts of {} are swapped: they are in the wrong order."
 OVERWRITES = "{} overwrites the earlier value, where it should add to it with `+=`."
 RESET_IN_LOOP = "{} is inside the loop, so the value is reset each time round."
 NEVER_RESET = "{} runs only once, but the value must be reset each time round the loop."
 WRONG_ORDER = "{} and the statement after it are in the wrong order."
 EXTRA_STATEMENT = "{} should not run here."
-STOPS_EARLY = "This `break` stops the loop too early."
+STOPS_EARLY = "This `break` ends the loop too early. To skip only one item, use `continue`."
 MISSING_BREAK = "The loop goes on after {}, where it should stop with `break`."
 IF_FOR_WHILE = "This `if` runs only once, where a `while` loop must repeat it."
 SHARED_RESULT = "{} hands out the object's own collection, not a copy, so a caller can change it."
@@ -41,6 +41,19 @@ STUCK_AT_CONTINUE = (
     "This `continue` skips the step that changes {}, so the loop never ends.\n"
     "Take the step before it too."
 )
+LAST_GROUP = (
+    "{} runs only inside the loop, when a group ends, so the last group is left out. "
+    "It is needed once more after the loop."
+)
+MISSING_RESET = "{} is never reset to its first value here, so it keeps what was counted before."
+BOUND_MOVES = (
+    "{} changes while the loop runs, because the loop changes the collection, so it stops early.\n"
+    "Work out the number of steps before the loop."
+)
+LOST_IN_SWAP = (
+    "This swap overwrites {} before it is read, so both end up with the same value.\n"
+    "Keep one in a temporary variable."
+)
 NEVER_ENDS = r"^(timeout|crashed)"
 """The symptom of an endless loop: it runs out of time, or of memory."""
 
@@ -54,6 +67,11 @@ OTHER_COMPARISONS: dict[str, list[tuple[str, str, float]]] = {
 }
 """For each operator: what may have been meant, the message, and the likelihood."""
 OTHER_OPERATORS = {"+": "-*", "-": "+", "*": "+", "/": "%*", "%": "/"}
+
+
+def suggesting(message: str, meant: str) -> str:
+    """Add the operator or name that an experiment put in. It must not come from the reference."""
+    return f"{message} Did you mean `{meant}`?"
 
 
 def other_numbers(number: float, known: Iterable[float]) -> Iterator[tuple[float, float]]:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from msgspec import Struct
 from msgspec.structs import replace
 
+from grader.reports.smallest import size_of
 from grader.reports.wording import OUTCOMES, name_of, place, worth
 from grader.results import Diagnosis, Failure, Outcome, Results, SuiteResult, TestResult
 from grader.text import clip, counted
@@ -147,12 +148,6 @@ def plain_message(test: TestResult) -> str:
     return clip(first_line, 200) or OUTCOMES[test.outcome]
 
 
-def length_of_failure(test: TestResult) -> int:
-    """How much a student must read to follow a failure."""
-    failure = failure_of(test)
-    return len(failure.reproduce or failure.input or "".join(failure.calls))
-
-
 def findings_come_first(results: Results, causes: list[Cause]) -> bool:
     """Whether keeping the rules would win back more than passing the failed tests."""
     if not results.findings:
@@ -204,7 +199,7 @@ def _keys_of(diagnosis: Diagnosis, failed: _FailedTests) -> list[tuple[str, str]
 
 def _plain_diagnosis(group: list[tuple[SuiteResult, TestResult]]) -> Diagnosis:
     """Say no more than the simplest of these failures does."""
-    group = sorted(group, key=lambda each: (each[0].hides(each[1]), length_of_failure(each[1])))
+    group = sorted(group, key=lambda each: (each[0].hides(each[1]), size_of(each[1])))
     tests: dict[str, tuple[str, ...]] = {}
     for suite, test in group:
         tests[suite.name] = (*tests.get(suite.name, ()), test.id)

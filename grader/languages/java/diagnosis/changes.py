@@ -49,8 +49,8 @@ def _conditions(code: Code, node: Node) -> Iterator[Change]:
         has_null = bool(node.of_kind("NULL_LITERAL"))
         for other, message, likelihood in mistakes.OTHER_COMPARISONS[code.operator_of(node)]:
             if message == mistakes.REVERSED or not has_null:
-                edit = code.operator(node, other)
-                yield code.change(node, message.format(code.quote(node)), likelihood, edit)
+                text = mistakes.suggesting(message.format(code.quote(node)), other)
+                yield code.change(node, text, likelihood, code.operator(node, other))
         for call in node.of_kind("METHOD_INVOCATION") if has_null and loop_of(node) else ():
             for callee in call.of_kind("MEMBER_SELECT"):
                 message = f"{code.quote(node)} looks one step ahead, so the loop stops one short."
@@ -104,6 +104,11 @@ def _arithmetic(code: Code, node: Node, vocabulary: Vocabulary) -> Iterator[Chan
         likelihood = 0.8 if loop_of(node) else 0.4
         message = mistakes.OVERWRITES.format(code.quote(node))
         yield code.change(node, message, likelihood, code.operator(node, "+="))
+    elif node.kind == "ASSIGNMENT" and type_of(code, node.children[0], {}) == "boolean":
+        if loop_of(node) and not node.of_kind("BOOLEAN_LITERAL"):
+            message = f"{code.quote(node)} overwrites the earlier value: only the last counts."
+            for other in ("|=", "&="):
+                yield code.change(node, message, 1, code.operator(node, other))
     elif node.kind in ("PLUS_ASSIGNMENT", "MINUS_ASSIGNMENT"):
         for other in ("=", "-=") if node.kind == "PLUS_ASSIGNMENT" else ("+=",):
             message = mistakes.WRONG_OPERATOR.format(code.quote(node))
@@ -158,7 +163,7 @@ def _names(code: Code, node: Node, vocabulary: Vocabulary) -> Iterator[Change]:
             message = mistakes.WRONG_VARIABLE
     for other, likelihood in others.items():
         if other != node.name:
-            text = message.format(f"`{node.name}`", code.quote(parent))
+            text = mistakes.suggesting(message.format(f"`{node.name}`", code.quote(parent)), other)
             yield code.change(node, text, likelihood, code.rename(node, other))
 
 

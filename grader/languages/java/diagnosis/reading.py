@@ -18,6 +18,7 @@ from grader.rubric.model import Assignment
 _MOST_BORROWED_VALUES = 2
 _ADVICE = {
     "NullPointerException": "A value on this line is null.",
+    "ClassCastException": "Check the object with `instanceof` before you cast it.",
     "IndexOutOfBounds": "The index is past the end. The last one is the length minus 1.",
 }
 

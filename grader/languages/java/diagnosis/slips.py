@@ -18,6 +18,7 @@ def slips(code: Code, results: Mapping[str, str]) -> Iterator[Slip]:
     for node in code.nodes:
         if node.kind in ("EQUAL_TO", "NOT_EQUAL_TO"):
             yield from _identity(code, node, results)
+            yield from _digit_for_character(code, node, results)
         elif node.kind == "VARIABLE" and node.is_under("BLOCK"):
             yield from _hidden_field(code, node)
         elif node.kind == "ASSIGNMENT":
@@ -36,6 +37,7 @@ def slips(code: Code, results: Mapping[str, str]) -> Iterator[Slip]:
             yield from _early_return(code, node)
             yield from _stuck(code, node)
             yield from _changed_while_walked(code, node)
+            yield from _moving_bound(code, node)
 
 
 def type_of(code: Code, node: Node, results: Mapping[str, str]) -> str:
@@ -45,6 +47,8 @@ def type_of(code: Code, node: Node, results: Mapping[str, str]) -> str:
         return declaration.type if declaration else ""
     if node.kind == "METHOD_INVOCATION":
         name = next(each.name for each in node.children if each.role == "callee")
+        if name == "charAt":
+            return "char"
         return results.get(name, "String" if name in ("toString", *_GIVE_A_NEW_VALUE) else "")
     return _LITERALS.get(node.kind, "")
 
@@ -65,6 +69,32 @@ def _identity(code: Code, node: Node, results: Mapping[str, str]) -> Iterator[Sl
         node, f"{negation}java.util.Objects.equals({code.of(left)}, {code.of(right)})"
     )
     yield code.slip(node, message, repair, symptom="" if types.intersection(_HAVE_VALUES) else None)
+
+
+def _digit_for_character(code: Code, node: Node, results: Mapping[str, str]) -> Iterator[Slip]:
+    left, right = node.children
+    digit = code.of(right)
+    if right.kind == "INT_LITERAL" and len(digit) == 1 and type_of(code, left, results) == "char":
+        message = (
+            f"{code.quote(node)} compares a character with the number {digit}.\n"
+            f"The digit is written `'{digit}'`."
+        )
+        yield code.slip(node, message, code.replace(right, f"'{digit}'"), symptom="")
+
+
+def _moving_bound(code: Code, loop: Node) -> Iterator[Slip]:
+    """Find a counting loop whose bound is the size of something that it takes from."""
+    if loop.kind != "FOR_LOOP":
+        return
+    body = body_of(loop)
+    for each in loop.walk():
+        is_size = each.kind == "METHOD_INVOCATION" and code.of(each).endswith("size()")
+        if is_size and each.end <= body.start:
+            fixed = code.before(loop, f"{{ int bound_ = {code.of(each)}; ")
+            repair = fixed, code.replace(each, "bound_"), code.after(loop, " }")
+            takes = ("remove", "pop", "poll", loop.method.name if loop.method else "remove")
+            if any(call.role == "callee" and call.name.startswith(takes) for call in body.walk()):
+                yield code.slip(loop, mistakes.BOUND_MOVES.format(code.quote(each)), *repair)
 
 
 def _hidden_field(code: Code, node: Node) -> Iterator[Slip]:

@@ -76,9 +76,10 @@ class Code:
         edit = self.text.operator(left, right, "", f" {text} ")
         return Edit(self.file, edit.start, edit.end, edit.text)
 
-    def rename(self, attribute: ast.Attribute, name: str) -> Edit:
-        end = self.text.end(attribute)
-        return Edit(self.file, end - len(attribute.attr.encode()), end, name)
+    def rename(self, node: ast.Name | ast.Attribute, name: str) -> Edit:
+        old = node.id if isinstance(node, ast.Name) else node.attr
+        end = self.text.end(node)
+        return Edit(self.file, end - len(old.encode()), end, name)
 
     def margin(self, statement: ast.stmt) -> str:
         """Return the indentation of the line on which a statement begins."""
@@ -107,8 +108,10 @@ class Code:
         text = self.rewritten(statement, margin)
         return self.replace(statement, "pass"), self.before(anchor, f"{text}\n{margin}")
 
-    def change(self, node: Located, message: str, likelihood: float, *edits: Edit) -> Change:
-        return Change(self.file, node.lineno, message, edits, likelihood)
+    def change(
+        self, node: Located, message: str, likelihood: float, *edits: Edit, symptom: str = ""
+    ) -> Change:
+        return Change(self.file, node.lineno, message, edits, likelihood, symptom)
 
     def slip(self, node: Located, message: str, *repair: Edit, symptom: str | None = None) -> Slip:
         return Slip(self.file, node.lineno, message, repair, symptom)

@@ -4,15 +4,13 @@ import ast
 import re
 from collections.abc import Mapping
 
+from grader.inspection.structure import namesake
 from grader.languages.diagnosis import Slip
 from grader.languages.python.diagnosis.code import Code
 from grader.results import Failure, Frame
 
-_STARTS_A_PROCESS = re.compile(
-    r"\b(subprocess|multiprocessing|ProcessPoolExecutor|os\.(system|fork))"
-)
-_OPENS_A_SOCKET = re.compile(r"\b(socket|urllib|requests|http\.client)\b")
-_REFUSED = re.compile(r"(Permission|FileNotFound|BlockingIO|OS|URL)Error|gaierror")
+_OPENS_A_SOCKET = re.compile(r"socket|urlopen|requests\.|Connection\(")
+_REFUSED = re.compile(r"(Permission|OS|URL|Connection)Error|gaierror")
 _ADVICE = {
     r"'NoneType' object": "A value on this line is None.",
     r"index out of range": "The index is past the end. The last one is the length minus 1.",
@@ -40,18 +38,20 @@ def explain(failure: Failure, codes: Mapping[str, Code]) -> Slip | None:
             'Put it under `if __name__ == "__main__":`.'
         )
         return _at(at_import[-1], message)
-    if re.match("EOFError|StopIteration", failure.message) and "input(" in deepest.code:
+    if re.match("EOFError|Your code asked for more input", failure.message):
         message = (
             "Your code asked for more input than the test gives.\n"
             "Look for an `input` too many, or a loop that asks again when it should stop."
         )
         return _at(deepest, message)
-    if _REFUSED.match(failure.message) and "open(" not in deepest.code:
-        text = codes[deepest.file].source.data.decode(errors="replace")
-        if _STARTS_A_PROCESS.search(text):
-            return _at(deepest, "Starting another process is not allowed while the tests run.")
-        if _OPENS_A_SOCKET.search(text):
-            return _at(deepest, "Using the network is not allowed while the tests run.")
+    if "may not start other processes" in failure.message:
+        return _at(deepest, "Your code may not start other processes.\nDo the work in this one.")
+    if _REFUSED.match(failure.message) and _OPENS_A_SOCKET.search(deepest.code):
+        return _at(deepest, "Your code may not use the network while the tests run.")
+    module = re.search(r"No module named '(\w+)'", failure.message)
+    meant = module and namesake(module[1], [code.source.module for code in codes.values()])
+    if module and meant:
+        return _at(deepest, f"There is no module `{module[1]}`.\nDid you mean `{meant}`?")
     for pattern, advice in _ADVICE.items():
         if re.search(pattern, failure.message):
             first_line = failure.message.partition("\n")[0]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from grader.languages import mistakes
-from grader.languages.diagnosis import Change
+from grader.languages.diagnosis import Change, Edit
 from grader.languages.python.diagnosis.code import Code, inside, parameters
 from grader.languages.python.inspection.source import is_self
 
@@ -34,7 +34,7 @@ _SYMBOLS: dict[type, str] = {
     ast.LShift: "<<",
     ast.RShift: ">>",
 }
-_IDENTITY = "{} asks whether these are the same object, not whether they are equal. Use `==`."
+_IDENTITY = "{} asks whether these are the same object, not whether they are equal."
 _EQUALITY = "{} asks whether these are equal, not whether they are the same object."
 _COMPARISONS = mistakes.OTHER_COMPARISONS | {
     "is": [("==", _IDENTITY, 0.9), ("is not", mistakes.REVERSED, 0.4)],
@@ -77,12 +77,14 @@ _CONFUSED = (
     ("readline", "readlines", "read"),
 )
 _EXCEPTIONS = ("ValueError", "TypeError", "IndexError", "KeyError", "FileNotFoundError")
+_TEXT_FOR_A_NUMBER = r"TypeError.*str|'[\d.]+(\\n)?'"
 _CONVERSIONS = {
-    "str({})": "{} is not a string. Convert it with `str`.",
-    "int({})": "{} is not a whole number. Convert it with `int`.",
-    "float({})": "{} is a string, not a number. Convert it with `float`.",
-    "({}).strip()": "{} still has its spaces or newline. Remove them with `strip`.",
+    "str({})": ("{} is not a string. Convert it with `str`.", r"TypeError.*str"),
+    "float({})": ("{} is a string, not a number. Convert it with `float`.", _TEXT_FOR_A_NUMBER),
+    "int({})": ("{} is not a whole number. Convert it with `int`.", r"TypeError.*(float|str)"),
+    "({}).strip()": ("{} still has its spaces or newline. Use `strip`.", r"ValueError|\\n"),
 }
+"""Each with its message and its symptom."""
 
 
 @dataclass(frozen=True)
@@ -108,6 +110,7 @@ def expression_changes(code: Code, vocabulary: Vocabulary) -> Iterator[Change]:
         yield from _bounds(code, node)
         yield from _values(code, node, vocabulary)
         yield from _names(code, node, vocabulary)
+        yield from _fields(code, node)
         yield from _calls(code, node)
         yield from _conversions(code, node)
 
@@ -129,7 +132,12 @@ def _conditions(code: Code, node: ast.expr) -> Iterator[Change]:
                     meant.append(("is" if symbol == "==" else "is not", _EQUALITY, 0.2))
                 for other, message, likelihood in meant:
                     edit = code.operator(left, right, other)
-                    yield code.change(node, message.format(code.quote(node)), likelihood, edit)
+                    text = mistakes.suggesting(message.format(code.quote(node)), other)
+                    yield code.change(node, text, likelihood, edit)
+            if isinstance(first, ast.Tuple) and isinstance(others[0], ast.Tuple):
+                pairs = [each.elts for each in (first, others[0]) if len(each.elts) == 2]
+                edits = [edit for pair in pairs for edit in _swap(code, *pair)]
+                yield code.change(node, mistakes.SWAPPED.format(code.quote(first)), 0.8, *edits)
         case ast.BoolOp(joint, values):
             same, other = ("and", "or") if isinstance(joint, ast.And) else ("or", "and")
             operands = [code.text.operand(value) for value in values]
@@ -156,7 +164,7 @@ def _arithmetic(code: Code, node: ast.expr) -> Iterator[Change]:
         return
     symbol, whole = _SYMBOLS[type(node.op)], code.quote(node)
     left, right = code.text.operand(node.left), code.text.operand(node.right)
-    if symbol in "+-" and right == "1":
+    if symbol in ("+", "-") and right == "1":
         yield code.change(node, mistakes.OFF_BY_ONE.format(whole), 1, code.replace(node, left))
     if symbol in _TELLING_OPERATORS:
         other, message = _TELLING_OPERATORS[symbol]
@@ -164,7 +172,8 @@ def _arithmetic(code: Code, node: ast.expr) -> Iterator[Change]:
         yield code.change(node, message.format(whole), 1, edit)
     for other in _OPERATORS.get(symbol, ()):
         edit = code.operator(node.left, node.right, other)
-        yield code.change(node, mistakes.WRONG_OPERATOR.format(whole), 0.55, edit)
+        message = mistakes.suggesting(mistakes.WRONG_OPERATOR.format(whole), other)
+        yield code.change(node, message, 0.55, edit)
     if symbol in ("-", "/", "//", "%", "**", "<<", "+"):
         edit = code.replace(node, f"({right} {symbol} {left})")
         yield code.change(node, mistakes.SWAPPED.format(whole), 0.3 if symbol == "+" else 0.5, edit)
@@ -240,39 +249,61 @@ def _names(code: Code, node: ast.expr, vocabulary: Vocabulary) -> Iterator[Chang
         return
     name = node.id if isinstance(node, ast.Name) else node.attr
     others: dict[str, float] = {}
-    message = mistakes.WRONG_METHOD
-    function = code.function_of(node)
-    variables = list(code.source.scopes[function].bindings) if function else []
+    message, symptom = mistakes.WRONG_METHOD, ""
     if name.endswith(("Error", "Exception")):
-        others = dict.fromkeys(_EXCEPTIONS, 0.6)
-        message = mistakes.WRONG_EXCEPTION
-    elif isinstance(node, ast.Name) and name in variables:
-        others = dict.fromkeys(variables[:_MOST_VARIABLES], 0.35)
+        others = dict.fromkeys(_EXCEPTIONS, 0.2)
+        message, symptom = mistakes.WRONG_EXCEPTION, "Error"
+    elif isinstance(node, ast.Name) and name in _variables(code, node):
+        others = dict.fromkeys(_variables(code, node), 0.3)
         message = mistakes.WRONG_VARIABLE
     else:
         for group in _CONFUSED:
             if name in group:
-                others |= dict.fromkeys(group, 0.5)
+                others |= dict.fromkeys(group, 0.6)
         for sibling in vocabulary.siblings.get(name, ()):
             shared_words = set(name.split("_")) & set(sibling.split("_")) - {"get", ""}
-            others[sibling] = 0.8 if shared_words else 0.3
+            others[sibling] = 0.8 if shared_words else 0.25
     for other, likelihood in others.items():
-        if other not in (name, "self"):
-            is_name = isinstance(node, ast.Name)
-            edit = code.rename(node, other) if not is_name else code.replace(node, other)  # type: ignore[arg-type]
-            text = message.format(f"`{name}`", code.quote_around(node))
-            yield code.change(node, text, likelihood, edit)
-    is_field = isinstance(node, ast.Attribute) and is_self(node.value)
-    if is_field and function and getattr(code.parent[node], "func", None) is not node:
-        fields = {
-            each.attr for each in inside(code.parent[function], ast.Attribute) if _is_set(each)
-        }
-        meant = [*parameters(function)[1:], *(f"self.{each}" for each in sorted(fields - {name}))]
-        if code.loop_of(node):
-            meant += variables[1:]
-        text = mistakes.WRONG_VARIABLE.format(code.quote(node), code.quote_around(node))
-        for other in list(dict.fromkeys(meant))[:_MOST_VARIABLES]:
-            yield code.change(node, text, 0.3, code.replace(node, other))
+        if other != name:
+            text = mistakes.suggesting(message.format(f"`{name}`", code.quote_around(node)), other)
+            yield code.change(node, text, likelihood, code.rename(node, other), symptom=symptom)
+
+
+def _fields(code: Code, node: ast.expr) -> Iterator[Change]:
+    """Use a variable, another field or an item in place of one of the object's fields."""
+    function = code.function_of(node)
+    if not (isinstance(node, ast.Attribute) and is_self(node.value) and function):
+        return
+    parent = code.parent[node]
+    if getattr(parent, "func", None) is node:
+        return
+    fields = {each.attr for each in inside(code.parent[function], ast.Attribute) if _is_set(each)}
+    meant = [f"self.{each}" for each in sorted(fields - {node.attr})] + parameters(function)[1:]
+    loop = code.loop_of(node)
+    if loop:
+        meant += _variables(code, node)
+    if isinstance(loop, ast.For) and isinstance(parent, ast.Call):
+        meant.insert(0, f"{code.of(node)}[{code.of(loop.target)}]")
+    wrong = mistakes.WRONG_VARIABLE.format(code.quote(node), code.quote_around(node))
+    for other in list(dict.fromkeys(meant))[:_MOST_VARIABLES]:
+        yield code.change(node, mistakes.suggesting(wrong, other), 0.3, code.replace(node, other))
+
+
+def _variables(code: Code, node: ast.expr) -> list[str]:
+    """Return the local variables that have a value where a node is."""
+    names = []
+    for outer in code.ancestors(node):
+        scope = code.source.scopes.get(outer)
+        if scope and not isinstance(outer, ast.Module | ast.ClassDef):
+            for name, bindings in scope.bindings.items():
+                is_set = bindings[0].holds_from < (node.lineno, node.col_offset)
+                if name != "self" and (is_set or isinstance(outer, ast.expr)):
+                    names.append(name)
+    return names[-_MOST_VARIABLES:]
+
+
+def _swap(code: Code, first: ast.expr, second: ast.expr) -> tuple[Edit, Edit]:
+    return code.replace(first, code.of(second)), code.replace(second, code.of(first))
 
 
 def _is_set(attribute: ast.Attribute) -> bool:
@@ -299,10 +330,10 @@ def _calls(code: Code, node: ast.expr) -> Iterator[Change]:
             message = f"{code.quote(node.func)} should not be used in {code.quote(node)}."
             yield code.change(node, message, 0.4, code.replace(node, f"({code.of(value)})"))
         case ast.Call(_, [first, second]) | ast.Tuple([first, second]):
-            edits = code.replace(first, code.of(second)), code.replace(second, code.of(first))
+            edits = _swap(code, first, second)
             yield code.change(node, mistakes.SWAPPED.format(code.quote(node)), 0.45, *edits)
         case ast.IfExp(_, first, second):
-            edits = code.replace(first, code.of(second)), code.replace(second, code.of(first))
+            edits = _swap(code, first, second)
             yield code.change(node, mistakes.SWAPPED.format(code.quote(node)), 0.4, *edits)
         case ast.BinOp(ast.List([item]), ast.Mult(), count) if not isinstance(item, ast.Constant):
             message = f"{code.quote(node)} repeats the same object, so all the items are shared."
@@ -312,12 +343,17 @@ def _calls(code: Code, node: ast.expr) -> Iterator[Change]:
 
 def _conversions(code: Code, node: ast.expr) -> Iterator[Change]:
     parent = code.parent[node]
-    is_value = isinstance(node, ast.Name | ast.Subscript | ast.Call | ast.Attribute)
-    is_used = isinstance(parent, ast.BinOp | ast.Tuple | ast.AugAssign | ast.Return | ast.Compare)
-    is_tested = getattr(parent, "test", None) is node
-    if is_value and (
-        is_used or is_tested or (isinstance(parent, ast.Call) and node in parent.args)
-    ):
-        for form, message in _CONVERSIONS.items():
+    is_value = isinstance(node, ast.Name | ast.Subscript | ast.Call | ast.Attribute | ast.ListComp)
+    is_used = isinstance(parent, ast.BinOp | ast.Tuple | ast.Return | ast.Compare)
+    is_stored = isinstance(parent, ast.Assign | ast.AugAssign)
+    is_passed = isinstance(parent, ast.Call) and node in parent.args
+    is_tested = getattr(parent, "test", None) is node or node in getattr(parent, "ifs", ())
+    if is_value and not is_self(node) and (is_used or is_stored or is_passed or is_tested):
+        for form, (message, symptom) in _CONVERSIONS.items():
             edit = code.replace(node, form.format(code.of(node)))
-            yield code.change(node, message.format(code.quote(node)), 0.15, edit)
+            likelihood = 0.3 if is_tested and "strip" in form else 0.1
+            text = message.format(code.quote(node))
+            yield code.change(node, text, likelihood, edit, symptom=symptom)
+    if is_stored and isinstance(node, ast.ListComp):
+        message = f"{code.quote(node)} is not sorted, but the code needs it in order."
+        yield code.change(node, message, 0.4, code.replace(node, f"sorted({code.of(node)})"))

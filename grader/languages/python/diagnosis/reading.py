@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 
 from grader.languages.diagnosis import Change, Edit, Function, Slip, Tracing
 from grader.languages.python.diagnosis import exceptions
@@ -10,7 +11,12 @@ from grader.languages.python.diagnosis.expression_changes import Vocabulary, exp
 from grader.languages.python.diagnosis.lint_slips import lint_slips
 from grader.languages.python.diagnosis.loop_slips import loop_slips
 from grader.languages.python.diagnosis.name_slips import Members, name_slips
-from grader.languages.python.diagnosis.slips import call_slips, result_slips, shared_field_slips
+from grader.languages.python.diagnosis.slips import (
+    call_slips,
+    result_slips,
+    shared_field_slips,
+    swap_slips,
+)
 from grader.languages.python.diagnosis.statement_changes import statement_changes
 from grader.languages.python.diagnosis.tracing import tracing
 from grader.languages.python.diagnosis.transplant import mentioned_names, transplant
@@ -28,8 +34,8 @@ class PythonReading:
         submit = assignment.table.submit
         program, _ = read_submission(files, submit, assignment.provided)
         self._own = {each.file: Code(each) for each in program.read_all(program.reachable(submit))}
-        self._template = _instructors(assignment.template)
-        self._reference = _instructors(assignment.reference or {})
+        self._template = _instructors(tuple(assignment.template.items()))
+        self._reference = _instructors(tuple((assignment.reference or {}).items()))
         self._provided = [code for file, code in self._template.items() if file not in submit]
         self.functions = _functions(self._own)
         self.required = [each for each in _functions(self._template) if each.file in self._own]
@@ -43,6 +49,7 @@ class PythonReading:
             yield from call_slips(code, members.methods)
             yield from result_slips(code, stubs)
             yield from loop_slips(code)
+            yield from swap_slips(code)
             yield from shared_field_slips(code)
 
     def changes(self, file: str) -> Iterator[Change]:
@@ -83,8 +90,9 @@ class PythonReading:
         return Vocabulary(siblings, numbers[:_MOST_BORROWED_VALUES], texts[:_MOST_BORROWED_VALUES])
 
 
-def _instructors(files: Mapping[str, bytes]) -> dict[str, Code]:
-    program = read_template(files)
+@lru_cache(maxsize=4)
+def _instructors(files: tuple[tuple[str, bytes], ...]) -> dict[str, Code]:
+    program = read_template(dict(files))
     return {source.file: Code(source) for source in program.read_all(sorted(program.own))}
 
 

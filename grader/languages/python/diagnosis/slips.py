@@ -2,7 +2,9 @@
 
 import ast
 from collections.abc import Collection, Iterator, Mapping
+from itertools import pairwise
 
+from grader.languages import mistakes
 from grader.languages.diagnosis import Slip, quoted
 from grader.languages.python.diagnosis.code import Code, inside, result_types
 from grader.languages.python.inspection.source import Function
@@ -108,6 +110,8 @@ def _unused_result(code: Code, statement: ast.Expr, value: ast.expr) -> Iterator
             ast.Name("sorted" | "int" | "float" | "round"), [target, *_]
         ):
             pass
+        case ast.Call(ast.Attribute(_, "sample"), [target, *_]):
+            pass
         case ast.Call(ast.Attribute(target, name)) if name in _GIVE_A_NEW_VALUE:
             pass
         case ast.Call(ast.Attribute(target, name)) if name.startswith("get_"):
@@ -120,6 +124,17 @@ def _unused_result(code: Code, statement: ast.Expr, value: ast.expr) -> Iterator
     )
     repair = code.before(statement, f"{code.of(target)} = ")
     yield code.slip(statement, message, repair, symptom=symptom)
+
+
+def swap_slips(code: Code) -> Iterator[Slip]:
+    for _, block in code.source.blocks:
+        for first, second in pairwise(block):
+            if isinstance(first, ast.Assign) and isinstance(second, ast.Assign):
+                one, other = code.of(first.targets[0]), code.of(first.value)
+                if (code.of(second.value), code.of(second.targets[0])) == (one, other):
+                    swap = code.replace(first, f"{one}, {other} = {other}, {one}")
+                    message = mistakes.LOST_IN_SWAP.format(quoted(one))
+                    yield code.slip(first, message, swap, code.replace(second, "pass"), symptom="")
 
 
 def shared_field_slips(code: Code) -> Iterator[Slip]:

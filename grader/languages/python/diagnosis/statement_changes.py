@@ -30,6 +30,8 @@ def statement_changes(code: Code) -> Iterator[Change]:
             yield from _copies(code, statement)
             yield from _keywords(code, statement, previous)
             yield from _moves(code, statement, previous, following)
+            if isinstance(statement, Loop):
+                yield from _forgotten_steps(code, statement, statements[:index])
 
 
 def _is_docstring(statement: ast.stmt) -> bool:
@@ -47,6 +49,10 @@ def _assignments(code: Code, node: ast.stmt) -> Iterator[Change]:
                 table, key = code.of(target.value), code.of(target.slice)
                 edit = code.replace(value, f"{table}.get({key}, 0) + ({code.of(value)})")
                 yield code.change(node, mistakes.OVERWRITES.format(code.quote(node)), 0.7, edit)
+            elif code.loop_of(node) and isinstance(value, ast.Compare | ast.BoolOp):
+                edit = code.replace(value, f"{code.of(target)} or ({code.of(value)})")
+                message = f"{code.quote(node)} overwrites the earlier value: only the last counts."
+                yield code.change(node, message, 0.9, edit)
             elif code.loop_of(node):
                 edit = code.replace(value, f"max({code.of(target)}, {code.of(value)})")
                 message = f"{code.quote(node)} overwrites the largest value so far."
@@ -96,7 +102,9 @@ def _keywords(code: Code, node: ast.stmt, previous: ast.stmt | None) -> Iterator
     match node:
         case ast.If() if code.is_elif(node):
             message = "This `elif` is skipped when an earlier branch runs. It must be an `if`."
-            yield code.change(node, message, 0.6, code.keyword(node, "elif", "if"))
+            edits = (code.keyword(node, "elif", "if"),)
+            first = getattr(code.parent[node], "lineno", None)
+            yield Change(code.file, node.lineno, message, edits, 0.6, reached_at=first)
         case ast.If(test, body, orelse):
             if isinstance(previous, ast.If) and not previous.orelse:
                 message = "This `if` also runs after the one before it. It must be an `elif`."
@@ -132,7 +140,8 @@ def _moves(
             outer = code.parent[outer]  # type: ignore[assignment]
         block = "loop" if isinstance(parent, Loop) else f"`{type(parent).__name__.lower()}`"
         message = f"{whole} is indented too far: it is inside the {block}, and belongs after it."
-        yield code.change(node, message, 0.7, *code.move_after(node, outer))
+        edits = code.move_after(node, outer)
+        yield Change(code.file, node.lineno, message, edits, 0.7, "^timeout", outer.lineno)
     if isinstance(previous, Loop | ast.If) and isinstance(node, _STEP | ast.If):
         block = "loop" if isinstance(previous, Loop) else "`if`"
         message = f"{whole} is not indented enough: it is outside the {block}, and belongs in it."
@@ -150,6 +159,30 @@ def _moves(
         message = mistakes.WRONG_ORDER.format(whole)
         likelihood = 0.1 if _starts_afresh(node) else 0.45
         yield code.change(node, message, likelihood, *code.move_after(node, following))
+
+
+def _forgotten_steps(code: Code, loop: Loop, earlier: list[ast.stmt]) -> Iterator[Change]:
+    """Add a step that loops over groups need: a reset between two, or a step for the last."""
+    branches = [each for each in inside(loop, ast.If) if code.loop_of(each) is loop]
+    changed = {code.of(each.target) for each in inside(loop, ast.AugAssign)}
+    for start in earlier:
+        if not (isinstance(start, ast.Assign) and code.of(start.targets[0]) in changed):
+            continue
+        message = mistakes.MISSING_RESET.format(code.quote(start.targets[0]))
+        for branch in branches:
+            edits = [code.add_after(branch.body[-1], code.of(start))]
+            if not branch.orelse:
+                edits.append(code.add_after(branch, f"else: {code.of(start)}"))
+            elif not code.is_elif(branch.orelse[0]):
+                edits.append(code.add_after(branch.orelse[-1], code.of(start)))
+            for edit in edits:
+                yield code.change(branch, message, 0.5, edit)
+    for branch in branches:
+        for block in (branch.body, branch.orelse):
+            if any(map(_starts_afresh, block[1:])):
+                edit = code.add_after(loop, code.rewritten(block[0], code.margin(loop)))
+                message = mistakes.LAST_GROUP.format(code.quote(block[0]))
+                yield Change(code.file, block[0].lineno, message, (edit,), 0.7, "", loop.lineno)
 
 
 def _starts_afresh(node: ast.stmt) -> bool:
