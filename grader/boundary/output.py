@@ -15,6 +15,7 @@ DELIVERED = 5 << 20
 """Characters that reach one test. The child stops sooner, but it cannot be trusted to."""
 KEPT = 4000
 """Characters that reach the report."""
+_CUT = "\n[the rest is left out]"
 _CHARACTERS_PER_WARNING = 100
 _LONGEST_LOGGER_NAME = 200
 _STREAMS = ("stdin", "stdout", "stderr")
@@ -72,7 +73,7 @@ class OutputRelay:
     def output(self) -> str:
         """The printed text, for the report."""
         if self._count > KEPT:
-            return self._kept + "\n[the rest is left out]"
+            return self._kept + _CUT
         return self._kept
 
     def deliver(self, events: list[Any], decode: Callable[[Any], Any]) -> None:
@@ -112,6 +113,13 @@ class OutputRelay:
             stream.write(text)
             if sys.__stdout__ and stream is sys.__stdout__:  # `capfd` reads its descriptor
                 sys.__stdout__.flush()
+
+
+def start_of(output: str) -> str:
+    """Return as much of some printed text as reaches the report."""
+    if len(output) > KEPT:
+        return output[:KEPT] + _CUT
+    return output
 
 
 def _number_in(streams: list[Any], stream: Any) -> int:

@@ -1,7 +1,9 @@
 """Runs one round of tests in a test process, each as if it were alone."""
 
+import io
 import shutil
 from collections.abc import Callable
+from contextlib import ExitStack, redirect_stderr, redirect_stdout
 from dataclasses import dataclass, replace
 from functools import partial
 from time import monotonic, process_time
@@ -10,6 +12,7 @@ import pytest
 from msgspec import structs
 
 from grader.boundary.faults import Fault
+from grader.boundary.output import start_of
 from grader.errors import GraderError
 from grader.results import Failure
 from grader.running.messages import Done, Event, Round, Started, TestRecord, Verdict
@@ -112,7 +115,12 @@ class Runner:
         loops = LoopWatch(bridge, self._budget, test, allowance)
         ending = _Ending()
         forget_award(item)
-        took = self._run_within_limits(test, item, loops, ending)
+        printed = io.StringIO()
+        with ExitStack() as streams:
+            if test.gradescope:  # such a test prints its feedback, and its own runner keeps that
+                streams.enter_context(redirect_stdout(printed))
+                streams.enter_context(redirect_stderr(printed))
+            took = self._run_within_limits(test, item, loops, ending)
         if ending.crash:
             raise ending.crash
         fault = self._absence(item)
@@ -133,7 +141,8 @@ class Runner:
         if self._recorder:
             verdict.record = self._recorder.ran(test, verdict, bridge, took, ending.place)
         if verdict.failure is not None:
-            verdict.output = bridge.events.output
+            text = "" if printed.closed else printed.getvalue()
+            verdict.output = start_of(text) or bridge.events.output
         verdict.observed = supervisor.finish()
         if verdict.failure is not None:
             self._check_disk()

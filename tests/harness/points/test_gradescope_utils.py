@@ -76,6 +76,7 @@ TESTS = '''
             for n in range(10):
                 right += double(n) == 2 * n
                 set_score(right)
+            print("Right doubles:", right)
 
         @partial_credit(2)
         def test_score_never_set(self, set_score=None):
@@ -201,6 +202,7 @@ def test_no_secret_reaches_a_student(graded, tmp_path):
     outputs += [each.render(results).decode() for each in FILE_FORMATS]
     assert [secret for secret in SECRETS if secret in "".join(outputs)] == []
     assert "Try an odd number." in outputs[0]
+    assert "Right doubles: 2" in outputs[0]
     assert "Lab (hidden tests)" in outputs[0]
     assert "30303.5" in report_page(results)
     (tmp_path / "results.json").write_bytes(dump_results(results))
