@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from grader.grading.command import grade
     from grader.grading.grader import Grader
     from grader.intake.reader import read_submission
+    from grader.marking.server import MarkingServer, mark
     from grader.packaging.building import Package, package
     from grader.reports.formats.html import write_reports
     from grader.reports.privacy import for_student
@@ -44,6 +45,7 @@ _HOMES = {
     "grading.grader": ("Grader",),
     "intake.reader": ("read_submission",),
     "code_similarity.compare": ("Similarity", "similarity"),
+    "marking.server": ("MarkingServer", "mark"),
     "packaging.building": ("Package", "package"),
     "reports.formats.html": ("write_reports",),
     "reports.privacy": ("for_student",),
@@ -60,6 +62,7 @@ __all__ = [
     "Grader",
     "GraderError",
     "InputError",
+    "MarkingServer",
     "Mutation",
     "Package",
     "Results",
@@ -78,6 +81,7 @@ __all__ = [
     "load_class",
     "load_results",
     "load_rubric",
+    "mark",
     "mutate",
     "open_assignment",
     "package",

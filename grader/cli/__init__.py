@@ -20,6 +20,7 @@ COMMANDS = (
     "grade",
     "check",
     "batch",
+    "mark",
     "export",
     "similarity",
     "package",

@@ -8,7 +8,7 @@ from msgspec import Struct
 from grader.notebook_script import is_cell_name
 from grader.reports.causes import Cause
 from grader.reports.highlighting import highlight
-from grader.results import Finding, Results
+from grader.results import Comment, Correction, Finding, Marking, Results
 
 _MAX_FILES = 60
 _MAX_FILE_CHARACTERS = 150_000
@@ -18,7 +18,7 @@ _MAX_MARKS = 300
 
 
 class Listing(Struct, frozen=True):
-    """One source file on a page. A line with a finding or a cause is called marked."""
+    """One source file on a page. A line with a finding, a cause or a comment is called marked."""
 
     id: str
     """The start of its lines' HTML IDs."""
@@ -32,6 +32,10 @@ class Listing(Struct, frozen=True):
     """By line."""
     causes: dict[int, list[tuple[int, Cause]]] = {}
     """By line, each with its number on the page."""
+    comments: dict[int, list[Comment]] = {}
+    """By their last line."""
+    waivers: dict[int, list[Correction]] = {}
+    """By line."""
 
     @property
     def blocks(self) -> Iterator[tuple[Markup, int]]:
@@ -41,7 +45,7 @@ class Listing(Struct, frozen=True):
         """
         block = []
         for number, line in enumerate(self.lines, 1):
-            is_marked = number in self.findings or number in self.causes
+            is_marked = number in self.findings or number in self.causes or number in self.comments
             attribute = ' class="marked"' if is_marked else ""
             block.append(f'<pre id="{self.id}-{number}"{attribute}>{line}</pre>')
             if is_marked or number == len(self.lines):
@@ -63,6 +67,18 @@ class Listings:
             listing = self.files.get(cause.file or "")
             if listing and cause.line:
                 listing.causes.setdefault(cause.line, []).append((number, cause))
+        if results.marking:
+            self._add_marks(results.marking)
+
+    def _add_marks(self, marking: Marking) -> None:
+        for comment in marking.comments:
+            listing = self.files.get(comment.file or "")
+            if listing and comment.last_line:
+                listing.comments.setdefault(comment.last_line, []).append(comment)
+        for correction in marking.corrections:
+            listing = self.files.get(correction.file or "")
+            if listing and correction.line:
+                listing.waivers.setdefault(correction.line, []).append(correction)
 
     def anchor(self, file: str | None, line: int | None) -> str | None:
         """Return the HTML ID of a line, if the page shows it."""

@@ -15,6 +15,7 @@ import jinja2
 from markupsafe import Markup, escape
 
 from grader.filler import FILLERS
+from grader.reports.score_breakdown import correction_label
 from grader.reports.template_cache import TemplateCache
 from grader.reports.wording import (
     failed_hidden_rules,
@@ -50,6 +51,7 @@ def environment() -> jinja2.Environment:
     )
     shared.filters.update(
         clip=clip,
+        correction_label=correction_label,
         counted=counted,
         excerpt=excerpt,
         name_of=name_of,
