@@ -49,6 +49,8 @@ class Schedule:
                 [test.seconds + test.waited for test in job.tests],
                 job.total,
             )
+            # A second try need not learn again that there are many loops, only where they are.
+            self._budget.timeouts = len(job.total.timed_out & self._tests.keys())
 
     def next_round(self) -> Round | None:
         """Return what to run next, or None if the job is finished."""
@@ -94,6 +96,8 @@ class Schedule:
     def add(self, verdict: Verdict) -> None:
         passed = verdict.outcome == "passed"
         self._budget.charge(verdict.seconds, verdict.timeout, passed=passed)
+        if verdict.timeout:
+            self._job.total.timed_out.add(verdict.key)
         if verdict.doubtful and self._job.confirm:
             del self._pending[verdict.key]
             self._doubtful[verdict.key] = verdict

@@ -5,6 +5,8 @@ from courses import grading, outcomes, tests_by_name, write_course
 
 from grader.errors import GraderError
 from grader.running import time_budget
+from grader.running.messages import Job, ReferenceProfile, TestRecord, Verdict
+from grader.running.schedule import Schedule
 from grader.running.time_budget import TimeBudget, Timeout, TotalTime
 
 ISOLATIONS = ["separate", "shared"]
@@ -51,6 +53,24 @@ def test_second_tries_count_toward_the_total(tmp_path, monkeypatch):
     rubric = write_course(tmp_path, reference, TEST, tables='judges = ["stats.py"]')
     with grading(rubric) as grade, pytest.raises(GraderError, match="passed the total time limit"):
         grade({"stats.py": "from base import answer  # mine", "base.py": SLOW.format(2)})
+
+
+def test_a_second_try_counts_its_own_tests_earlier_timeouts_but_blames_no_code_yet():
+    total = TotalTime()
+
+    def schedule(file):
+        tests = [TestRecord(key=f"{file}::test_{number}") for number in range(10)]
+        job = Job(
+            program={}, working_files={}, tests=tests, profile=ReferenceProfile(), total=total
+        )
+        return Schedule(job, 1)
+
+    first = schedule("a.py")
+    for number in range(10):
+        first.add(Verdict(f"a.py::test_{number}", "timeout", timeout=Timeout("stats.f", 1, 1)))
+    again = schedule("a.py").next_round().budget
+    assert (again.limit_for_loops(1, 0), again.looped) == (0.1, set())
+    assert schedule("b.py").next_round().budget.limit_for_loops(1, 0) is None
 
 
 def test_a_shared_suite_is_cut_off_when_its_failures_have_taken_too_long(tmp_path, monkeypatch):
