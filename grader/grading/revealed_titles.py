@@ -18,7 +18,14 @@ from grader.test_id import TestId
 _MOST_METHODS = 3
 _CLASS = re.compile(r"^(?:(?:public|final|abstract) )*(?:class|enum|interface|record) (\w+)")
 _METHOD = re.compile(r"^(\s*)(?:(?:async )?def|public[^=(]*?) (\w+)\(")
-_SAME_METHOD = {"tostring": "str", "hashcode": "hash"}
+_SAME_METHOD = {
+    "tostring": "str",
+    "hashcode": "hash",
+    "equals": "eq",
+    "noteq": "eq",
+    "compareto": "lt",
+}
+_READERS = ("str", "eq")
 _CONSTRUCTOR = "init"
 
 
@@ -47,20 +54,29 @@ def revealed_titles(
 
 
 def _methods_of(assignment: Assignment, suite: Suite, test: TestResult) -> list[_Method]:
-    """Return the methods that the title names, or else the few that the test calls."""
+    """Return the methods that the title names, or else the few that the test calls.
+
+    Where those are none or many, their class stands for them.
+    """
     used = _names_used(assignment.test_files[suite.name], TestId.parse(test.id))
     declared = _declared(assignment.template, suite.judges or assignment.table.submit)
-    owners = {method.owner for method in declared}
-    if any(_key(owner) in used for owner in owners if owner):
+    if any(_key(each.owner) in used for each in declared if each.owner):
         declared = [each for each in declared if not each.owner or _key(each.owner) in used]
     called = [method for method in declared if _key(method.name) in used]
     words = set(map(_key, re.findall(r"\w+", test.title)))
-    named = [method for method in called if _key(method.name) in words]
-    if named:
-        return named[:_MOST_METHODS]
-    # A test calls `str` to read its objects far more often than to try that method.
-    plain = [method for method in called if _key(method.name) != "str"]
-    return plain if len(plain) <= _MOST_METHODS else []
+    # A test uses `str` and `==` to read its results far more often than to try those methods.
+    plain = [method for method in called if _key(method.name) not in _READERS]
+    choices = (
+        [method for method in called if _key(method.name) in words],
+        plain,
+        [method for method in declared if _key(method.name) == "lt" and "sorted" in used],
+        [method for method in called if _key(method.name) == "eq"],
+    )
+    chosen = next(filter(None, choices), [])
+    if 0 < len(chosen) <= _MOST_METHODS:
+        return chosen
+    owners = dict.fromkeys(method.owner for method in chosen or declared)
+    return [_Method("", owner) for owner in owners if _key(owner) in used][:_MOST_METHODS]
 
 
 def _key(name: str) -> str:
@@ -86,27 +102,45 @@ def _declared(template: Mapping[str, bytes], files: Iterable[str]) -> list[_Meth
 
 
 def _names_used(files: Sequence[Path], test: TestId) -> set[str]:
-    """Return the keys of the names in a test's function, and in the helpers that it calls."""
+    """Return the keys of the names in a test's function, and in the helpers that it uses."""
     paths = [path for path in files if path.as_posix().endswith(test.file)]
     if not paths:
         return set()
-    functions: dict[str, ast.AST] = {}
+    functions: dict[str, list[str]] = {}
     for path in [*sorted(paths[0].parent.glob("*.py")), paths[0]]:
         if path == paths[0] or not path.name.startswith("test_"):
-            functions |= _functions_in(path, path.stat().st_mtime_ns)
-    names = [test.function.rpartition("::")[2]]
+            functions |= _names_by_definition(path, path.stat().st_mtime_ns)
+    names = list(functions.get(test.function.rpartition("::")[2], ()))
     for name in names:  # the list grows as helpers are found
-        for node in ast.walk(functions.get(name, ast.Pass())):
-            found = getattr(node, "attr", None) or getattr(node, "id", None)
-            if found and found not in names:
-                names.append(found)
+        names += [each for each in functions.get(name, ()) if each not in names]
     return set(map(_key, names))
 
 
 @functools.lru_cache(maxsize=256)
-def _functions_in(path: Path, _modified: int) -> dict[str, ast.AST]:
+def _names_by_definition(path: Path, _modified: int) -> dict[str, list[str]]:
+    """Return the names that each function, or top-level variable, of a file uses."""
     try:
         tree = ast.parse(path.read_bytes())
     except (OSError, SyntaxError, ValueError):
         return {}  # not every kind of test is written in Python
-    return {node.name: node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef)}
+    definitions = {}
+    for statement in tree.body:
+        if isinstance(statement, ast.Assign) and isinstance(statement.targets[0], ast.Name):
+            definitions[statement.targets[0].id] = _names_in(statement.value)
+    for node in ast.walk(tree):
+        if isinstance(node, ast.FunctionDef):
+            definitions[node.name] = _names_in(node)
+    return definitions
+
+
+def _names_in(code: ast.AST) -> list[str]:
+    """Return the names and attributes in some code. A comparison counts as `Lt` or `Eq`."""
+    names = []
+    for node in ast.walk(code):
+        if isinstance(node, ast.Attribute):
+            names.append(node.attr)
+        elif isinstance(node, ast.Name):
+            names.append(node.id)
+        elif isinstance(node, ast.cmpop):
+            names.append(type(node).__name__)
+    return names

@@ -48,8 +48,6 @@ _TURNED = {
 }
 _EMPTY_SCRIPT = "pop from "
 _READS_INPUT = re.compile(r"\binput\(")
-_PROCESS_LIBRARY = re.compile(r"\b(multiprocessing|ProcessPoolExecutor)\b")
-_STARTS = re.compile(r"\b(Pool|ProcessPoolExecutor|Process|Manager|Queue|Lock|start)\(")
 
 
 class Place(NamedTuple):
@@ -121,15 +119,12 @@ def _raised(error: BaseException) -> str:
 
 
 def _with_advice(failure: Failure, error: BaseException, source: str) -> Failure:
-    """Explain an error that says nothing of its cause. `source` is the file that raised it."""
+    """Explain the error of a scripted `input` that ran out. `source` is the raising file."""
     lines = source.split("\n")
     line = "".join(lines[(failure.line or 1) - 1 :][:1])
     is_exhausted = isinstance(error, StopIteration) or _EMPTY_SCRIPT in error_text(error)
     if is_exhausted and _READS_INPUT.search(line):
         return replace(failure, message="Your code asked for more input than the test gives.")
-    if isinstance(error, OSError) and _PROCESS_LIBRARY.search(source) and _STARTS.search(line):
-        advice = "Your code may not start other processes. Do the work in this one."
-        return replace(failure, message=f"{failure.message.rstrip('.')}. {advice}")
     return failure
 
 

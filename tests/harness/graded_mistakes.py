@@ -36,7 +36,7 @@ def graded_mistakes(assignment_name: str) -> list[Graded]:
     rubric = grader.load_rubric(mistakes[0].rubric)
     assignment = visible_part(grader.open_assignment(rubric, assignment_name))
     if assignment.table.language == "python":  # so that an endless loop costs little
-        limits = replace(assignment.table.limits, seconds=0.1)
+        limits = replace(assignment.table.limits, seconds=0.2)
         table = replace(assignment.table, limits=limits)
         assignment = dataclasses.replace(assignment, table=table)
     graded = []

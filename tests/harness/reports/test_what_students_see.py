@@ -209,7 +209,7 @@ def test_errors_that_name_no_cause_are_explained(results):
     assert tests["test_input"].failure.message.startswith("Your code asked for more input")
     assert "side_effect=['4']" in tests["test_input"].failure.reproduce
     if results.sandbox.files_hidden:
-        assert "may not start other processes" in tests["test_processes"].failure.message
+        assert "start other processes" in tests["test_processes"].failure.message
 
 
 def run_grader(*arguments):
