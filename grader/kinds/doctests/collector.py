@@ -21,7 +21,7 @@ import pytest
 
 from grader.boundary.faults import Fault
 from grader.boundary.output import KEPT
-from grader.kinds.doctests.reading import names_in
+from grader.kinds.doctests.names import names_in
 from grader.results import Failure
 from grader.running.doctest_files import Docstring, DoctestFile
 from grader.text import clip

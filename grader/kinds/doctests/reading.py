@@ -1,16 +1,15 @@
 """Find the examples in the instructor's file, where doctest would, without importing it."""
 
 import ast
-import contextlib
 import doctest
 import posixpath
-import warnings
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from msgspec.structs import replace
 
 from grader.errors import AssignmentError
 from grader.files.decoding import decode_text
+from grader.kinds.doctests.names import names_in, parse_quietly
 from grader.rubric.model import Assignment, Suite
 from grader.running.doctest_files import Docstring, DoctestFile
 from grader.running.job_setup import required_modules
@@ -40,7 +39,7 @@ def _read(assignment: Assignment, name: str, text: str) -> DoctestFile:
     if suffix != ".py":
         return DoctestFile(docstrings=_with_examples(name, [Docstring(stem, 1, text)]))
     try:
-        tree = _parse(text)
+        tree = parse_quietly(text)
     except (SyntaxError, ValueError) as error:
         line = getattr(error, "lineno", None) or 1
         raise AssignmentError(
@@ -61,23 +60,6 @@ def _read(assignment: Assignment, name: str, text: str) -> DoctestFile:
         defined=tuple(sorted(defined & used)),
         imports={each: imports[each] for each in sorted((imports.keys() - defined) & used)},
     )
-
-
-def _parse(text: str) -> ast.Module:
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        return ast.parse(text)
-
-
-def names_in(examples: Sequence[doctest.Example], use: type[ast.expr_context]) -> set[str]:
-    """The variables that the examples read, or those that they assign."""
-    names = set()
-    for example in examples:
-        with contextlib.suppress(SyntaxError, ValueError):  # which the example may expect
-            for node in ast.walk(_parse(example.source)):
-                if isinstance(node, ast.Name) and isinstance(node.ctx, use):
-                    names.add(node.id)
-    return names
 
 
 def _with_examples(file: str, docstrings: list[Docstring]) -> list[Docstring]:

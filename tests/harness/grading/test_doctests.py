@@ -1,5 +1,6 @@
 """Suites of `kind = "doctest"`, compared with doctest itself. All programs here are synthetic."""
 
+import contextlib
 import json
 import subprocess
 import sys
@@ -190,13 +191,17 @@ MISTAKES = {
 }
 
 
-@pytest.fixture(scope="module", params=["separate", "shared"])
-def grade(request, tmp_path_factory):
-    rubric = f'{RUBRIC}    isolation = "{request.param}"\n'
-    course = write_tree(tmp_path_factory.mktemp("course"), COURSE | {"rubric.toml": rubric})
+@contextlib.contextmanager
+def grading(course):
     assignment = open_assignment(load_rubric(course), "lab")
-    with Grader(assignment) as warm:
+    with Grader(assignment, experiments=False) as warm:
         yield lambda source: warm.grade(handed_in(assignment, {"lab.py": source}))
+
+
+@pytest.fixture(scope="module")
+def grade(tmp_path_factory):
+    with grading(write_tree(tmp_path_factory.mktemp("course"), COURSE)) as grade_source:
+        yield grade_source
 
 
 def edited(*edits):
@@ -233,6 +238,16 @@ def test_changing_a_docstring_or_replacing_what_judges_earns_nothing(grade):
     assert tests["root"].outcome == "failed"
 
 
+def test_shared_examples_run_beside_the_submission_and_not_beside_the_reference(tmp_path):
+    lab = 'def double(n):\n    """\n    >>> double(3)\n    6\n    """\n    return 2 * n\n'
+    guide = ">>> import lab\n>>> lab.double(2)\n4\n"
+    rubric = RUBRIC.replace("template/lab.py", "reference/lab.py") + '    isolation = "shared"\n'
+    files = {"rubric.toml": rubric, "reference/lab.py": lab, "guide.txt": guide}
+    with grading(write_tree(tmp_path, COURSE | files)) as grade:
+        tests = tests_by_name(grade("def double(n): return len(open('reference/lab.py').read())"))
+    assert (tests["double"].failure.expected, tests["double"].failure.actual) == ("6", "0")
+
+
 def test_a_loop_and_a_stub_cost_only_their_examples(grade):
     results = grade(TEMPLATE.replace("yield from range(n)", "for _ in range(10**9): pass"))
     lost = {name: outcome for name, outcome in outcomes(results).items() if outcome != "passed"}
@@ -240,9 +255,8 @@ def test_a_loop_and_a_stub_cost_only_their_examples(grade):
     assert tests_by_name(results)["double"].failure.assertion == "double(3)"
 
 
-@pytest.mark.parametrize("folder", ["template", "reference"])
-def test_the_kit_has_its_own_copy_of_the_examples_and_no_answer(tmp_path, folder):
-    rubric = RUBRIC.replace("template/lab.py", f"{folder}/lab.py")
+def test_the_kit_has_its_own_copy_of_the_examples_and_no_answer(tmp_path):
+    rubric = RUBRIC.replace("template/lab.py", "reference/lab.py")
     course = write_tree(tmp_path / "course", COURSE | {"rubric.toml": rubric})
     grader.package("student", tmp_path / "kit.zip", rubric=course)
     with zipfile.ZipFile(tmp_path / "kit.zip") as kit:

@@ -61,7 +61,7 @@ COURSE = {
 @contextlib.contextmanager
 def grading(folder):
     assignment = open_assignment(load_rubric(folder), "add")
-    with Grader(assignment) as warm:
+    with Grader(assignment, experiments=False) as warm:
         yield lambda files: warm.grade(handed_in(assignment, files))
 
 
