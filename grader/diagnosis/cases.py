@@ -32,6 +32,11 @@ class Case:
         never_loaded = "did not finish loading" in self.failure.message
         return never_loaded or self.result.outcome in ("missing", "unwritten", "not-run")
 
+    @property
+    def is_stuck(self) -> bool:
+        """Whether it ran out of time or memory, as an endless loop does."""
+        return self.result.outcome in ("timeout", "crashed")
+
     @cached_property
     def symptoms(self) -> str:
         """The text in which a `Slip.symptom` is looked for."""

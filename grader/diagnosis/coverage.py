@@ -49,7 +49,7 @@ class Coverage:
         """Where a test met a result that contradicts an annotation, with the name of its type."""
 
     def measure(self, lab: Laboratory, failed: Sequence[Case], passed: Sequence[Case]) -> None:
-        stuck = [case for case in failed if case.result.outcome in ("timeout", "crashed")]
+        stuck = [case for case in failed if case.is_stuck]
         others = [case for case in failed if case not in stuck]
         failing_suites = {case.suite.name for case in failed}
         passed = sorted(passed, key=lambda case: case.suite.name not in failing_suites)
@@ -62,10 +62,10 @@ class Coverage:
             lines.sort()
         traceable = [case for case in cases if case.suite.isolation == "separate"]
         for case, observed in lab.trace(tracing, traceable).items():
-            self._add(case, observed, dict(enumerate(tracing.probes)), is_stuck=case in stuck)
+            self._add(case, observed, dict(enumerate(tracing.probes)))
         self._passed = [case for case in passed if case in self._ran]
 
-    def _add(self, case: Case, observed: Any, probes: dict[int, Probe], *, is_stuck: bool) -> None:
+    def _add(self, case: Case, observed: Any, probes: dict[int, Probe]) -> None:
         try:
             report = msgspec.convert(observed, _Report)
             ran = {probes[number][:2] for number in report.ran}
@@ -75,7 +75,7 @@ class Coverage:
             return
         if ran:
             self._ran[case] = ran
-        if spun and is_stuck:
+        if spun and case.is_stuck:
             self.stuck_at[case] = spun[0]
         self.wrong_results[case] = [(probe, name) for probe, name in gave if probe.wrong_result]
 
@@ -97,7 +97,7 @@ class Coverage:
     def ran(self, case: Case, file: str, line: int) -> bool:
         """Whether a test ran a line. Without a trace, whether it is known to reach its function."""
         function = self._function_at(file, line)
-        if function is None:
+        if function is None or function.runs_on_loading:
             return True  # it runs when the file is loaded
         if case not in self._ran:
             return self._is_seen_to_call(case, function)
@@ -108,6 +108,8 @@ class Coverage:
         return (file, lines[index]) in self._ran[case]
 
     def entered(self, case: Case, function: Function) -> bool:
+        if function.runs_on_loading:
+            return True
         if case not in self._ran:
             return self._is_seen_to_call(case, function)
         return any((function.file, line) in self._ran[case] for line in self.statements(function))

@@ -61,6 +61,8 @@ class Diagnoser:
         return Work(
             files=submission.files,
             own_files=list(sources),
+            helpers=[file for file in sources if file not in assignment.table.submit],
+            template=assignment.template,
             reference={file: reference[file] for file in sources if file in reference},
             reading=reading,
             slips=list(islice(slips, _MOST_SLIPS)),
@@ -87,22 +89,26 @@ class Diagnoser:
             is_compiled=self._language.is_compiled,
             budget=BUDGET if self._run else 0,
         )
-        failed = self._fold(lab, failed)
         passed = [case for case in cases if case.result.outcome == "passed"]
         passed = [case for case in passed if not case.result.second_try]
+        failed = self._fold(lab, failed, passed)
         cleared = self._cleared_files(self._cases if hidden else cases)
         investigation = Investigation(self._work, lab, passed, cleared)
         for explanation, explained in investigation.explain(failed):
             self._add(explanation, explained)
 
-    def _fold(self, lab: Laboratory, failed: list[Case]) -> list[Case]:
+    def _fold(self, lab: Laboratory, failed: list[Case], passed: list[Case]) -> list[Case]:
         """Put failures under the mistakes that are already found. Return the others."""
         for explanation, explained in self._found:
             mended: frozenset[Case] = frozenset()
-            if explanation.repair:
-                written = [case for case in failed if case.result.outcome != "unwritten"]
+            written = [case for case in failed if case.result.outcome != "unwritten"]
+            if explanation.repair and written:
                 mended = lab.passing(explanation.repair, written)
-                lab.repairs = lab.with_repairs(explanation.repair)
+                # A change may have suited the visible tests by chance. Nothing is built on that.
+                guards = [case for case in passed if explanation.file in case.suite.judges]
+                is_done = len(mended) == len(written)
+                if is_done or not guards or lab.mends(explanation.repair, guards[0], guards[1:]):
+                    lab.repairs = lab.with_repairs(explanation.repair)
             for case in failed:
                 if case in mended or (explanation.fits and explanation.fits(case)):
                     explained.append(case)

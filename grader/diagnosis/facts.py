@@ -25,7 +25,8 @@ def missing_functions(reading: Reading, files: Mapping[str, bytes]) -> Iterator[
     required = {(each.file, each.name) for each in reading.required}
     present = {(each.file, each.name) for each in reading.functions}
     for wanted in reading.required:
-        if (wanted.file, wanted.name) in present:
+        is_constructor = wanted.name == f"{wanted.own_name}.{wanted.own_name}"  # Java supplies one
+        if (wanted.file, wanted.name) in present or is_constructor:
             continue
         name = wanted.own_name
         owner = wanted.name.removesuffix(name)
@@ -45,6 +46,13 @@ def missing_functions(reading: Reading, files: Mapping[str, bytes]) -> Iterator[
             message = f"`{found}` is misspelt: it must be named `{name}`.\nRename it."
             repair = _renaming(extras[found], name, files[wanted.file])
             yield Slip(wanted.file, extras[found].line, message, repair, symptom, True)
+
+
+def is_silently_missing(slip: Slip) -> bool:
+    """Whether it is about a missing method in whose place every object has a default one."""
+    return bool(
+        re.search(r"\.(__eq__|__hash__|__str__|equals|hashCode|toString)` is missing", slip.message)
+    )
 
 
 def _renaming(function: Function, name: str, source: bytes) -> tuple[Edit, ...]:

@@ -16,6 +16,10 @@ from grader.languages.diagnosis import Reading, Slip
 
 _MOST_MISTAKES = 8
 _MOST_SLIPS_TRIED = 6
+_BESIDE_THE_SCOPE = 0.5
+_GIVEN_IN_THE_TEMPLATE = 0.2
+_IN_A_CLEARED_FILE = 0.25
+"""These weigh a line, and so decide only the order in which changes are tried."""
 
 
 @dataclass(frozen=True)
@@ -25,6 +29,9 @@ class Work:
     files: Mapping[str, bytes]
     own_files: Collection[str]
     """The student's source files, which are the only ones that may be blamed."""
+    helpers: Collection[str]
+    """Those of them that the assignment does not ask for."""
+    template: Mapping[str, bytes]
     reference: Mapping[str, bytes]
     """The reference's copies of the files to hand in. A kit has none."""
     reading: Reading
@@ -63,6 +70,9 @@ class Investigation:
             self._coverage.measure(self._lab, working, self._passed)
         found = 0
         leads = sorted(failed, key=self._simplicity)
+        if not self._lab.is_open:  # with no experiment to follow it back, a slip is the best lead
+            slips = self._work.slips
+            leads.sort(key=lambda case: not any(self._fits(slip, case) for slip in slips))
         while leads and found < _MOST_MISTAKES:
             lead = leads[0]
             explanation = self._explain(lead) if lead in self._failed else None
@@ -125,7 +135,9 @@ class Investigation:
         found = found or self._by_change(lead, scope)
         lab.repairs = repairs
         if found is None:
-            found = self._by_sign(lead, scope) or self._places(lead).by_scope(scope)
+            found = self._by_sign(lead, scope) or self._places(lead).by_scope(
+                scope, self._work.helpers
+            )
         if not found.repair:
             found = replace(found, repair=scope.edits, mended=scope.mended, fits=None)
         if scope.partners:
@@ -198,7 +210,7 @@ class Investigation:
                 return sign
         if scope and scope.function is None:
             for slip in self._work.slips:
-                if slip.file == scope.file and slip.line == 0:  # a function is missing
+                if slip.file == scope.file and facts.is_silently_missing(slip):
                     return self._blame(slip)
         return None
 
@@ -209,10 +221,24 @@ class Investigation:
         return Repairing(self._lab, self._reading, self._coverage, lead, failed, self._passed)
 
     def _by_change(self, lead: Case, scope: Scope | None) -> Explanation | None:
-        files = [scope.file] if scope else self._work.own_files
-        is_suspect = partial(self._is_suspect, scope)
+        files = [scope.file, *self._work.helpers] if scope else self._work.own_files
         wanted = scope.mended if scope else None
-        return self._repairing(lead).search(files, is_suspect, wanted, self._cleared)
+        return self._repairing(lead).search(files, partial(self._weight, scope), wanted)
+
+    def _weight(self, scope: Scope | None, file: str, line: int) -> float:
+        """How likely a line is to hold the mistake, before its tests are counted."""
+        weight = 1.0
+        if scope and not self._is_suspect(scope, file, line):
+            if file != scope.file or not scope.is_partial:
+                return 0
+            weight = _BESIDE_THE_SCOPE
+        work = self._work
+        text = b"".join(work.files[file].split(b"\n")[line - 1 : line]).strip()
+        if any(text == each.strip() for each in work.template.get(file, b"").split(b"\n")):
+            weight *= _GIVEN_IN_THE_TEMPLATE
+        if file in self._cleared and scope is None:
+            weight *= _IN_A_CLEARED_FILE
+        return weight
 
     def _places(self, lead: Case) -> Places:
         functions = [
@@ -222,7 +248,8 @@ class Investigation:
         return Places(functions, self._coverage, lead, failed)
 
     def _is_suspect(self, scope: Scope | None, file: str, line: int) -> bool:
-        if scope is None or file != scope.file:
+        helpers = self._work.helpers
+        if scope is None or file not in (scope.file, *helpers):
             return scope is None
         function = function_at(self._reading.functions, file, line)
-        return function is None or function in scope.suspects(self._reading.functions)
+        return function is None or function in scope.suspects(self._reading.functions, helpers)

@@ -18,7 +18,7 @@ _COST_OF_A_SLOW_START = 4
 """A run counts as this many if it has to compile, or to start a test framework of its own."""
 _LIMIT_SECONDS = 0.15
 _TIMES_THE_REFERENCE = 10
-"""An experiment's time limit is the larger. It is short, since many edits make a loop endless."""
+"""Many edits make a loop endless, so a trial's first test gets only the larger of these."""
 _MOST_GUARDS = 30
 
 
@@ -53,6 +53,7 @@ class Laboratory:
         self._helpers = helpers
         self._is_compiled = is_compiled
         self._seconds = 0.0
+        self._took: dict[Case, float] = {}
         self.runs_left = budget
         self.repairs: tuple[Edit, ...] = ()
 
@@ -71,26 +72,39 @@ class Laboratory:
 
     def passing(self, edits: Sequence[Edit], cases: Sequence[Case]) -> frozenset[Case]:
         """Return the tests that pass with these edits."""
-        return self._experiment(edits, cases, stop_at_failure=False)
+        return self._experiment(edits, cases, None)
 
     def mends(self, edits: Sequence[Edit], case: Case, guards: Sequence[Case] = ()) -> bool:
         """Whether a test passes with these edits, and the first few `guards` still do."""
         cases = [case, *guards[:_MOST_GUARDS]]
-        return len(self._experiment(edits, cases, stop_at_failure=True)) == len(cases)
+        return len(self._experiment(edits, cases, case)) == len(cases)
 
     def trace(self, tracing: Tracing, cases: Sequence[Case]) -> dict[Case, Any]:
         """Return what the probes report for each test. None of the reference's code is there."""
         program = {**edited(self._files, tracing.edits), **tracing.files}
         verdicts = self._verdicts(program, cases, [case.record for case in cases], False)
+        for case, verdict in verdicts.items():
+            if not case.is_stuck:
+                self._took[case] = verdict.seconds
         return {case: verdict.observed for case, verdict in verdicts.items()}
 
     def _experiment(
-        self, edits: Sequence[Edit], cases: Sequence[Case], *, stop_at_failure: bool
+        self, edits: Sequence[Edit], cases: Sequence[Case], lead: Case | None
     ) -> frozenset[Case]:
+        """With a `lead`, the edits are a guess, and the first failure ends the run."""
         program = {**self._helpers, **edited(self._files, self.with_repairs(edits))}
-        records = [_with_short_limit(case.record) for case in cases]
-        verdicts = self._verdicts(program, cases, records, stop_at_failure)
+        records = []
+        for case in cases:
+            may_loop = case is lead or case.is_stuck
+            records.append(self._with_short_limit(case) if may_loop else case.record)
+        verdicts = self._verdicts(program, cases, records, stop_at_failure=lead is not None)
         return frozenset(case for case, verdict in verdicts.items() if verdict.outcome == "passed")
+
+    def _with_short_limit(self, case: Case) -> TestRecord:
+        record = case.record
+        reference = _TIMES_THE_REFERENCE * (record.seconds + record.waited)
+        limit = max(_LIMIT_SECONDS, reference, 2 * self._took.get(case, 0))
+        return replace(record, limit=min(limit, record.limit or limit))
 
     def _verdicts(
         self,
@@ -109,8 +123,3 @@ class Laboratory:
         )
         self._seconds += sum(verdict.seconds for verdict in verdicts.values())
         return {case: verdicts[case.record.key] for case in cases if case.record.key in verdicts}
-
-
-def _with_short_limit(record: TestRecord) -> TestRecord:
-    limit = max(_LIMIT_SECONDS, _TIMES_THE_REFERENCE * (record.seconds + record.waited))
-    return replace(record, limit=min(limit, record.limit or limit))

@@ -5,7 +5,7 @@ pass holds the mistake. If nothing does so alone, there are two mistakes, and bo
 """
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from grader.diagnosis.cases import Case
 from grader.diagnosis.coverage import Coverage
@@ -26,12 +26,19 @@ class Scope:
     mended: frozenset[Case] = frozenset()
     partners: tuple[Edit, ...] = ()
     """What else had to be replaced for those tests to pass, because of another mistake."""
+    is_partial: bool = False
+    """The whole file mends more tests. The function may only have got round the real mistake."""
 
-    def suspects(self, functions: Sequence[Function]) -> list[Function]:
-        """Return those in which the mistake may be. A function's helpers were replaced too."""
+    def suspects(self, functions: Sequence[Function], helpers: Collection[str]) -> list[Function]:
+        """Return those that the reference's code has replaced, or has left unused.
+
+        `helpers` are the files that the student has added.
+        """
+        found = [each for each in functions if each.file == self.file]
         if self.function:
-            return reachable(self.function, functions)
-        return [each for each in functions if each.file == self.file]
+            called = reachable(self.function, functions)
+            found = [each for each in found if each in called or each.runs_on_loading]
+        return found + [each for each in functions if each.file in helpers]
 
 
 class Narrowing:
@@ -64,13 +71,15 @@ class Narrowing:
         if len(candidates) == 1:  # no run is needed to choose the file
             functions = self._functions_of(candidates[0].file, self._failed)
             found = self._best(functions, self._failed, ())
-            return found or self._best(candidates, self._failed, ())
+            if found and len(found.mended) == len(self._failed):
+                return found
+            return _narrower(self._best(candidates, self._failed, ()), found)
         in_file = self._best(candidates, self._failed, ())
         if in_file is None:
             return None
         mended = [case for case in self._failed if case in in_file.mended]
         functions = self._functions_of(in_file.file, mended)
-        return self._best(functions, mended, in_file.partners) or in_file
+        return _narrower(in_file, self._best(functions, mended, in_file.partners))
 
     def _suspicion_of(self, file: str) -> float:
         functions = [each for each in self._reading.functions if each.file == file]
@@ -128,6 +137,12 @@ class Narrowing:
         others = [case for case in failed if case is not self._lead]
         mended = self._lab.passing([*partners, *scope.edits], others) | {self._lead}
         return Scope(scope.file, scope.function, scope.edits, mended, partners)
+
+
+def _narrower(file: Scope | None, function: Scope | None) -> Scope | None:
+    if file is None or function is None:
+        return file or function
+    return replace(function, is_partial=len(function.mended) < len(file.mended))
 
 
 def _edits_of(scopes: Sequence[Scope]) -> list[Edit]:

@@ -9,6 +9,7 @@ from grader.diagnosis.narrowing import Scope
 from grader.languages.diagnosis import Function
 
 _NAMED_IN_TESTS = 1.3
+_WITH_A_CORRECT_ONE = "With a correct version of it, the tests below pass."
 
 
 class Places:
@@ -22,21 +23,22 @@ class Places:
         self._lead = lead
         self._failed = failed
 
-    def by_scope(self, scope: Scope) -> Explanation:
+    def by_scope(self, scope: Scope, helpers: Collection[str]) -> Explanation:
         """Go on from the file or function that an experiment has shown."""
-        suspects = scope.suspects(self._functions)
+        suspects = scope.suspects(self._functions, helpers)
         if self._coverage.knows(self._lead):
             suspects = [each for each in suspects if self._coverage.entered(self._lead, each)]
         whole = scope.function.name if scope.function else scope.file
-        shown = f"With a correct `{whole}`, the tests below pass."
         likeliest = self._likeliest(suspects, scope.mended)
         if scope.function and (likeliest is None or suspects == [scope.function]):
-            helpers = ", or in a function that it calls" if len(suspects) > 1 else ""
-            message = f"The mistake is in `{whole}`{helpers}.\n{shown}"
+            callees = ", or in a function that it calls" if len(suspects) > 1 else ""
+            message = f"The mistake is in `{whole}`{callees}.\n{_WITH_A_CORRECT_ONE}"
             return self._at(scope.function, scope.mended, message)
         if likeliest is None:
-            message = f"The mistake is in `{whole}`.\n{shown}"
+            added = ", or in a file that you added for it" if helpers else ""
+            message = f"The mistake is in `{whole}`{added}.\n{_WITH_A_CORRECT_ONE}"
             return Explanation(scope.file, None, message, "experiment", is_precise=False)
+        shown = f"With a correct `{whole}`, the tests below pass."
         message = f"The mistake is probably in `{likeliest.name}`.\n{shown}"
         return self._at(likeliest, scope.mended, message)
 

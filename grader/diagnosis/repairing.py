@@ -13,7 +13,7 @@ from itertools import islice
 from grader.diagnosis.cases import Case, Explanation, function_at
 from grader.diagnosis.coverage import Coverage, is_named_in
 from grader.diagnosis.laboratory import Laboratory
-from grader.languages.diagnosis import Change, Edit, Reading
+from grader.languages.diagnosis import Change, Edit, Function, Reading
 from grader.results import Evidence
 
 _RUNS_FOR_ONE_MISTAKE = 70
@@ -23,8 +23,7 @@ _MOST_CHANGES_OF_A_FILE = 5000
 _HAS_ITS_SYMPTOM = 6
 _NAMED_IN_TESTS = 2
 _NEAR_THE_ERROR = 1.5
-_OUTSIDE_FUNCTIONS = 0.8
-_IN_A_CLEARED_FILE = 0.25
+_OUTSIDE_FUNCTIONS = 0.5
 """These weigh a change, and so decide only the order of the trials."""
 
 
@@ -66,19 +65,19 @@ class Repairing:
     def search(
         self,
         files: Iterable[str],
-        is_suspect: Callable[[str, int], bool],
+        prior: Callable[[str, int], float],
         wanted: Collection[Case] | None,
-        cleared: Collection[str],
     ) -> Explanation | None:
-        """Try the likeliest changes to suspect lines, until one mends all the `wanted` tests.
+        """Try the likeliest changes, until one mends all the `wanted` tests.
 
         Without those, it must mend all the failed tests that ran its line. Failing that, the change
         that mends the most will do if that is more than half: the rest have another mistake.
+        `prior` weighs a file's line, and is 0 for one that cannot hold the mistake.
         """
         lab = self._lab
         stop_at = max(lab.runs_left - _RUNS_FOR_ONE_MISTAKE, _RUNS_KEPT_BACK)
         best = None
-        for change in self._ranked(files, is_suspect, wanted or self._failed, cleared):
+        for change in self._ranked(files, prior, wanted or self._failed):
             if not lab.is_open or lab.runs_left <= stop_at:
                 break
             message = f"{change.message}\nWith a small change there, the tests below pass."
@@ -101,9 +100,8 @@ class Repairing:
     def _ranked(
         self,
         files: Iterable[str],
-        is_suspect: Callable[[str, int], bool],
+        prior: Callable[[str, int], float],
         failed: Collection[Case],
-        cleared: Collection[str],
     ) -> list[Change]:
         coverage, lead = self._coverage, self._lead
         functions = self._reading.functions
@@ -111,23 +109,25 @@ class Repairing:
         frames.add(coverage.stuck_at.get(lead, ("", 0)))
 
         @cache
+        def suspicion_of(function: Function) -> float:
+            return coverage.suspicion_of(function, failed) ** 2
+
+        @cache
         def weight(file: str, line: int) -> float:
-            was_run = coverage.ran(lead, file, line) or not coverage.knows(lead)
-            if not (was_run and is_suspect(file, line)):
+            if coverage.knows(lead) and not coverage.ran(lead, file, line):
                 return 0
             function = function_at(functions, file, line)
             if function is None:
-                # A constant is as suspect as the code that uses it.
-                near = [each for each in functions if each.file == file]
-                suspicion = max((coverage.suspicion_of(each, failed) for each in near), default=1)
-                found = _OUTSIDE_FUNCTIONS * suspicion**2
+                near = [suspicion_of(each) for each in functions if each.file == file]
+                found = _OUTSIDE_FUNCTIONS * max(near, default=1)
             else:
-                found = coverage.suspicion(file, line, failed) ** 2
+                # Every test may run a wrong condition, which sends only some down the wrong branch.
+                found = (coverage.suspicion(file, line, failed) ** 2 + suspicion_of(function)) / 2
                 if is_named_in(function, [lead]):
                     found *= _NAMED_IN_TESTS
             if (file, line) in frames:
                 found *= _NEAR_THE_ERROR
-            return found * _IN_A_CLEARED_FILE if file in cleared else found
+            return found * prior(file, line)
 
         def promise(change: Change) -> float:
             has_symptom = change.symptom and re.search(change.symptom, lead.symptoms)

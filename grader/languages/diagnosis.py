@@ -37,6 +37,8 @@ class Function:
     last_line: int
     mentions: frozenset[str]
     """The names in its body, among which are those of the functions that it calls."""
+    runs_on_loading: bool = False
+    """Its file calls it, to fill a table perhaps. No test's trace shows that."""
 
     @property
     def own_name(self) -> str:

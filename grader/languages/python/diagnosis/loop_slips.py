@@ -34,7 +34,8 @@ def _early_returns(code: Code, loop: Loop) -> Iterator[Slip]:
             case _:
                 continue
         repair = code.move_after(returned, loop)
-        yield code.slip(returned, mistakes.RETURN_IN_LOOP, *repair, symptom="")
+        # It also harms a call in which the loop never starts, which then returns nothing.
+        yield Slip(code.file, returned.lineno, mistakes.RETURN_IN_LOOP, repair, "", True)
 
 
 def _stuck(code: Code, loop: ast.While) -> Iterator[Slip]:

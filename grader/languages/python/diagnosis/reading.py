@@ -99,11 +99,22 @@ def _instructors(files: tuple[tuple[str, bytes], ...]) -> dict[str, Code]:
 def _functions(codes: Mapping[str, Code]) -> list[Function]:
     found = []
     for file, code in codes.items():
+        on_loading = _called_on_loading(code)
         for name, node in code.functions.items():
             last_line = node.end_lineno or node.lineno
             mentions = frozenset(mentioned_names(node))
-            found.append(Function(file, name, node.lineno, last_line, mentions))
+            found.append(Function(file, name, node.lineno, last_line, mentions, name in on_loading))
     return found
+
+
+def _called_on_loading(code: Code) -> set[str]:
+    """Return the functions whose results the file keeps, in a variable of its own or a class's."""
+    names: set[str] = set()
+    for statement in code.nodes(ast.stmt):
+        is_kept = isinstance(statement, ast.Assign | ast.AnnAssign)
+        if is_kept and isinstance(code.parent[statement], ast.Module | ast.ClassDef):
+            names |= mentioned_names(statement)
+    return names
 
 
 def _values(code: Code) -> list[float | str]:
