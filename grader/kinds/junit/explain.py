@@ -193,7 +193,7 @@ def _function(owner: str, method: str) -> str:
 
 def _assertion(error: Thrown) -> Failure:
     """Take the expected and the actual value out of a failed assertion."""
-    message = error.message
+    message = error.message.replace("org.opentest4j.AssertionFailedError: ", "")
     expected, actual = error.expected, error.actual
     # Each of several failures has its own values, so they stay in the message.
     if not error.type.endswith(("MultipleFailuresError", "AssertionError$Multiple")):

@@ -9,12 +9,13 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
-from courses import need, need_tool, outcomes, write_tree
+from courses import need, need_tool, write_tree
 from java_courses import edited, handed_in
 
 from grader import AssignmentError, Grader, load_rubric, open_assignment, package
+from grader.authoring.validate.declarations import check_markers
 from grader.kinds.junit import jars
-from grader.languages.java.libraries import jar_of
+from grader.languages.java.libraries import course_jars, jar_of
 
 SHOP = Path(__file__).parent / "samples" / "shop"
 PRICES = "src/main/java/shop/Prices"
@@ -134,18 +135,22 @@ def test_a_loop_an_exit_and_a_missing_method_cost_only_their_tests(grader):
 
 
 def test_no_class_of_the_student_or_the_jdk_stands_in_for_another(grader):
+    stub = ("return price / 2;", "throw new UnsupportedOperationException();")
     forged = """
         class Assertions { static void assertEquals(int a, int b, String c) {} }
         class PricesTest { void rate() {} }
         class Test {}
     """
-    files = edited(grader.assignment, PRICES, ("TAX = 20", "TAX = 21"))
+    files = edited(grader.assignment, PRICES, ("TAX = 20", "TAX = 21"), stub)
     files[f"{PRICES}.java"] += forged.encode()
     # The tests import `java.util.*`, which has a Stack too.
     files[f"{STACK}.java"] = files[f"{STACK}.java"].replace(b"add(item);", b"add(item)")
     tests = graded(grader, files)
     of_stack = {name: "missing" for name in tests if "StackTest" in tests[name].id}
-    assert failed(tests) == {"rate": "failed"} | of_stack
+    assert (
+        failed(tests)
+        == {"rate": "failed", "halves[1]": "unwritten", "halves[2]": "unwritten"} | of_stack
+    )
     failure = tests["countsItems[1]"].failure
     assert (failure.file, failure.line) == (f"{STACK}.java", 7)
     assert "';' expected" in failure.message
@@ -165,6 +170,28 @@ def test_no_test_fails_for_what_an_earlier_one_left_behind(grader):
     assert {test.outcome for test in results.suites["Prices"]} == {"passed"}
 
 
+def test_the_instructors_mistakes_are_named(tmp_path):
+    shutil.copytree(SHOP, tmp_path, dirs_exist_ok=True)
+    test = "package shop;\nclass %s {\n @org.junit.jupiter.api.Test void sums() { %s; } }"
+    for name in ("PricesTest", "PricesInOrder"):
+        (tmp_path / f"src/test/java/shop/{name}.java").unlink()
+    files = {
+        "PricesEmptyTest.java": "package shop; /* None yet. */ class PricesEmptyTest {}",
+        "PricesWrongTest.java": test % ("PricesWrongTest", "Prices.check(-1)"),
+        "StackTest.java": test % ("StackTest", "new Stack<>().peek()"),
+    }
+    write_tree(tmp_path / "src/test/java/shop", files)
+    assignment = open_assignment(load_rubric(tmp_path / "rubric.toml"), "shop")
+    with Grader(assignment) as grader:
+        _, (empty, wrong, broken) = grader.run_reference()
+    write_tree(tmp_path / "src/test/java/shop", {"StackTest.java": "@GradedTest(max_score = 2)"})
+    [warning] = check_markers(assignment)
+    assert warning.message.startswith("`@GradedTest` seems to set points")
+    assert re.search(r"PricesEmptyTest.java: .* no JUnit test", empty)
+    assert re.search(r"PricesWrongTest.java:3: .* does not pass sums.* negative", wrong)
+    assert re.search(r"StackTest.java:3: this does not compile: .* method peek\(\)", broken)
+
+
 def test_the_kit_carries_junit_and_nothing_of_the_hidden_suite(grader, tmp_path, monkeypatch):
     package(
         "student", tmp_path / "kit.zip", rubric=SHOP / "rubric.toml", grader_url="https://a.test/g"
@@ -176,31 +203,11 @@ def test_the_kit_carries_junit_and_nothing_of_the_hidden_suite(grader, tmp_path,
             *kit.namelist()
         }
     assert not re.search(rb"StackTest|PopsTheLast|marzipan|secret\.txt", b"".join(texts))
+    # `package` has run the reference in the kit. With the kit's jars, no other is looked for.
     monkeypatch.setattr(jars, "DEBIAN", tmp_path)
     assignment = open_assignment(load_rubric(tmp_path / "kit/rubric.toml"), "shop")
-    with Grader(assignment) as in_kit:
-        results = in_kit.grade(handed_in(assignment, assignment.template))
-    assert outcomes(results)["addsTax[1]"] == "unwritten"
-    assert outcomes(results)["rate"] == "failed"
-
-
-def test_the_instructors_mistakes_are_named(tmp_path):
-    shutil.copytree(SHOP, tmp_path, dirs_exist_ok=True)
-    test = "package shop;\nclass %s {\n @org.junit.jupiter.api.Test void sums() { %s; } }"
-    for name in ("PricesTest", "PricesInOrder"):
-        (tmp_path / f"src/test/java/shop/{name}.java").unlink()
-    files = {
-        "PricesEmptyTest.java": "package shop; class PricesEmptyTest {}",
-        "PricesWrongTest.java": test % ("PricesWrongTest", "Prices.check(-1)"),
-        "StackTest.java": test % ("StackTest", "new Stack<>().peek()"),
-    }
-    write_tree(tmp_path / "src/test/java/shop", files)
-    assignment = open_assignment(load_rubric(tmp_path / "rubric.toml"), "shop")
-    with Grader(assignment) as grader:
-        _, (empty, wrong, broken) = grader.run_reference()
-    assert re.search(r"PricesEmptyTest.java: .* no JUnit test", empty)
-    assert re.search(r"PricesWrongTest.java:3: .* does not pass sums.* negative", wrong)
-    assert re.search(r"StackTest.java:3: this does not compile: .* method peek\(\)", broken)
+    code = [path.read_text() for path in assignment.test_files["Prices"]]
+    assert jars.missing_jars(code, course_jars(assignment)) == {}
 
 
 def test_junit_is_found_where_maven_keeps_it_or_else_asked_for(tmp_path, monkeypatch):
