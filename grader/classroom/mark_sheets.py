@@ -100,7 +100,7 @@ class MarkSheets:
         alike = [each for each in self._scheme.manual if squash(each.name) == squash(name)]
         category = alike[0] if len(alike) == 1 else self._scheme.category(name)
         if category is None:
-            names = listing((f"`{each.name}`" for each in self._scheme.manual), "or")
+            names = listing((each.name for each in self._scheme.manual), "or")
             raise sheet.error_in(row, f'the category is "{name}", but must be {names}.')
         return category
 

@@ -10,7 +10,6 @@ from grader.reports.score_breakdown import correction_label, unmarked_categories
 from grader.reports.wording import place
 from grader.results import Marking, Results
 from grader.scoring import stored
-from grader.suggestions import listing
 
 
 def marked_row(row: StudentRow, results: Results, stamp: str) -> StudentRow:
@@ -46,7 +45,7 @@ def marked_row(row: StudentRow, results: Results, stamp: str) -> StudentRow:
 
 def _why_unmarked(results: Results, marking: Marking) -> str:
     unmarked = [category.name for category in unmarked_categories(results)]
-    sentences = [f"Not marked yet: {listing(unmarked)}."] if unmarked else []
+    sentences = [f"Not marked yet: {', '.join(unmarked)}."] if unmarked else []
     return " ".join([*sentences, *marking.attention])
 
 

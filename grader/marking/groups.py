@@ -132,7 +132,8 @@ def _methods(results: Results) -> Iterator[_Trait]:
             if len(sequence.tokens) >= _FEWEST_TOKENS:
                 place = Place(file, min(sequence.lines), min(max(sequence.lines), len(lines)))
                 heading = clip(lines[place.line - 1].strip().replace("`", "'"), 120)
-                yield _Trait("method", _without_names(sequence.tokens), f"`{heading}`", place)
+                title = f"`{heading}` in {clip(file, 100)}"
+                yield _Trait("method", _without_names(sequence.tokens), title, place)
 
 
 def _without_names(tokens: list[str]) -> list[str | int]:

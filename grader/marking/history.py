@@ -5,10 +5,10 @@ from typing import NamedTuple
 from grader.marking.editor import seen_versions
 from grader.marks import records
 from grader.marks.book import MarkBook, Version
-from grader.marks.records import Action, Change, Kind, Slot
+from grader.marks.records import Change, Kind, Slot
 from grader.reports.wording import place, signed, worth
 from grader.results import show_points
-from grader.text import clip, counted
+from grader.text import counted
 
 _EMPTIED: dict[Kind, str] = {
     "item": "An item is as in the rubric again, or is removed",
@@ -80,12 +80,3 @@ def _category_mark(book: MarkBook, mark: records.CategoryMark) -> str:
     if not mark.done:
         parts.append("still to be read")
     return "; ".join(parts) or "no item applies"
-
-
-def summary(book: MarkBook, action: Action) -> str:
-    """One line on a whole action."""
-    text = clip(describe(book, action.changes[0]), 120) if action.changes else ""
-    students = {change.student for change in action.changes if change.student}
-    if len(students) > 1:
-        text += f" ({counted(len(students), 'student')})"
-    return text

@@ -20,13 +20,14 @@ from grader.marking.groups import Group, Place
 from grader.marking.names import Names
 from grader.marking.open_class import OpenClass, key_of
 from grader.marks.marked_results import fingerprint, key_of_test
-from grader.marks.records import CategoryMark, Comment, Slot
+from grader.marks.records import Action, CategoryMark, Comment, Slot
 from grader.marks.standing import FILES_CHANGED
 from grader.reports import rendering
 from grader.reports.explanations import explain
 from grader.reports.highlighting import highlight
 from grader.reports.score_breakdown import add_up
 from grader.reports.wording import OUTCOMES
+from grader.text import clip, counted
 
 _MOST_EXCERPTS = 40
 _LINES_AROUND = 4
@@ -130,6 +131,14 @@ class Pages:
             ],
         }
 
+    def _summary(self, action: Action) -> str:
+        """One line on a whole action, and whom it concerns."""
+        text = clip(history.describe(self._book, action.changes[0]), 120) if action.changes else ""
+        students = {change.student for change in action.changes} & self._opened.rows.keys()
+        if len(students) == 1:
+            return f"{text} ({self._names.label(self._opened.rows[students.pop()])})"
+        return f"{text} ({counted(len(students), 'student')})" if students else text
+
     def _title_of(self, group: Group) -> str:
         """It quotes the work of the group's first student, which may hold their name."""
         first, _ = next(iter(group.members.values()))
@@ -151,6 +160,7 @@ class Pages:
                 share=self._share,
                 progress=opened.progress(self._share),
                 names=self._names,
+                summary=self._summary,
                 title_of=self._title_of,
                 problem=self._problem,
                 last_action=self._book.last_to_undo(opened.marker),
@@ -194,7 +204,6 @@ def _environment() -> jinja2.Environment:
         "outcomes": OUTCOMES,
         "seen_versions": seen_versions,
         "share_title": _share_title,
-        "summary": history.summary,
         "url_for": url_for,
         "url_here": _url_here,
     }

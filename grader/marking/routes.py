@@ -143,10 +143,12 @@ class _Routes:
 
     def edit(self) -> Reply:
         """Save an edit. The answer comes only once it is on the disk."""
+        if not request.is_json:
+            abort(415)
         try:
             # Not strict, because a form's numbers arrive as text.
-            edit: edits.Edit = msgspec.convert(request.get_json(), edits.Edit, strict=False)
-        except msgspec.ValidationError as error:
+            edit: edits.Edit = msgspec.json.decode(request.data, type=edits.Edit, strict=False)
+        except (msgspec.DecodeError, UnicodeError) as error:
             raise InputError(f"That cannot be saved: {error}.") from error
         with self._opened.synced():
             action = editor.save(self._opened, self._groups, edit)

@@ -49,14 +49,14 @@ document.addEventListener("lines-chosen", () => {
 });
 
 function showPlace() {
-  const { line, last_line: lastLine } = drafts.valuesOf(form);
+  const { key, line, last_line: lastLine } = drafts.valuesOf(form);
   let place = "on the work as a whole";
   if (document.querySelector("[data-student]")) {
     place = "for each ticked student, at their own lines";
   } else if (line) {
     place = line === lastLine ? `on line ${line}` : `on lines ${line} to ${lastLine}`;
   }
-  document.getElementById("comment-place").textContent = place;
+  document.getElementById("comment-place").textContent = key ? `${place}, rewritten` : place;
 }
 
 function matches() {

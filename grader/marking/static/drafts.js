@@ -23,7 +23,9 @@ export function fill(form, values) {
 }
 
 export function keep(form) {
-  if (form?.dataset.edit) storage.write(nameOf(form), valuesOf(form));
+  if (!form?.dataset.edit) return;
+  storage.write(nameOf(form), valuesOf(form));
+  form.classList.add("draft");
 }
 
 export function drop(form) {
@@ -40,6 +42,7 @@ export function restoreAll() {
     const values = read(form);
     if (!values) continue;
     fill(form, values);
+    form.classList.add("draft");
     form.closest("details")?.setAttribute("open", "");
   }
 }
