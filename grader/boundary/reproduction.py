@@ -40,7 +40,7 @@ _OPERATOR_FORM = re.compile(r"\{\d?\} |-")
 class Script:
     """Writes one script from the `steps` of a test. It is used once.
 
-    Each value that the submission returned is written as the step that returned it, never as what
+    Each object that the submission returned is written as the step that returned it, never as what
     it happened to be. So the script does with other code what the test would have done. A result
     gets a variable if the test had one for it, or if it is used twice or much later.
     """

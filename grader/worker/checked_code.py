@@ -51,6 +51,18 @@ def statements_in(file: str) -> list[ast.stmt]:
     return []
 
 
+def assignment_before(file: str, statement: ast.stmt) -> ast.Assign | None:
+    """Return the statement just before this one in its function, if it sets one variable anew."""
+    for function in statements_in(file):
+        if isinstance(function, ast.FunctionDef) and statement in function.body[1:]:
+            earlier = function.body[function.body.index(statement) - 1]
+            if isinstance(earlier, ast.Assign) and len(earlier.targets) == 1:
+                name = getattr(earlier.targets[0], "id", None)
+                if name and name not in free_names(earlier.value):
+                    return earlier
+    return None
+
+
 def is_expectation(node: ast.AST) -> bool:
     """Whether an operand looks like the expected value: a literal, or a name such as `expected`."""
     if isinstance(node, ast.Name):

@@ -22,6 +22,7 @@ from grader.results import Failure
 from grader.unpatched import OWN_BUILTINS
 from grader.worker.checked_code import (
     Helpers,
+    assignment_before,
     free_names,
     last_name,
     sides,
@@ -140,11 +141,24 @@ class Reproducer:
         else:
             return None
 
+        return self._printing(checked, f"print({code})  # {remark}", node)
+
+    def _printing(self, checked: ast.expr, last_line: str, node: ast.stmt) -> str | None:
+        """Write all that `checked` needs before `last_line`, if that can be done exactly."""
+        needed = free_names(checked)
+        closing = [last_line]
+        first_line = node.lineno
+        earlier = assignment_before(self._frame.f_code.co_filename, node)
+        name = ast.unparse(earlier.targets[0]) if earlier else ""
+        if earlier and name in needed and name not in self._names.values():
+            # The test worked this value out from the submission's answers.
+            needed = [*free_names(earlier.value), *(each for each in needed if each != name)]
+            closing.insert(0, ast.unparse(earlier))
+            first_line = earlier.lineno
+
         helpers = Helpers(self._origin.has_file, self._import_of)
         variables = []
-        assignments = []
-        before = [step for step in self._steps if not self._is_in_statement(step)]
-        for name in free_names(checked):
+        for name in dict.fromkeys(needed):
             if name not in self._locals:
                 if not helpers.add(name, self._frame.f_globals):
                     return None
@@ -153,15 +167,15 @@ class Reproducer:
             if self._names.get(number_of(noted) or 0) == name:
                 variables.append(noted)
             elif self._is_parameter(name) and _literal(noted):
-                assignments.append(f"{name} = {_literal(noted)}")
+                closing.insert(0, f"{name} = {_literal(noted)}")
             else:
-                return None  # the test may have worked it out from the submission's answers
+                return None
+        before = [step for step in self._steps if step.kind == "change" or step.line < first_line]
         script = Script(before, self._names)
         lines = script.write({}, variables)
         if not script.is_whole or not script.defines(variables) or script.clashes(helpers.names):
             return None
-        lines += [*assignments, f"print({code})  # {remark}"]
-        return self._text(script.imports | helpers.imports, helpers.definitions, lines)
+        return self._text(script.imports | helpers.imports, helpers.definitions, lines + closing)
 
     def _calls_submission(self, node: ast.expr) -> bool:
         """Whether the expected side of a comparison depends on the submission too."""

@@ -53,6 +53,7 @@ def assert_shows_the_failure(test, got, wanted):
         assert got[1], script
     stated = re.search(r"gives (.*), expected (?!more|less|at |any|one|none|some)(.*)", script)
     if stated:
+        assert got[1] == "", script
         printed = [each[0].splitlines()[-1].strip("\"'") for each in (got, wanted)]
         assert printed == [value.strip("\"'") for value in stated.groups()], script
 

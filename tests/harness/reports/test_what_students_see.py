@@ -107,6 +107,14 @@ def test_in_place():
     order(numbers)
     assert numbers == [1, 2, 3]
 
+def spread(bag):
+    return [bag.size(), *map(double, bag.listed())]
+
+def test_worked_out():
+    bag = Bag([5])
+    seen = spread(bag)
+    assert seen[::-1] == [10, 1]
+
 def test_table():
     assert [double(TABLE[0])] == [10]
 
@@ -178,7 +186,7 @@ def printed_by(script, folder):
     return subprocess.check_output(command, cwd=folder, text=True, timeout=60).strip()
 
 
-@pytest.mark.parametrize("name", ["shared", "field", "copy", "in_place"])
+@pytest.mark.parametrize("name", ["shared", "field", "copy", "in_place", "worked_out"])
 def test_a_script_gives_the_actual_value_and_on_the_reference_the_expected(course, results, name):
     failure = tests_by_name(results)[f"test_{name}"].failure
     assert printed_by(failure.reproduce, course / "work") == failure.actual
