@@ -34,8 +34,8 @@ def write_program(folder, assignment, files):
     return folder
 
 
-def files_in(folder):
-    return {path.name: path.read_bytes() for path in folder.iterdir() if path.is_file()}
+def files_of(graded):
+    return {name: text.encode() for name, text in graded.results.sources.items()}
 
 
 def assert_shows_the_failure(test, got, wanted):
@@ -46,7 +46,10 @@ def assert_shows_the_failure(test, got, wanted):
     if "# should raise" in script or "// should throw" in script:
         assert (got[1], wanted[1]) == ("", failure.expected), script
         return
-    assert wanted[1] == "" or failure.actual is None, script
+    if wanted[1] and failure.actual is not None:
+        # Java lists the calls that a wrong answer led to. That answer must show before they raise.
+        assert "System.out" in script
+        assert not got[0].startswith(wanted[0]), script
     if test.outcome == "timeout":
         assert got[1] == ENDLESS, script
     elif test.outcome == "error" and failure.traceback:
@@ -66,7 +69,7 @@ def test_each_python_reproduction_shows_its_failure(name, tmp_path):
     tests = []
     jobs = []
     for graded in mistakes:
-        program = write_program(tmp_path / graded.mistake.id, assignment, files_in(graded.folder))
+        program = write_program(tmp_path / graded.mistake.id, assignment, files_of(graded))
         for test in failures_of(graded):
             tests.append(test)
             jobs += [(str(folder), test.failure.reproduce) for folder in (program, reference)]
@@ -139,7 +142,7 @@ def test_each_java_reproduction_compiles_and_shows_its_failure(name, tmp_path):
     for graded in mistakes:
         failed = failures_of(graded)
         if failed:
-            files = files_in(graded.folder)
+            files = files_of(graded)
             program = write_program(tmp_path / graded.mistake.id, assignment, files)
             tests += failed
             folders.append(write_scripts(program, [test.failure.reproduce for test in failed]))
