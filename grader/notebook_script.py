@@ -70,15 +70,6 @@ def added_lines(lines: list[str]) -> set[str]:
     return added | {lines[0]}
 
 
-def without_added_lines(source: str) -> str:
-    """Return a script as an ordinary source file. Any other source stays as it is."""
-    lines = source.split("\n")
-    comments = {line for line in added_lines(lines) if line.startswith("#")}
-    if not comments:
-        return source
-    return "\n".join(line for line in lines if line not in comments).strip("\n") + "\n"
-
-
 def cell_name(notebook: str, number: int) -> str:
     """Return what results call a cell, wherever they would name a file: `lab.ipynb, cell 7`."""
     return f"{notebook}, cell {number}"

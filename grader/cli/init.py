@@ -14,7 +14,7 @@ import click
     multiple=True,
     type=click.Path(path_type=Path),
     metavar="PATH",
-    help="A Python solution and its pytest files: a folder, or several folders and files.",
+    help="A solution and its tests: a folder, or several folders and files.",
 )
 def command(folder: Path, more: tuple[Path, ...], sources: tuple[Path, ...]) -> None:
     """Write a small working assignment in DIR, or build one around a solution and its tests.

@@ -3,6 +3,7 @@
 `template` and `mutate` need a language's `Toolkit`. `validate` uses it if there is one.
 """
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, Protocol
@@ -13,6 +14,22 @@ from grader.rubric.model import Assignment, Rubric
 from grader.suggestions import listing, suggestion
 
 Order = Literal["alone", "forwards", "backwards"]
+FolderRole = Literal["starter", "tests", "solution"]
+
+_FOLDER_NAMES: dict[FolderRole, str] = {
+    "starter": r"(.*[_-])?(start(er)?|template|tpl|skel(eton)?|stubs?|scaffold|handout)"
+    r"([_ -]?(code|files))?",
+    "tests": r"(.*[_-]|unit)?tests?|testing|spec",
+    "solution": r"(.*[_-])?(solutions?|soln?|ref(erence)?|answers?|model|src|lib)",
+}
+
+
+def folder_role(folder: str) -> FolderRole | None:
+    """What a folder of an existing project holds, if its name or that of one above it says."""
+    for role, pattern in _FOLDER_NAMES.items():
+        if any(re.fullmatch(pattern, name, re.IGNORECASE) for name in folder.split("/")):
+            return role
+    return None
 
 
 @dataclass(frozen=True, kw_only=True)

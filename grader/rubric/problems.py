@@ -21,6 +21,7 @@ SEVERITIES: dict[str, Literal["error", "warning"]] = {
     "unmarked-answer": "warning",
     "template-broken": "warning",
     "provided-differs": "warning",
+    "given-points": "warning",
     "slow": "warning",
     "no-assertion": "warning",
     "shadowed-test": "warning",

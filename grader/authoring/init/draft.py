@@ -4,23 +4,25 @@ import json
 import math
 import posixpath
 import re
-from collections import Counter
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from grader.authoring.init.isolation import share_where_needed
-from grader.authoring.scored_tests import scored_tests_of
+from grader.authoring.scored_tests import ScoredTest, scored_tests_of
 from grader.authoring.validate.expected_grades import template_verdicts
 from grader.grading.grader import Grader
+from grader.grading.points import with_suites
+from grader.kinds.table import KINDS
+from grader.reports.wording import worth
+from grader.results import TestResult
 from grader.rubric.load import load_rubric, open_assignment
 from grader.rubric.model import AssignmentTable, Limits, Suite
 from grader.suggestions import listing
 from grader.test_id import TestId
 from grader.text import counted
 
-_HIDDEN = re.compile(r"(?<![a-z])(hidden|private|secret)(?![a-z])", re.IGNORECASE)
-_GENERIC_NAMES = ("src", "solution", "reference", "tests", "")
+_GENERIC_NAMES = ("src", "solution", "reference", "tests", "Main", "")
 _TIME_LIMIT_FACTOR = 10
 """The time limit is at least this many times what the slowest test takes."""
 _SHARED_LINES = (
@@ -32,33 +34,10 @@ _SHARED_LINES = (
 
 def assignment_name(target: Path, submit: tuple[str, ...]) -> str:
     """The name of the solution's only module or package, or else that of the folder."""
-    modules = {file.removesuffix(".py").partition("/")[0] for file in submit}
+    modules = {posixpath.splitext(file)[0].partition("/")[0] for file in submit}
     modules -= set(_GENERIC_NAMES)
     name = modules.pop() if len(modules) == 1 else target.name
     return re.sub(r"[^A-Za-z0-9_]+", "-", name).strip("-") or "assignment"
-
-
-def suites_for(test_files: list[str]) -> tuple[Suite, ...]:
-    """One suite for each file. Its points are a placeholder until `with_points` sets them."""
-    shared = posixpath.commonpath(list(map(posixpath.dirname, test_files)))
-    titles = [_title(posixpath.relpath(path, shared or ".")) for path in test_files]
-    suites = []
-    for title, path in zip(titles, test_files, strict=True):
-        suites.append(
-            Suite(
-                name=title if titles.count(title) == 1 else path,
-                tests=(path,),
-                points=1,
-                visibility="hidden" if _HIDDEN.search(path) else "visible",
-            )
-        )
-    return tuple(suites)
-
-
-def _title(path: str) -> str:
-    words = re.split(r"[\W_]+", path.removesuffix(".py"))
-    kept = [word for word in words if word.lower() not in ("test", "tests", "")]
-    return " ".join(kept).capitalize() or "Tests"
 
 
 def with_points(
@@ -66,54 +45,60 @@ def with_points(
 ) -> tuple[AssignmentTable, list[str]]:
     """Run the solution and the stubs in `folder`, to set points, isolation and the time limit.
 
-    Each test function that the stubs fail is worth a point. Also returns notes for the instructor.
+    Also returns notes for the instructor.
     """
     assignment, (baseline, faults) = share_where_needed(open_assignment(load_rubric(folder), name))
-    shared = {suite.name for suite in assignment.table.suites if suite.isolation == "shared"}
     with Grader(assignment) as grader:
         grader.adopt(baseline)
         verdicts = template_verdicts(grader, scored_tests_of(assignment, baseline))
 
-    # Both hold pairs of a suite's name and a test function.
-    passed_by_stubs = set()
-    weighted = set()
-    slowest = 0.0
-    for test, result in verdicts:
-        if result.outcome == "passed":
-            passed_by_stubs.add((test.suite.name, test.function))
-        if test.record.weight:
-            weighted.add((test.suite.name, test.function))
-        if not test.record.limit:
-            slowest = max(slowest, test.record.seconds)
-
-    counts = Counter(suite_name for suite_name, _ in weighted - passed_by_stubs)
+    declares_points = any(test.record.weight_kind == "points" for test, _ in verdicts)
     suites = []
-    for suite in table.suites:
-        points = counts[suite.name]
-        if faults and not points:
-            points = 1  # its tests may count once the solution passes them
-        unscored = [function for owner, function in passed_by_stubs if owner == suite.name]
-        if suite.name in shared:
-            suite = replace(suite, isolation="shared")
-        suites.append(replace(suite, points=points, unscored=tuple(sorted(unscored))))
+    for suite in assignment.table.suites:
+        own = [(test, result) for test, result in verdicts if test.suite.name == suite.name]
+        if any(test.record.weight_kind == "points" for test, _ in own):
+            suites.append(replace(suite, points=None))
+        elif declares_points and suite.kind == "pytest":
+            suites.append(replace(suite, points=0))  # On Gradescope such tests earn nothing.
+        else:
+            suites.append(_with_weights_as_points(suite, own, has_faults=bool(faults)))
+    slowest = max((test.record.seconds for test, _ in verdicts if not test.record.limit), default=0)
     seconds = max(table.limits.seconds, math.ceil(_TIME_LIMIT_FACTOR * slowest))
 
-    notes = _notes_on_suites(suites)
+    notes = _notes_on_suites(suites, scored_tests_of(with_suites(assignment, suites), baseline))
     if faults:
         notes.append("The solution does not pass every test here. `grader validate` says why.")
-        notes += _notes_on_misplaced_tests(table)
+        if table.language == "python":
+            notes += _notes_on_misplaced_tests(table)
     return replace(table, suites=tuple(suites), limits=Limits(seconds=seconds)), notes
 
 
-def _notes_on_suites(suites: list[Suite]) -> list[str]:
-    total = sum(suite.points or 0 for suite in suites)
-    notes = [f"Each test file is a suite, and each test function is worth a point: {total} in all."]
-    hidden = [suite.name for suite in suites if suite.visibility == "hidden"]
-    if hidden:
-        notes.append(f"Hidden from students: {listing(hidden)}.")
-    else:
+def _with_weights_as_points(
+    suite: Suite, verdicts: list[tuple[ScoredTest, TestResult]], *, has_faults: bool
+) -> Suite:
+    """Make each test function that the stubs fail worth its weight, and leave the rest unscored."""
+    unscored = {test.function for test, result in verdicts if result.outcome == "passed"}
+    weights = {test.function: test.record.weight for test, _ in verdicts}
+    points = sum(weights[function] for function in weights if function not in unscored)
+    if has_faults and not points:
+        points = 1  # its tests may count once the solution passes them
+    return replace(suite, points=points, unscored=tuple(sorted(unscored)))
+
+
+def _notes_on_suites(suites: list[Suite], tests: list[ScoredTest]) -> list[str]:
+    notes = []
+    for suite in suites:
+        own = [test for test in tests if test.suite.name == suite.name]
+        points = worth(float(sum(test.points for test in own)))
+        if suite.points is None:
+            points += ", as the tests declare"
+        note = f"Suite `{suite.name}` ({suite.kind}): {counted(len(own), 'test')}, {points}."
+        if hidden := sum(test.is_hidden for test in own):
+            note += f" Hidden from students: {'all' if hidden == len(own) else hidden}."
+        notes.append(note)
+    if not any(test.is_hidden for test in tests):
         notes.append('Students get every test. To hide a suite, set its `visibility` to "hidden".')
-    shared = [suite.name for suite in suites if suite.isolation == "shared"]
+    shared = [suite.name for suite in suites if _is_shared_by_choice(suite)]
     if shared:
         notes.append(
             f"The tests of {listing(shared)} work only in one process with the submission, so "
@@ -128,6 +113,10 @@ def _notes_on_suites(suites: list[Suite]) -> list[str]:
         count = counted(len(unscored), "test")
         notes.append(f"The stubs pass {count}, left unscored: {listing(sorted(unscored))}.")
     return notes
+
+
+def _is_shared_by_choice(suite: Suite) -> bool:
+    return suite.isolation == "shared" and "separate" in KINDS[suite.kind].isolations
 
 
 def _notes_on_misplaced_tests(table: AssignmentTable) -> list[str]:
@@ -150,15 +139,20 @@ def _notes_on_misplaced_tests(table: AssignmentTable) -> list[str]:
 def rubric_file(name: str, table: AssignmentTable) -> bytes:
     """The text of `rubric.toml`, laid out for the instructor to edit."""
     lines = ["# Paths are relative to this file.", "", f"[assignments.{name}]"]
-    for key in ("reference", "template", "submit", "data", "plugins"):
+    if table.language != "python":
+        lines += _setting("language", table.language)
+    for key in ("reference", "template", "submit", "libraries", "support", "data", "plugins"):
         lines += _setting(key, getattr(table, key))
     if table.limits != Limits():
         lines += _setting("limits.seconds", table.limits.seconds)
     for suite in table.suites:
         lines += ["", f"[[assignments.{name}.suites]]"]
-        for key in ("name", "tests", "points", "visibility", "unscored"):
+        lines += _setting("name", suite.name)
+        if suite.kind != "pytest":
+            lines += _setting("kind", suite.kind)
+        for key in ("run", "tests", "points", "visibility", "unscored"):
             lines += _setting(key, getattr(suite, key))
-        if suite.isolation == "shared":
+        if _is_shared_by_choice(suite):
             lines += _SHARED_LINES
     return "\n".join([*lines, ""]).encode()
 

@@ -1,29 +1,33 @@
 """Gather the files that `init --from` is pointed at."""
 
 import os
+import re
+from collections import ChainMap
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from grader.authoring.init.found_tests import FoundTests, find_tests, has_examples
+from grader.authoring.init.notebooks import Notebook, read_notebooks
 from grader.errors import InputError
 from grader.files.decoding import decode_text
 from grader.files.ignored import is_ignored
-from grader.languages.interface import language_named
+from grader.languages.interface import language_named, source_suffixes
 from grader.languages.python.authoring.discovery import is_test
 from grader.rubric.paths import list_files, nearest_path
 
-_BUILD_FOLDERS = ("build/", "dist/")
+_BUILD_OUTPUT = re.compile(r"(build|dist)/.*|(.*/)?(target|build/(classes|libs))/.*|.*\.class")
 
 
 class _LazyFiles(Mapping[str, bytes]):
-    """Files by name. Each is read only when it is asked for, and Python source becomes UTF-8."""
+    """Files by name. Each is read only when it is asked for, and source becomes UTF-8."""
 
     def __init__(self, paths: Mapping[str, Path]) -> None:
         self._paths = paths
 
     def __getitem__(self, name: str) -> bytes:
         data = self._paths[name].read_bytes()
-        return decode_text(data)[0].encode() if name.endswith(".py") else data
+        return decode_text(data)[0].encode() if name.endswith(source_suffixes()) else data
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._paths)
@@ -39,13 +43,22 @@ class Project:
     base: Path
     paths: dict[str, Path]
     """Each file, by its name relative to `base`."""
-    tests: list[str]
+    found: FoundTests
     named: list[str]
-    """The Python files that were named one by one, and are not tests."""
+    """The source files that were named one by one, and are not tests."""
+    notebooks: dict[str, Notebook]
+    """Each notebook, by the name of the source file that it stands for."""
+
+    @property
+    def tests(self) -> list[str]:
+        """The pytest files."""
+        return self.found.pytest
 
     @property
     def files(self) -> Mapping[str, bytes]:
-        return _LazyFiles(self.paths)
+        """Every file, with a source file for each notebook."""
+        scripts = {name: notebook.script for name, notebook in self.notebooks.items()}
+        return ChainMap(scripts, _LazyFiles(self.paths))  # type: ignore[arg-type]
 
 
 def gather(given: Sequence[Path], target: Path) -> Project:
@@ -61,7 +74,7 @@ def gather(given: Sequence[Path], target: Path) -> Project:
             chosen.add(path)
             folders_of_given_files.add(path.parent)
     base = Path(os.path.commonpath([path if path.is_dir() else path.parent for path in sources]))
-    if not _test_files(_by_name(chosen, base)):
+    if not find_tests(_LazyFiles(_by_name(chosen, base))):
         chosen |= _tests_near(base)
         base = Path(os.path.commonpath([base, *(file.parent for file in chosen)]))
     chosen |= _dependencies(chosen, base, folders_of_given_files)
@@ -69,18 +82,24 @@ def gather(given: Sequence[Path], target: Path) -> Project:
         base = target  # the files are in place already, and stay where they are
 
     paths = _by_name(chosen, base)
-    tests = _test_files(paths)
-    if not tests:
-        raise InputError(
-            f"There is no pytest file, such as test_solution.py, in {', '.join(map(str, given))}. "
-            "Name the tests with another --from."
-        )
+    found = find_tests(_LazyFiles(paths))
+    notebooks = read_notebooks(_LazyFiles(paths))
     named = []
-    for name, path in paths.items():
-        is_solution = name.endswith(".py") and name not in tests and "conftest" not in name
-        if is_solution and path in sources:
+    for name, path in (
+        paths | {name: paths[each.path] for name, each in notebooks.items()}
+    ).items():
+        is_test = name in (*found.pytest, *found.junit) or "conftest" in name
+        if name.endswith(source_suffixes()) and not is_test and path in sources:
             named.append(name)
-    return Project(base, paths, tests, named)
+    project = Project(base, paths, found, named, notebooks)
+    files = project.files
+    if not found and not any(has_examples(files[name]) for name in files if name.endswith(".py")):
+        raise InputError(
+            f"There is no pytest file, such as test_solution.py, in {', '.join(map(str, given))}, "
+            "and no JUnit test, doctest or input case such as `1.in`. Name the tests with another "
+            "--from."
+        )
+    return project
 
 
 def _refuse_unusable(given: Sequence[Path]) -> None:
@@ -112,13 +131,9 @@ def _by_name(files: set[Path], base: Path) -> dict[str, Path]:
     found = {}
     for path in sorted(files):
         name = path.relative_to(base).as_posix()
-        if not name.startswith(_BUILD_FOLDERS):
+        if not _BUILD_OUTPUT.fullmatch(name):
             found[name] = path
     return found
-
-
-def _test_files(paths: Mapping[str, Path]) -> list[str]:
-    return [name for name, path in paths.items() if is_test(name, _source(path))]
 
 
 def _files_in(folder: Path) -> list[Path]:

@@ -13,6 +13,7 @@ from grader.grading.assessment import assess
 from grader.grading.grader import Grader
 from grader.intake.reader import read_submission, take_submission
 from grader.languages.python.authoring import syntax
+from grader.notebook_script import is_notebook
 from grader.results import Failure, Results, TestResult, show_points
 from grader.rubric.expectations import Known
 from grader.rubric.model import Assignment
@@ -61,7 +62,8 @@ def _check_provided_files(assignment: Assignment) -> Iterator[Problem]:
     for name, data in assignment.provided.items():
         in_template = _code_lines(data)
         in_reference = _code_lines(reference.get(name, data))
-        if in_template != in_reference:
+        # A starter notebook stands for a submitted file, so the reference's is meant to differ.
+        if in_template != in_reference and not is_notebook(name):
             message = (
                 f"{name} is provided, so grading uses this copy and not the reference's, which "
                 "differs. Make them alike."
@@ -135,11 +137,18 @@ def _free_points(assignment: Assignment, cases: list[ScoredTest]) -> Problem:
     name = TestId.parse(first.function).name
     if first.function != first.id:
         name = f"{counted(len(cases), 'case')} of {name}"
+    file = assignment.root / first.record.file
+    if first.record.weight_kind == "points":
+        message = (
+            f"The untouched template passes {name}, so every student is given the "
+            f"{show_points(points)} that it declares. If that is not meant, make it fail on stubs."
+        )
+        return Problem("given-points", file, first.record.line, message)
     message = (
         f"The untouched template passes {name}, and earns {show_points(points)} for nothing. "
         f'Make the test fail on the stubs, or add "{first.function}" to its suite\'s `unscored`.'
     )
-    return Problem("free-points", assignment.root / first.record.file, first.record.line, message)
+    return Problem("free-points", file, first.record.line, message)
 
 
 def _broken_template(assignment: Assignment, test: ScoredTest, failure: Failure) -> Problem:

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from grader.errors import InputError
 from grader.imports import imported_modules
+from grader.languages.authoring import folder_role
 from grader.languages.interface import language_named
 from grader.languages.python.authoring import directives, syntax
 from grader.rubric.paths import is_test_name
@@ -19,11 +20,9 @@ from grader.suggestions import listing
 
 _TEST_FOLDER = re.compile(r"(unit_?)?tests?|testing|spec", re.IGNORECASE)
 _HELPER_NAME = re.compile(r".*(helper|fixture|util|testing|factories|cases|fakes|mocks).*|conftest")
-_SOLUTION_FOLDER = re.compile(
-    r"(.*[_-])?(solutions?|soln?|reference|answers?|model|src|lib)", re.IGNORECASE
-)
 _TEST_FILE = re.compile(r"(.*[_-])?tests?([_A-Z\d-].*)?\.py|Test.*")
-_IMPORTING_CALLS = ("import_module", "run_module", "importorskip")
+_IMPORTING_CALLS = ("import_module", "run_module", "importorskip", "__import__")
+_TEST_LIBRARIES = {"pytest", "unittest", "gradescope_utils"}
 # Each pytest plugin, by the pattern that shows that tests use it.
 _PLUGINS = {
     r"\bmocker\b": "pytest_mock",
@@ -43,12 +42,15 @@ class ProjectLayout:
     data: list[str]
     """Files and folders outside `reference` that the solution opens."""
     plugins: list[str]
+    helper_packages: list[str]
+    """The files in `reference` of packages that only the tests use."""
 
 
 class _Rank(NamedTuple):
     """How likely a folder is to hold the solution. Earlier fields count first. More is better."""
 
     was_named: bool
+    is_no_starter: bool
     imported_non_helpers: int
     imported_files: int
     fewest_stubs: int
@@ -68,8 +70,16 @@ def is_test(path: str, data: bytes) -> bool:
     return any(function.name.startswith("test") for _, function in syntax.functions_in(tree))
 
 
-def discover(files: Mapping[str, bytes], tests: list[str], named: Collection[str]) -> ProjectLayout:
-    """Find the solution that `tests` use. `named` holds the files that the instructor called it."""
+def discover(
+    files: Mapping[str, bytes],
+    tests: list[str],
+    named: Collection[str],
+    modules: Collection[str] = (),
+) -> ProjectLayout:
+    """Find the solution that `tests` use. `named` holds the files that the instructor called it.
+
+    `modules` are those that tests of other kinds use.
+    """
     sources = {path: data for path, data in files.items() if path.endswith(".py")}
     trees = {path: syntax.parse_or_empty(data) for path, data in sources.items()}
     test_code = set()
@@ -79,10 +89,14 @@ def discover(files: Mapping[str, bytes], tests: list[str], named: Collection[str
             test_code.add(path)
         elif _may_help_tests(path, trees[path], tests):
             helpers.add(path)
+    in_helper_packages = _in_helper_packages(helpers, sources.keys() - set(named), tests)
+    helpers |= in_helper_packages
     candidates = sources.keys() - test_code
-    imported: set[str] = set()
-    for path in test_code | helpers:
-        imported |= _modules_used(trees[path])
+    imported = set(modules)
+    test_trees = [trees[path] for path in test_code | helpers]
+    for tree in test_trees:
+        imported |= _modules_used(tree)
+    imported |= _modules_named_in_strings(test_trees)
 
     folder = _solution_folder(imported, candidates, helpers, sources, named)
     paths = _inside(folder, candidates)
@@ -104,6 +118,7 @@ def discover(files: Mapping[str, bytes], tests: list[str], named: Collection[str
         tests=tests,
         data=_data_outside(folder, solution, files.keys() - sources.keys()),
         plugins=_plugins_used(sources[path] for path in test_code),
+        helper_packages=[name for name in paths.keys() - used if paths[name] in in_helper_packages],
     )
 
 
@@ -146,14 +161,46 @@ def _plugins_used(test_code: Iterable[bytes]) -> list[str]:
 def _may_help_tests(path: str, tree: ast.Module, tests: list[str]) -> bool:
     """Whether a module looks like a helper of the tests, which students would get whole."""
     module = PurePosixPath(path)
-    for test in tests:
-        if f"_{module.stem.lower()}_" in f"_{PurePosixPath(test).stem.lower()}_":
-            return False  # a module that has a test file of its own is under test
+    if _has_test_file(path, tests):
+        return False
     libraries = {name.partition(".")[0] for name in imported_modules(tree)}
-    is_near = any(PurePosixPath(test).is_relative_to(module.parent) for test in tests)
-    return is_near and bool(
-        _HELPER_NAME.fullmatch(module.stem) or libraries & {"pytest", "unittest"}
-    )
+    uses_test_library = bool(libraries & _TEST_LIBRARIES)
+    if _inside(str(module.parent), tests):
+        return uses_test_library or bool(_HELPER_NAME.fullmatch(module.stem))
+    # In a package beside the tests, a name such as `utils.py` says nothing.
+    is_near = bool(_inside(str(module.parent.parent), tests))
+    may_be_solution = folder_role(module.parent.name) in ("solution", "starter")
+    is_named_so = bool(_HELPER_NAME.fullmatch(module.parent.name))
+    runs_programs = bool(libraries & {"importlib", "runpy", "subprocess"})
+    return is_near and not may_be_solution and (uses_test_library or is_named_so or runs_programs)
+
+
+def _has_test_file(path: str, tests: list[str]) -> bool:
+    """Whether a test file is named after the module, which is then under test."""
+    name = f"_{PurePosixPath(path).stem.lower()}_"
+    return any(name in f"_{PurePosixPath(test).stem.lower()}_" for test in tests)
+
+
+def _in_helper_packages(helpers: set[str], paths: set[str], tests: list[str]) -> set[str]:
+    """The files of each folder that has a helper, and neither tests nor anything under test."""
+    found: set[str] = set()
+    for folder in set(map(posixpath.dirname, helpers)) - {""}:
+        files = _inside(folder, paths).values()
+        is_under_test = any(_has_test_file(path, tests) for path in (folder, *files))
+        if not _inside(folder, tests) and not is_under_test:
+            found.update(files)
+    return found
+
+
+def _modules_named_in_strings(trees: list[ast.Module]) -> set[str]:
+    """If test code imports by a name in a variable, every string that could be such a name."""
+    nodes = [node for tree in trees for node in ast.walk(tree)]
+    calls = [node for node in nodes if isinstance(node, ast.Call) and node.args]
+    imports = [call for call in calls if syntax.last_name(call) in _IMPORTING_CALLS]
+    if all(isinstance(call.args[0], ast.Constant) for call in imports):
+        return set()
+    texts = {str(node.value) for node in nodes if isinstance(node, ast.Constant)}
+    return {text for text in texts if re.fullmatch(r"\w+(\.\w+)*", text)}
 
 
 def _serves_tests(path: str, tests: list[str]) -> bool:
@@ -209,10 +256,11 @@ def _solution_folder(
         if found:
             ranks[str(folder)] = _Rank(
                 was_named=not found.isdisjoint(named),
+                is_no_starter=folder_role(str(folder)) != "starter",
                 imported_non_helpers=len(found - helpers),
                 imported_files=len(found),
                 fewest_stubs=-sum(sources[path].count(b"NotImplementedError") for path in found),
-                has_solution_name=any(map(_SOLUTION_FOLDER.fullmatch, folder.parts)),
+                has_solution_name=folder_role(str(folder)) == "solution",
                 shallowest=-len(folder.parts),
             )
     if not ranks:

@@ -1,0 +1,6 @@
+public class Leap {
+    static boolean isLeap(int year) {
+        // Write your code here.
+        throw new UnsupportedOperationException();
+    }
+}
