@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from functools import cache, partial
 from math import sqrt
 from typing import Any
@@ -148,10 +148,11 @@ class Coverage:
         return max(self.suspicion(function.file, line, failed) for line in lines)
 
 
-def is_named_in(function: Function, cases: Iterable[Case]) -> bool:
-    """Whether the tests' names have a word of the function's, as `Flush` has of `_score_flush`."""
+def share_that_name(function: Function, cases: Collection[Case]) -> float:
+    """Return the share of tests named with a word of the function's, as `Flush` of `_flush`."""
     own = _stems(function.own_name) - {"get", "set", "init"}
-    return all(own & _stems(f"{case.suite.name} {case.result.function}") for case in cases)
+    named = [case for case in cases if own & _stems(f"{case.suite.name} {case.result.function}")]
+    return len(named) / max(1, len(cases))
 
 
 def _stems(text: str) -> set[str]:

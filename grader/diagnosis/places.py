@@ -4,11 +4,11 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from grader.diagnosis.cases import Case, Explanation, function_at
-from grader.diagnosis.coverage import Coverage, is_named_in
+from grader.diagnosis.coverage import Coverage, share_that_name
 from grader.diagnosis.narrowing import Scope
 from grader.languages.diagnosis import Function
 
-_NAMED_IN_TESTS = 1.3
+_NAMED_IN_TESTS = 0.5
 _WITH_A_CORRECT_ONE = "With a correct version of it, the tests below pass."
 
 
@@ -69,7 +69,7 @@ class Places:
         ranks = {}
         for function in functions:
             if coverage.entered(lead, function):
-                weight = _NAMED_IN_TESTS if is_named_in(function, [lead]) else 1
+                weight = 1 + _NAMED_IN_TESTS * share_that_name(function, failed)
                 ranks[function] = weight * coverage.suspicion_of(function, failed)
         best = [each for each, rank in ranks.items() if rank == max(ranks.values())]
         if len({each.file for each in best}) > 1:

@@ -11,7 +11,7 @@ from functools import cache
 from itertools import islice
 
 from grader.diagnosis.cases import Case, Explanation, function_at
-from grader.diagnosis.coverage import Coverage, is_named_in
+from grader.diagnosis.coverage import Coverage, share_that_name
 from grader.diagnosis.laboratory import Laboratory
 from grader.languages.diagnosis import Change, Edit, Function, Reading
 from grader.results import Evidence
@@ -21,7 +21,7 @@ _RUNS_KEPT_BACK = 8
 """For folding the other failures under what was found."""
 _MOST_CHANGES_OF_A_FILE = 5000
 _HAS_ITS_SYMPTOM = 6
-_NAMED_IN_TESTS = 2
+_NAMED_IN_TESTS = 1.5
 _NEAR_THE_ERROR = 1.5
 _OUTSIDE_FUNCTIONS = 0.5
 """These weigh a change, and so decide only the order of the trials."""
@@ -119,12 +119,12 @@ class Repairing:
             function = function_at(functions, file, line)
             if function is None:
                 near = [suspicion_of(each) for each in functions if each.file == file]
-                found = _OUTSIDE_FUNCTIONS * max(near, default=1)
+                near = [each for each in near if each] or [1]
+                found = _OUTSIDE_FUNCTIONS * sum(near) / len(near)
             else:
                 # Every test may run a wrong condition, which sends only some down the wrong branch.
                 found = (coverage.suspicion(file, line, failed) ** 2 + suspicion_of(function)) / 2
-                if is_named_in(function, [lead]):
-                    found *= _NAMED_IN_TESTS
+                found *= 1 + _NAMED_IN_TESTS * share_that_name(function, failed)
             if (file, line) in frames:
                 found *= _NEAR_THE_ERROR
             return found * prior(file, line)

@@ -11,7 +11,7 @@ MOST_TURNS = 200_000
 MOST_TURNS_OF_ONE_LOOP = 2_000
 """Past both of these, the probes take a test to be stuck in a loop, and stop it."""
 
-_LONGEST_QUOTE = 60
+_LONGEST_QUOTE = 80
 
 
 class Edit(NamedTuple):
@@ -121,7 +121,7 @@ class Reading(Protocol):
         """Probes for all the student's files."""
 
     def reference_version(self, function: Function) -> tuple[Edit, ...]:
-        """Edits that put the reference's function in place of this one. None if it has no such."""
+        """Edits that put the reference's function in place of this one. Empty if it has no such."""
 
     def explain(self, failure: Failure) -> Slip | None:
         """What an exception certainly means, if more can be said than its own message does."""

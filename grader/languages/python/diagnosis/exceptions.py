@@ -9,8 +9,6 @@ from grader.languages.diagnosis import Slip
 from grader.languages.python.diagnosis.code import Code
 from grader.results import Failure, Frame
 
-_OPENS_A_SOCKET = re.compile(r"socket|urlopen|requests\.|Connection\(")
-_REFUSED = re.compile(r"(Permission|OS|URL|Connection)Error|gaierror")
 _ADVICE = {
     r"'NoneType' object": "A value on this line is None.",
     r"index out of range": "The index is past the end. The last one is the length minus 1.",
@@ -44,10 +42,9 @@ def explain(failure: Failure, codes: Mapping[str, Code]) -> Slip | None:
             "Look for an `input` too many, or a loop that asks again when it should stop."
         )
         return _at(deepest, message)
-    if "may not start other processes" in failure.message:
-        return _at(deepest, "Your code may not start other processes.\nDo the work in this one.")
-    if _REFUSED.match(failure.message) and _OPENS_A_SOCKET.search(deepest.code):
-        return _at(deepest, "Your code may not use the network while the tests run.")
+    refusal = re.search(r"(The grader does not let|Your code may not) .*", failure.message)
+    if refusal:
+        return _at(deepest, refusal[0].replace(". ", ".\n", 1))
     module = re.search(r"No module named '(\w+)'", failure.message)
     meant = module and namesake(module[1], [code.source.module for code in codes.values()])
     if module and meant:

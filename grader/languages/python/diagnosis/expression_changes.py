@@ -165,7 +165,9 @@ def _arithmetic(code: Code, node: ast.expr) -> Iterator[Change]:
     symbol, whole = _SYMBOLS[type(node.op)], code.quote(node)
     left, right = code.text.operand(node.left), code.text.operand(node.right)
     if symbol in ("+", "-") and right == "1":
-        yield code.change(node, mistakes.OFF_BY_ONE.format(whole), 1, code.replace(node, left))
+        is_bound = isinstance(code.parent[node], ast.Call | ast.Subscript)
+        message = mistakes.OFF_BY_ONE.format(code.quote_around(node) if is_bound else whole)
+        yield code.change(node, message, 1, code.replace(node, left))
     if symbol in _TELLING_OPERATORS:
         other, message = _TELLING_OPERATORS[symbol]
         edit = code.operator(node.left, node.right, other)
