@@ -37,6 +37,10 @@ class Case:
         """Whether it ran out of time or memory, as an endless loop does."""
         return self.result.outcome in ("timeout", "crashed")
 
+    def is_about(self, file: str) -> bool:
+        """Whether it is one of the file's own tests. A suite that judges no file is about all."""
+        return file in self.suite.judges or not self.suite.judges
+
     @cached_property
     def symptoms(self) -> str:
         """The text in which a `Slip.symptom` is looked for."""

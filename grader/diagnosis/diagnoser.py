@@ -89,10 +89,11 @@ class Diagnoser:
             is_compiled=self._language.is_compiled,
             budget=BUDGET if self._run else 0,
         )
-        passed = [case for case in cases if case.result.outcome == "passed"]
+        known = self._cases if hidden else cases
+        passed = [case for case in known if case.result.outcome == "passed"]
         passed = [case for case in passed if not case.result.second_try]
-        failed = self._fold(lab, failed, passed)
-        cleared = self._cleared_files(self._cases if hidden else cases)
+        failed = self._fold(lab, failed, [case for case in passed if case.is_hidden])
+        cleared = self._cleared_files(known)
         investigation = Investigation(self._work, lab, passed, cleared)
         for explanation, explained in investigation.explain(failed):
             self._add(explanation, explained)
@@ -105,7 +106,7 @@ class Diagnoser:
             if explanation.repair and written:
                 mended = lab.passing(explanation.repair, written)
                 # A change may have suited the visible tests by chance. Nothing is built on that.
-                guards = [case for case in passed if explanation.file in case.suite.judges]
+                guards = [case for case in passed if case.is_about(explanation.file or "")]
                 is_done = len(mended) == len(written)
                 if is_done or not guards or lab.mends(explanation.repair, guards[0], guards[1:]):
                     lab.repairs = lab.with_repairs(explanation.repair)
@@ -131,7 +132,7 @@ class Diagnoser:
         """Return the files that have tests of their own, all of which pass."""
         cleared = set()
         for file in self._work.own_files:
-            own = [case for case in cases if file in (case.suite.judges or [file])]
+            own = [case for case in cases if case.is_about(file)]
             if own and all(case.result.outcome == "passed" for case in own):
                 cleared.add(file)
         return cleared

@@ -67,7 +67,8 @@ class Investigation:
         self._failed = list(failed)
         working = [case for case in failed if not case.is_blocked]
         if working:
-            self._coverage.measure(self._lab, working, self._passed)
+            alike = [case for case in self._passed if case.is_hidden == working[0].is_hidden]
+            self._coverage.measure(self._lab, working, alike)
         found = 0
         leads = sorted(failed, key=self._simplicity)
         if not self._lab.is_open:  # with no experiment to follow it back, a slip is the best lead

@@ -53,11 +53,16 @@ class Repairing:
         lab, lead = self._lab, self._lead
         if not edits or not lab.is_untouched(edits):
             return None
-        guards = list(self._passed)
+        guards = [case for case in self._passed if case.is_hidden == lead.is_hidden]
         if self._coverage.knows(lead):
             guards = self._coverage.passed_through(file, line)
         guards.sort(key=lambda case: case.suite is not lead.suite)
         if not lab.mends(edits, lead, guards):
+            return None
+        # Visible tests run in another process, so only an edit that has come this far meets them.
+        visible = [case for case in self._passed if lead.is_hidden and not case.is_hidden]
+        visible = [case for case in visible if case.is_about(file)]
+        if visible and not lab.mends(edits, visible[0], visible[1:]):
             return None
         mended = lab.passing(edits, [case for case in self._failed if case is not lead]) | {lead}
         return Explanation(file, line, message, evidence, edits, mended)

@@ -70,6 +70,6 @@ def test_strings_that_are_compared_by_identity_are_a_slip(diagnose):
 
 
 def test_a_timeout_names_the_loop_in_which_it_spun(diagnose):
-    found = diagnose("number /= 10;", "Thread.onSpinWait();")
+    found = diagnose("number /= 10;", "Thread.onSpinWait(); digits = digits % 2 * number;")
     assert (found.line, found.function) == (13, "Words.digits")
-    assert "never ends" in found.message
+    assert "still going round" in found.message

@@ -229,6 +229,9 @@ def _values(code: Code, node: ast.expr, vocabulary: Vocabulary) -> Iterator[Chan
                 message = wrong
                 if abs(other - number) == 1:
                     message = f"{wrong[:-1]}: it is off by one."
+                # A count that starts at 0, or goes up by 1, is nearly always right.
+                is_count = (type(parent), number) in ((ast.Assign, 0), (ast.AugAssign, 1))
+                likelihood *= 0.4 if is_count else 1
                 yield code.change(node, message, likelihood, code.replace(node, f"({other})"))
         case ast.Constant(str(text)):
             message = mistakes.WRONG_TEXT.format(code.quote(node))
