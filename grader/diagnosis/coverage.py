@@ -73,7 +73,8 @@ class Coverage:
             gave = [(probes[number], name[:40]) for number, name in report.gave]
         except (msgspec.ValidationError, KeyError):
             return
-        if ran:
+        # A script that the test starts reports nothing, although its file may have been imported.
+        if any(self._function_at(file, line) for file, line in ran):
             self._ran[case] = ran
         if spun and case.is_stuck:
             self.stuck_at[case] = spun[0]

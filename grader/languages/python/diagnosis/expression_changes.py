@@ -102,6 +102,8 @@ def expression_changes(code: Code, vocabulary: Vocabulary) -> Iterator[Change]:
     for node in code.nodes(ast.expr):
         if not isinstance(getattr(node, "ctx", ast.Load()), ast.Load):
             continue
+        if "__name__" in code.source.line(node.lineno):
+            continue
         # Before Python 3.12, the parts of an f-string have no reliable position.
         if any(isinstance(each, ast.JoinedStr) for each in code.ancestors(node)):
             continue
