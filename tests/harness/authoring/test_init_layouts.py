@@ -1,8 +1,9 @@
-"""What `init --from` makes of projects of other kinds than pytest, short of running them."""
+"""What `init --from` makes of projects of other kinds than pytest."""
 
 import pytest
 from courses import ROOT, STATS, STATS_TESTS, need_tool, write_tree
 
+import grader
 from grader import InputError
 from grader.authoring.init.java_project import java_layout
 from grader.authoring.init.python_project import python_layout
@@ -76,6 +77,24 @@ def test_cases_under_other_names_are_copied_in_pairs(tmp_path, given, expected):
 def test_cases_for_one_of_two_programs_are_refused(tmp_path):
     with pytest.raises(InputError, match=r"`add\.py` or `sum\.py`"):
         python_suites(tmp_path, {"add.py": ADD, "sum.py": ADD, "1.in": "1"})
+
+
+def test_points_that_the_stubs_earn_are_kept_if_the_tests_declare_them(tmp_path):
+    tests = """
+        import unittest
+        import stats
+        from gradescope_utils.autograder_utils.decorators import weight
+
+        class Tests(unittest.TestCase):
+            @weight(2)
+            def test_it_is_there(self):
+                assert callable(stats.total)
+    """
+    project = write_tree(tmp_path, {"stats.py": STATS, "test_stats.py": tests})
+    rubric = grader.init(project, sources=[project]).rubric
+    assert "unscored" not in rubric.read_text()
+    [found] = grader.validate(rubric=rubric, repeat=1)
+    assert [(each.rule, each.severity) for each in found.problems] == [("given-points", "warning")]
 
 
 def test_a_solved_notebook_comes_before_the_starter_beside_it(tmp_path):

@@ -5,11 +5,12 @@ import zipfile
 
 import pytest
 from courses import outcomes, run_grader, write_course, write_tree
-from kits import unpacked_kit
+from kits import unpack, unpacked_kit
 from zip_samples import zipped
 
 import grader
 from grader import Grader, InputError, load_rubric, open_assignment
+from grader.classroom.gradescope import grade_upload
 from grader.intake.reader import take_submission
 from grader.languages.python.notebooks.magics import as_python
 from grader.reports.formats.github import github_annotations
@@ -201,3 +202,12 @@ def test_a_kit_checks_the_notebook_and_hands_it_in(rubric, tmp_path):
         assert {name: handed_in.read(name) for name in handed_in.namelist()} == {
             "stats.ipynb": RIGHT
         }
+
+
+def test_gradescope_shows_the_cell_of_a_failure(rubric, tmp_path):
+    grader.package("gradescope", tmp_path / "autograder.zip", rubric=rubric)
+    unpack(tmp_path / "autograder.zip", tmp_path / "source")
+    wrong = notebook(TOTAL, "def largest(numbers):\n    return numbers[9]", "LIMIT = 3")
+    write_tree(tmp_path / "submission", {"stats.ipynb": wrong})
+    grade_upload(tmp_path, tmp_path / "source/course/rubric.toml")
+    assert "stats.ipynb, cell 3, line 2" in (tmp_path / "results/results.json").read_text()
