@@ -107,10 +107,13 @@ class Workdir:
                 return f"Your code wrote more than {SCRATCH_MB} MB to files."
         return None
 
+    def is_disk_full(self) -> bool:
+        return shutil.disk_usage(self.folder).free < _FULL_DISK_BYTES
+
     def check_disk(self) -> None:
         """After a failed test: remove its files, and raise `GraderError` if the disk stays full."""
         self.clear_scratch()
-        if shutil.disk_usage(self.folder).free < _FULL_DISK_BYTES:
+        if self.is_disk_full():
             raise GraderError(
                 "The disk is full, so a failed test may not be the submission's fault."
             )

@@ -1,7 +1,6 @@
 """Runs one round of tests in a test process, each as if it were alone."""
 
 import io
-import shutil
 from collections.abc import Callable
 from contextlib import ExitStack, redirect_stderr, redirect_stdout
 from dataclasses import dataclass, replace
@@ -31,7 +30,6 @@ __builtins__ = OWN_BUILTINS
 
 _SLOW_SECONDS = 0.02
 """A test that used less of the child's CPU time than this is not checked again at its end."""
-_FULL_DISK_BYTES = 1 << 16
 _LONGEST_SUBTEST_NAME = 80
 
 
@@ -145,7 +143,7 @@ class Runner:
             verdict.output = start_of(text) or bridge.events.output
         verdict.observed = supervisor.finish()
         if verdict.failure is not None:
-            self._check_disk()
+            supervisor.workdir.check_disk()
         return verdict
 
     def _with_subtests(self, failure: Failure) -> Failure:
@@ -241,11 +239,3 @@ class Runner:
         if fault is None and not has_reached_work:
             return importer.absent[0]
         return fault
-
-    def _check_disk(self) -> None:
-        workdir = self._bridge.supervisor.workdir
-        workdir.clear_scratch()
-        if shutil.disk_usage(workdir.folder).free < _FULL_DISK_BYTES:
-            raise GraderError(
-                "The disk is full, so a failed test may not be the submission's fault."
-            )

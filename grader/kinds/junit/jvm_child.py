@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import shutil
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal
@@ -28,7 +27,6 @@ _RUNNER = "runner.jar"
 _CLASSES = "classes.json"
 _RESOURCES = "resources"
 _MOST_EVENT_BYTES = 1 << 20
-_FULL_DISK_BYTES = 1 << 16
 _JDK_CLASS = re.compile(r"(?:javax?|jdk|sun)/[\w/]+")
 _STATELESS_CLASS = re.compile(
     r"java/lang/(?!Runtime$|Thread|ClassLoader|Module|Security)\w+"
@@ -172,13 +170,9 @@ class JUnitChild:
     def check_disk(self) -> None:
         """Raise `GraderError` if a failure may be the machine's fault."""
         workdir = self.supervisor.workdir
-        if shutil.disk_usage(workdir.folder).free < _FULL_DISK_BYTES:
-            self.stop()
-            workdir.clear_scratch()  # its own files may be what filled it
-            if shutil.disk_usage(workdir.folder).free < _FULL_DISK_BYTES:
-                raise GraderError(
-                    "The disk is full, so a failed test may not be the submission's fault."
-                )
+        if workdir.is_disk_full():
+            self.stop()  # its own files may be what filled it
+            workdir.check_disk()
 
     def _exchange(self, request: dict[str, Any]) -> Event:
         frame = self.supervisor.exchange(pack(request))

@@ -28,8 +28,11 @@ FAULTY_TESTS = {
         r"test_visible.py:3: the reference does not pass test_a.*Expected 2, got 1",
     ),
     "unknown fixture": ("def test_a(nosuch): pass", r"test_a.*nosuch"),
-    "no tests": ("", r"`Visible` is worth 10 points"),
-    "all skipped": ("@pytest.mark.skip\ndef test_a(): pass", r"`Visible` is worth 10 points"),
+    "no tests": ("", r"`Visible` has no test.*test_visible.py"),
+    "all skipped": (
+        "@pytest.mark.skip\ndef test_a(): pass",
+        r"`Visible` has no test.*test_visible.py",
+    ),
     "no weight": ("@pytest.mark.weight(0)\ndef test_a(): pass", r"weight 0"),
     "bad weight": ("@pytest.mark.weight(-1)\ndef test_a(): pass", r"test_a: `weight` needs"),
     "order": (
