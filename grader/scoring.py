@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from grader.results import Category, Finding, ManualResult, Results, SuiteResult, TestResult
 from grader.rubric.model import Assignment, AssignmentTable, Suite
-from grader.rubric.table import DeductionTable, Price
+from grader.rubric.table import NOTES, DeductionTable, Price
 
 
 @lru_cache(maxsize=1024, typed=True)
@@ -157,7 +157,8 @@ def deduct(
     for finding in findings:
         category = prices[finding.category]
         rule = category.rules.get(finding.rule, Price())
-        full = exact(category.deduction if rule.deduction is None else rule.deduction)
+        usual = 0 if finding.rule in NOTES else category.deduction
+        full = exact(usual if rule.deduction is None else rule.deduction)
         deduction = full
         if rule.cap is not None:
             deduction = min(deduction, exact(rule.cap) - deducted_by_rule[finding.rule])

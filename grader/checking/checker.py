@@ -18,6 +18,7 @@ from grader.intake.reader import take_submission
 from grader.reports.causes import with_every_cause
 from grader.results import Results, TestResult
 from grader.rubric.model import Assignment
+from grader.rubric.table import NOTES
 from grader.running.messages import Run
 from grader.running.outcomes import not_run
 from grader.running.suite_files import test_sources
@@ -128,7 +129,9 @@ def _check_chosen_tests(
 
 def all_passed(results: Results) -> bool:
     """Whether every test passed, but for extra credit, and no rule is broken."""
-    if results.status != "graded" or results.findings or results.problems:
+    if results.status != "graded" or results.problems:
+        return False
+    if any(each.deduction or each.rule not in NOTES for each in results.findings):
         return False
     for suite in results.suites:
         if not suite.extra_credit and any(test.outcome != "passed" for test in suite.tests):

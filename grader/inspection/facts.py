@@ -44,6 +44,15 @@ class DefinitionFacts(NamedTuple):
     is_public: bool
     """Other code is meant to use it, so it needs a comment. `main` is not public."""
     has_comment: bool
+    is_enum: bool = False
+
+
+class PrintFacts(NamedTuple):
+    """A statement of a function that writes to the console."""
+
+    line: int
+    function: str
+    function_returns_value: bool
 
 
 class NameFacts(NamedTuple):
@@ -107,7 +116,7 @@ class FileFacts:
     lines: Sequence[str]
     """The text, without line ends. Line 1 is `lines[0]`."""
     has_comments: bool
-    """The file has at least one comment or docstring."""
+    """The file has at least one comment or docstring that explains something."""
     definitions: Sequence[DefinitionFacts]
     names: Sequence[NameFacts]
     """Rules see only those that the student chose, and so none from the template."""
@@ -116,16 +125,20 @@ class FileFacts:
     """The lines that are indented by another step than most of the file."""
     spacing_problems: Sequence[SpacingProblem]
     long_lines: Sequence[int]
-    """The lines that are longer than the rubric's `line_length`, and could be broken."""
+    """The lines whose code is longer than the rubric's `line_length`, and could be broken."""
+    prints: Sequence[PrintFacts]
     template_lines: Set[str]
     """The text of each line in the template's version of this file."""
     template_definitions: Sequence[DefinitionFacts] | None
     """None if the template has no such file."""
+    template_spacing: Set[tuple[str, SpacingKind]]
+    """The template's own spacing problems, each with the text of its line."""
     conventions: Conventions
 
     def is_template_line(self, number: int) -> bool:
         """Return whether the template's file has a line with the same text as this one."""
-        text = ""
-        if 1 <= number <= len(self.lines):
-            text = self.lines[number - 1]
-        return text in self.template_lines
+        return self.line(number) in self.template_lines
+
+    def line(self, number: int) -> str:
+        """Return the text of a line, or nothing if there is no such line."""
+        return self.lines[number - 1] if 1 <= number <= len(self.lines) else ""

@@ -3,6 +3,7 @@
 The comparison itself is each language's own, and so is any message that quotes its syntax.
 """
 
+import re
 from collections.abc import Sequence
 from difflib import get_close_matches
 
@@ -19,6 +20,8 @@ SAME_SPELLING = 1.0
 """The ratio of names that differ only in capitals and underscores."""
 _MAX_NAME_COMPARED = 100
 _MAX_MESSAGE = 400
+_SAYS_EMPTY = re.compile(r"\b([Ee]mpty|null|None)\b")
+_SAYS_DUMMY = re.compile(r"dummy|sentinel|header", re.IGNORECASE)
 _SEEN_WHILE_HIDDEN = {
     "field-type": "a field of {} held a value of another type than the template declares",
     "extra-field": "an object of {} had a field that the template does not have",
@@ -85,6 +88,25 @@ def namesake(name: str, others: Sequence[str], cutoff: float = SIMILAR_SPELLING)
     if not closest:
         return None
     return by_spelling[closest[0]]
+
+
+def starts_without_node(description: str, template: str) -> bool:
+    """Return whether a template says that a new list has no node.
+
+    `description` is the part of its text that tells what a new object is like.
+    """
+    return bool(_SAYS_EMPTY.search(description)) and not _SAYS_DUMMY.search(template)
+
+
+def dummy_node_message(class_name: str, head: str, nothing: str) -> str:
+    return (
+        f"A new {class_name} starts with a dummy node, but the template's list starts empty. "
+        f"`{head}` must be `{nothing}` until the first element is added."
+    )
+
+
+def missing_base_message(class_name: str, base: str, heading: str) -> str:
+    return f"{class_name} is no longer a `{base}`. Keep `{heading}`, as in the template."
 
 
 def hidden_run_message(rule: str, class_name: str) -> str:

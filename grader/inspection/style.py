@@ -11,6 +11,8 @@ To add a rule:
 most once for each file.
 """
 
+import re
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import replace
@@ -26,6 +28,7 @@ SHORT_FUNCTION = 2
 """A function with at most this many statements explains itself."""
 FREE_TRAILING_SPACES = 4
 """So many lines may end in spaces, because those are hard to see."""
+FREE_MISSING_BLANK_LINES = 1
 _MAX_LINES_LISTED = 8
 _MAX_NAME_SHOWN = 60
 
@@ -49,6 +52,11 @@ _SPACING_ADVICE: dict[SpacingKind, str] = {
     "gap": "Leave at most three blank lines in a row.",
 }
 _MISSING_SPACES = ("cramped-operator", "cramped-comma")
+_MISSING_BLANK_LINES = ("touching-definitions", "touching-methods")
+_ABOVE_THE_LINE = (*_MISSING_BLANK_LINES, "gap-before-statement", "gap")
+_ABOUT_THE_CONSOLE = re.compile(
+    r"(?<![a-z])(print|output|display|show|prompt|console|screen|stdout|system\.out)", re.IGNORECASE
+)
 
 
 class Violation(NamedTuple):
@@ -57,7 +65,7 @@ class Violation(NamedTuple):
     line: int
     advice: str
     counts_on_template_line: bool = False
-    """The line is only the heading of the definition that is at fault, so the violation counts
+    """The fault is above the line, or in the definition that it heads. So the violation counts
     even if the template has that line."""
 
 
@@ -66,12 +74,12 @@ def missing_comment(facts: FileFacts, policy: Style) -> Iterator[Violation]:
     if _is_exempt_helper_file(facts):
         return
     needing = _definitions_needing_comments(facts)
-    if facts.has_comments:
-        # A student who writes comments may skip short functions, and up to half of the rest.
-        needing = [definition for definition in needing if not _is_short_function(definition)]
     missing = [definition for definition in needing if not definition.has_comment]
-    if facts.has_comments and 2 * len(missing) <= len(needing):
-        return
+    if facts.has_comments:
+        # A student who writes comments may skip short functions, and as many others as have one.
+        missing = [definition for definition in missing if not _is_short_function(definition)]
+        if len(missing) <= sum(definition.has_comment for definition in facts.definitions):
+            return
     for definition in missing:
         advice = f"Say what {quoted(definition.name)} is for, in {facts.conventions.comment_words}."
         yield Violation(definition.line, advice, counts_on_template_line=True)
@@ -98,19 +106,26 @@ def indentation(facts: FileFacts, policy: Style) -> Iterator[Violation]:
 
 def white_space(facts: FileFacts, policy: Style) -> Iterator[Violation]:
     """Spaces and blank lines must be where a reader expects them. A few slips are free."""
-    trailing_spaces = 0
-    missing_spaces = 0
+    own = []
     for line, kind in facts.spacing_problems:
-        if kind == "trailing-space":
-            trailing_spaces += 1
-        elif kind in _MISSING_SPACES and not facts.is_template_line(line):
-            missing_spaces += 1
-    for line, kind in facts.spacing_problems:
-        if kind == "trailing-space" and trailing_spaces <= FREE_TRAILING_SPACES:
-            continue
-        if kind in _MISSING_SPACES and missing_spaces <= facts.conventions.free_missing_spaces:
-            continue
-        yield Violation(line, _SPACING_ADVICE[kind])
+        if kind in _ABOVE_THE_LINE:
+            is_given = (facts.line(line), kind) in facts.template_spacing
+        else:
+            is_given = facts.is_template_line(line)
+        if not is_given:
+            own.append((line, kind))
+    allowances = {
+        ("trailing-space",): FREE_TRAILING_SPACES,
+        _MISSING_SPACES: facts.conventions.free_missing_spaces,
+        _MISSING_BLANK_LINES: FREE_MISSING_BLANK_LINES,
+    }
+    free: set[str] = set()
+    for kinds, allowance in allowances.items():
+        if sum(kind in kinds for _, kind in own) <= allowance:
+            free.update(kinds)
+    for line, kind in own:
+        if kind not in free:
+            yield Violation(line, _SPACING_ADVICE[kind], counts_on_template_line=True)
 
 
 def long_line(facts: FileFacts, policy: Style) -> Iterator[Violation]:
@@ -120,6 +135,20 @@ def long_line(facts: FileFacts, policy: Style) -> Iterator[Violation]:
         yield Violation(line, advice)
 
 
+def debug_print(facts: FileFacts, policy: Style) -> Iterator[Violation]:
+    """A function should not print, unless the template's file speaks of printing."""
+    if facts.template_definitions is None:
+        return
+    if any(map(_ABOUT_THE_CONSOLE.search, facts.template_lines)):
+        return
+    described = {each.name for each in facts.template_definitions if each.has_comment}
+    for line, function, returns_value in facts.prints:
+        is_meant_to_print = function == "main" or _ABOUT_THE_CONSOLE.search(function)
+        if (returns_value or function in described) and not is_meant_to_print:
+            advice = f"{quoted(function)} prints here. If that was for debugging, remove it."
+            yield Violation(line, advice)
+
+
 STYLE_RULES: dict[str, Callable[[FileFacts, Style], Iterable[Violation]]] = {
     "missing-comment": missing_comment,
     "unclear-name": unclear_name,
@@ -127,6 +156,7 @@ STYLE_RULES: dict[str, Callable[[FileFacts, Style], Iterable[Violation]]] = {
     "indentation": indentation,
     "white-space": white_space,
     "long-line": long_line,
+    "debug-print": debug_print,
 }
 """Each rule, by the name that rubrics and findings use for it."""
 
@@ -192,16 +222,31 @@ def _is_exempt_helper_file(facts: FileFacts) -> bool:
 
 
 def _definitions_needing_comments(facts: FileFacts) -> list[DefinitionFacts]:
-    """Return the public definitions, but for those that have no comment in the template."""
+    """Return the public definitions, but for tiny enums and those that the template leaves bare."""
     excused = set()
     for definition in facts.template_definitions or ():
         if definition.is_public and not definition.has_comment:
             excused.add(_template_key(definition))
+    in_tiny_enums = _lines_of_tiny_enums(facts)
     needing = []
     for definition in facts.definitions:
-        if definition.is_public and _template_key(definition) not in excused:
+        is_excused = _template_key(definition) in excused or definition.line in in_tiny_enums
+        if definition.is_public and not is_excused:
             needing.append(definition)
     return needing
+
+
+def _lines_of_tiny_enums(facts: FileFacts) -> set[int]:
+    """An enum explains itself if it is only constants and short functions."""
+    long_starts = sorted(
+        each.line for each in facts.definitions if each.statements > SHORT_FUNCTION
+    )
+    lines: set[int] = set()
+    for enum in facts.definitions:
+        long_ones = bisect_right(long_starts, enum.last_line) - bisect_left(long_starts, enum.line)
+        if enum.is_enum and not long_ones:
+            lines.update(range(enum.line, enum.last_line + 1))
+    return lines
 
 
 def _template_key(definition: DefinitionFacts) -> str:

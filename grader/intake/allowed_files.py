@@ -7,6 +7,7 @@ import functools
 import json
 import posixpath
 import re
+from collections.abc import Collection
 from fnmatch import fnmatchcase
 from pathlib import Path
 
@@ -29,6 +30,17 @@ _FREE_NAMES = (
 # Those of every language: a kit for Java holds Python's files too.
 _TOOL_FILES = [language.tool_files for language in all_languages() if language.tool_files]
 _FREE_FILE = re.compile("|".join([_FREE_NAMES, *_TOOL_FILES]), re.IGNORECASE)
+_IN_BUILD_FOLDER = re.compile(r"(\A|/)(bin|build|classes|out|target)/")
+
+
+def copies_made_by_builds(paths: Collection[str]) -> set[str]:
+    """Return the files that an IDE copied to its output folder, as `src/notes.txt` to `bin/`.
+
+    They go by name alone, because the original may have changed since the last build.
+    """
+    built = set(filter(_IN_BUILD_FOLDER.search, paths))
+    originals = {posixpath.basename(path) for path in paths if path not in built}
+    return {path for path in built if posixpath.basename(path) in originals}
 
 
 def is_tool_file(name: str) -> bool:

@@ -10,7 +10,7 @@ from grader.errors import AssignmentError, InputError
 from grader.files.decoding import decode_name, decode_text
 from grader.files.ignored import split_ignored
 from grader.files.trees import Tree, passed_over_in, read_tree, with_zips_opened
-from grader.intake.allowed_files import FreeFiles
+from grader.intake.allowed_files import FreeFiles, copies_made_by_builds
 from grader.intake.assignment_detection import choose_assignment, recognise
 from grader.intake.helper_files import HelperFiles, find_helper_files
 from grader.intake.required_files import Candidates, RequiredFiles
@@ -250,11 +250,12 @@ def _extra_files(
     for wanted in assignment.table.submit:
         if wanted not in required.chosen:
             missing_definitions |= conventions.defines(assignment.template[wanted])
+    build_copies = copies_made_by_builds(tree)
     paths_by_entry = defaultdict(list)
     for path in sorted(tree.keys() - accounted_for):
         wrapper = required.wrapper_of(path)
         inner_path = path.removeprefix(wrapper)
-        if inner_path in free:
+        if inner_path in free or path in build_copies:
             continue
         # A missing file under a name that was not recognised has its own deduction already.
         if missing_definitions and missing_definitions & conventions.defines(tree[path]):

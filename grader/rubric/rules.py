@@ -18,6 +18,7 @@ class Structure(DeductionTable, frozen=True, kw_only=True):
 
     RULES: ClassVar[tuple[str, ...]] = (
         "missing-class",
+        "missing-base",  # also an interface
         "missing-field",
         "missing-method",  # also a function of a module
         "extra-field",  # strict mode only
@@ -28,6 +29,7 @@ class Structure(DeductionTable, frozen=True, kw_only=True):
         "static",  # a member belongs to the class and should to each object, or the reverse
         "unused-field",
         "not-linked",
+        "dummy-node",
         "package-line",  # Java only
         "unreadable",  # too large or too deep to inspect; charged in one table only
     )
@@ -52,6 +54,7 @@ class Style(DeductionTable, frozen=True, kw_only=True):
         "indentation",
         "white-space",
         "long-line",
+        "debug-print",
         "unreadable",
     )
 

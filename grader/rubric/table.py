@@ -5,6 +5,8 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 Points = Annotated[int, Meta(ge=0)] | Annotated[float, Meta(ge=0, le=1e9)]
+NOTES = frozenset({"debug-print"})
+"""The rules whose findings are only advice, unless a rubric gives that very rule a price."""
 
 
 class Table(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):

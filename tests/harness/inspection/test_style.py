@@ -40,6 +40,8 @@ DECENT = {
     "a guard on one line": tidy("result = 0", "if not items: return 0\n    result = 0"),
     "elif": tidy("return result", "if result:\n        pass\n    elif items:\n        pass"),
     "a bare private helper": TIDY + "\ndef _double(number):\n    return 2 * number",
+    "one missing blank line": TIDY + "def _other():\n    pass\n",
+    "a terse docstring": tidy("Add them up.", "return total"),
     "a stray trailing space": tidy("= 0", "= 0 "),
     "aligned comments": tidy("= 0", "= 0      #so far"),
 }
@@ -59,7 +61,7 @@ FAULTY = {
     "an uneven step": ("indentation", 5, tidy("        result", "      result")),
     "cramped operators": ("white-space", 3, tidy(" = ", "=", " += ", "+=")),
     "a cramped comma": ("white-space", 3, tidy("= 0", "= min(0,1)")),
-    "touching functions": ("white-space", 7, TIDY + "def _other():\n    pass\n"),
+    "touching functions": ("white-space", 7, TIDY + "def _other():\n    pass\n" * 2),
     "a gulf": ("white-space", 10, tidy("    return", "\n\n\n\n    return")),
     "a long line": ("long-line", 3, tidy("= 0", "= 0" + " + 0" * 40)),
 }

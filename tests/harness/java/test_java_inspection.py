@@ -229,7 +229,10 @@ def test_a_file_too_large_to_check_is_charged_once(inspect):
         ("white-space", [(";\n        counts.put", "; counts.put")]),
         (
             "white-space",
-            [("}\n\n    /** Returns a copy. */\n", "}\n"), ("getItems()", "getItems( )")],
+            [
+                ("\n    /** Returns a copy. */\n", ""),
+                ("\n    /** Adds one, if there is room. */\n", ""),
+            ],
         ),
         ("white-space", [("        if (", "\n\n\n\n        if (")]),
         ("long-line", [('"made"', f'"{"made " * 30}"')]),

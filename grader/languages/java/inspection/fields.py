@@ -6,6 +6,7 @@ from typing import NamedTuple
 from grader.inspection.structure import (
     SAME_SPELLING,
     SIMILAR_SPELLING,
+    dummy_node_message,
     extra_field_message,
     not_linked_message,
     remove_field_advice,
@@ -18,6 +19,7 @@ from grader.languages.java.inspection.comparison import (
     member_namesake,
     static_requirement,
 )
+from grader.languages.java.inspection.dummy_nodes import dummy_node
 from grader.languages.java.inspection.outline import Member, Outline
 
 
@@ -122,6 +124,10 @@ class FieldCheck:
             if self._is_unused(wanted, found):
                 message = unused_field_message(self._name, found.name)
                 comparison.report("unused-field", found, message)
+            elif self._holds_node(wanted) and (dummy := dummy_node(comparison, wanted, found)):
+                place = found.source.file, found.source.line_at(dummy.start)
+                message = dummy_node_message(self._name, found.name, "null")
+                comparison.findings.add("dummy-node", place, found.name, message)
             return
         message = f"{self._name}'s field `{found.name}` {problem}. Declare `{wanted}`."
         comparison.report(rule, found, message)

@@ -27,8 +27,8 @@ class _IndentedLine(NamedTuple):
 
     number: int
     margin: str
-    outer_margins: list[str]
-    """The step may be measured from any of these."""
+    outer_margins: dict[int, str]
+    """The margins of the lines that the step may be measured from, by line."""
 
 
 def misindented_lines(source: Source, template_lines: Collection[str]) -> list[int]:
@@ -64,7 +64,7 @@ def _needs_indent(node: Node, owner: Node) -> bool:
     return owner.kind in ("BLOCK", "CASE")
 
 
-def _outer_margins(source: Source, node: Node, owner: Node) -> list[str]:
+def _outer_margins(source: Source, node: Node, owner: Node) -> dict[int, str]:
     """Return the margins of the heading, and of the brace, which some styles indent."""
     positions = [owner.start]
     if owner.kind == "BLOCK" and owner.parent and not owner.is_under("BLOCK"):
@@ -73,7 +73,11 @@ def _outer_margins(source: Source, node: Node, owner: Node) -> list[str]:
             positions.append(part.start)
     elif owner.kind in CLASSES:
         positions.append(max(owner.start, source.brace_before(node.start)))
-    return [_margin(source, position) for position in positions if 0 <= position < node.start]
+    return {
+        source.line_at(position): _margin(source, position)
+        for position in positions
+        if 0 <= position < node.start
+    }
 
 
 def _margin(source: Source, position: int) -> str:
@@ -87,16 +91,19 @@ def _unusual_lines(lines: list[_IndentedLine], tab_width: int) -> list[int]:
     def width(margin: str) -> int:
         return len(margin.expandtabs(tab_width))
 
-    possible_steps = {}
-    for line in lines:
-        steps = {width(line.margin) - width(outer) for outer in line.outer_margins}
-        possible_steps[line.number] = steps
     counts: Counter[int] = Counter()
-    for steps in possible_steps.values():
-        for step in steps:
-            counts[step] += 1
+    for line in lines:
+        counts.update({width(line.margin) - width(outer) for outer in line.outer_margins.values()})
     usual_step = max(_INDENT_STEPS, key=counts.__getitem__)
-    return [number for number, steps in possible_steps.items() if usual_step not in steps]
+    # A line is measured from where the code around it should be, so one slip blames no other line.
+    right_widths: dict[int, int] = {}
+    for line in lines:
+        allowed = set()
+        for number, margin in line.outer_margins.items():
+            allowed.add(right_widths.get(number, width(margin)) + usual_step)
+        if allowed and width(line.margin) not in allowed:
+            right_widths[line.number] = min(allowed)
+    return list(right_widths)
 
 
 def spacing_problems(source: Source) -> Iterator[SpacingProblem]:
@@ -163,7 +170,9 @@ def _crowded_children(source: Source, owner: Node) -> Iterator[SpacingProblem]:
 
 
 def long_lines(source: Source, limit: int) -> Iterator[int]:
-    """Yield the lines that are longer than `limit`, but for those that end in a URL."""
-    for number, line in enumerate(source.lines, 1):
-        if len(line.rstrip()) > limit and "://" not in line.split()[-1]:
+    """Yield the lines whose code is longer than `limit`, unless it ends in a URL."""
+    code_lines = source.code.split("\n")
+    for number, (line, code) in enumerate(zip(source.lines, code_lines, strict=True), 1):
+        up_to_comment = line[: len(code.rstrip())].rstrip()
+        if len(up_to_comment) > limit and "://" not in up_to_comment.split()[-1]:
             yield number

@@ -10,6 +10,11 @@ from grader.languages.java.inspection.types import Type, type_of
 _MAX_LINEAGE = 30
 
 
+def simple_name(written: str) -> str:
+    """Return `Comparable` for `java.lang.Comparable<Card>`."""
+    return written.partition("<")[0].rpartition(".")[2]
+
+
 @dataclass(frozen=True)
 class Member:
     """A declared class, field, method or constructor, with the file that declares it."""
@@ -85,8 +90,7 @@ class Outline:
         for cls in self.lineage:  # the list grows as bases are found
             superclass = cls.node.type
             for written in filter(None, [superclass, *cls.node.interfaces]):
-                simple_name = written.partition("<")[0].rpartition(".")[2]
-                base = classes.get(simple_name)
+                base = classes.get(simple_name(written))
                 if base is None:
                     if written == superclass and written != "Object":
                         self.extends_library = True

@@ -9,6 +9,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from grader.inspection.comments import explains
+
 CLASSES = ("CLASS", "INTERFACE", "ENUM", "RECORD", "ANNOTATION_TYPE")
 CONSTRUCTOR = "<init>"
 """The name that the compiler gives to every constructor."""
@@ -136,7 +138,7 @@ class Source:
         self.uses: list[tuple[int, str]] = outline.get("uses", [])
         """The line and full name of each use of the JDK, if the compiler resolved names."""
         self.comment_starts: list[int] = []
-        """The position of each comment that has words in it, in rising order."""
+        """The position of each comment that explains something, in rising order."""
         # The compiler counts positions in UTF-16.
         self.code = _COMMENT_OR_LITERAL.sub(self._blank, _TWO_UTF16_UNITS.sub("__", text))
         """The text with spaces in place of comments, and underscores in place of literals."""
@@ -164,7 +166,7 @@ class Source:
     def _blank(self, found: re.Match[str]) -> str:
         """Return what replaces a comment or a literal in `code`, and note where comments are."""
         comment = found[1]
-        if comment and re.search(r"\w", comment):
+        if comment and explains(comment):
             self.comment_starts.append(found.start())
         filler = " " if comment else "_"
         return re.sub(r"[^\n]", filler, found[0])

@@ -6,13 +6,14 @@ from grader.inspection.structure import (
     SIMILAR_SPELLING,
     StructureFindings,
     misnamed_message,
+    missing_base_message,
     missing_message,
 )
 from grader.languages.interface import Observation
 from grader.languages.java.inspection.comparison import ClassComparison, member_namesake
 from grader.languages.java.inspection.fields import FieldCheck
 from grader.languages.java.inspection.methods import MethodCheck
-from grader.languages.java.inspection.outline import Member, Outline
+from grader.languages.java.inspection.outline import Member, Outline, simple_name
 from grader.languages.java.inspection.source import Source
 from grader.rubric.rules import Structure
 from grader.suggestions import listing
@@ -64,6 +65,7 @@ def check_structure(
             findings=findings,
         )
         _check_type_parameters(comparison)
+        _check_bases(comparison)
         is_unfinished = MethodCheck(comparison).run()
         FieldCheck(comparison, template_classes, seen, is_unfinished=is_unfinished).run()
     return findings
@@ -93,6 +95,25 @@ def _check_package_lines(
     also = f", here and in {listing(other_files)}" if other_files else ""
     message = f"Remove the `package` line{also}. The work was graded as if it were absent."
     findings.add("package-line", places[0], "", message)
+
+
+def _check_bases(comparison: ClassComparison) -> None:
+    """The class must still be all that the template's heading says, directly or through a base."""
+    wanted = comparison.wanted.own.node
+    found = comparison.found
+    supertypes = {"Object"}
+    for cls in found.lineage:
+        for written in filter(None, [cls.node.type, *cls.node.interfaces]):
+            name = written.partition("<")[0]
+            supertypes.update(map(simple_name, cls.source.library.get(name) or [name]))
+    if supertypes & comparison.misnamed_classes:
+        return
+    for written in filter(None, [wanted.type, *wanted.interfaces]):
+        if simple_name(written) not in supertypes:
+            extends = written == wanted.type or wanted.kind == "INTERFACE"
+            heading = f"{'extends' if extends else 'implements'} {written}"
+            message = missing_base_message(comparison.name, simple_name(written), heading)
+            comparison.findings.add("missing-base", found.own.place, written, message)
 
 
 def _check_type_parameters(comparison: ClassComparison) -> None:

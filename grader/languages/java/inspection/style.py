@@ -1,10 +1,10 @@
 """Gather the facts about Java files that the shared style rules read, and run those rules."""
 
 from bisect import bisect_left
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import Literal
 
-from grader.inspection.facts import Conventions, DefinitionFacts, FileFacts
+from grader.inspection.facts import Conventions, DefinitionFacts, FileFacts, PrintFacts
 from grader.inspection.style import check_style
 from grader.languages.java.inspection import layout, naming
 from grader.languages.java.inspection.source import CLASSES, CONSTRUCTOR, Node, Source
@@ -43,9 +43,12 @@ def style_findings(
 def _file_facts(source: Source, original: Source | None, policy: Style) -> FileFacts:
     template_lines = set()
     template_definitions = None
+    template_spacing = set()
     if original is not None:
         template_lines = set(original.lines)
         template_definitions = _definitions(original)
+        for line, kind in layout.spacing_problems(original):
+            template_spacing.add((original.lines[line - 1], kind))
     return FileFacts(
         file=source.file,
         lines=source.lines,
@@ -56,10 +59,22 @@ def _file_facts(source: Source, original: Source | None, policy: Style) -> FileF
         misindented_lines=layout.misindented_lines(source, template_lines),
         spacing_problems=list(layout.spacing_problems(source)),
         long_lines=list(layout.long_lines(source, policy.line_length)),
+        prints=list(_prints(source)),
         template_lines=template_lines,
         template_definitions=template_definitions,
+        template_spacing=template_spacing,
         conventions=CONVENTIONS,
     )
+
+
+def _prints(source: Source) -> Iterator[PrintFacts]:
+    """Find the calls of `System.out.print` and its like."""
+    for node in source.nodes:
+        method = node.method
+        is_call = node.role == "callee" and node.name in ("print", "println", "printf")
+        if method and is_call and source.code.startswith("System.out.", node.start):
+            returns_value = method.type not in ("", "void")
+            yield PrintFacts(source.line_at(node.start), method.written_name, returns_value)
 
 
 def _definitions(source: Source) -> list[DefinitionFacts]:
@@ -75,6 +90,7 @@ def _definitions(source: Source) -> list[DefinitionFacts]:
                 statements=_count_statements(node),
                 is_public=node in public,
                 has_comment=_has_comment(source, node),
+                is_enum=node.kind == "ENUM",
             )
             definitions.append(definition)
     return definitions

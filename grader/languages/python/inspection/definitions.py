@@ -1,24 +1,13 @@
 """Describe the classes and functions of a Python file: their sizes and their comments."""
 
 import ast
-import re
 from bisect import bisect_left, bisect_right
 
 from grader.inspection.facts import DefinitionFacts
+from grader.languages.python.inspection.comments import explaining_lines
 from grader.languages.python.inspection.source import Definition, Function, Source, first_line
-from grader.notebook_script import added_lines
 
-# A comment with a word in it, but not a shebang or an instruction to a tool.
-_COMMENT = re.compile(r"(?:^|\s)#(?!!|\s*(?:noqa|type:|ruff:|pylint:|fmt:|-\*-))\W{0,80}\w")
 _NESTED_BLOCKS = ("body", "orelse", "finalbody", "handlers", "cases")
-
-
-def has_comments(source: Source) -> bool:
-    return bool(source.docstring_lines) or bool(_lines_with_comments(source))
-
-
-def _lines_with_comments(source: Source) -> set[str]:
-    return set(filter(_COMMENT.search, source.lines)) - added_lines(source.lines)
 
 
 def definitions(source: Source) -> list[DefinitionFacts]:
@@ -35,9 +24,18 @@ def definitions(source: Source) -> list[DefinitionFacts]:
                 statements=_count_statements(node),
                 is_public=_is_public(source, node),
                 has_comment=comments.explain(node),
+                is_enum=_is_enum(node),
             )
             found.append(definition)
     return found
+
+
+def _is_enum(node: Definition) -> bool:
+    for base in getattr(node, "bases", ()):
+        match base:
+            case ast.Name(id=name) | ast.Attribute(attr=name) if name.endswith(("Enum", "Flag")):
+                return True
+    return False
 
 
 def _is_public(source: Source, node: Definition) -> bool:
@@ -67,13 +65,10 @@ class _Comments:
     """Knows which lines of a file have comments or docstrings, and which have code."""
 
     def __init__(self, source: Source) -> None:
-        self._comment_lines = []
+        self._comment_lines = sorted(explaining_lines(source))
         self._code_lines = [0]  # as if there were code above the first line
-        commented = _lines_with_comments(source)
         for number, line in enumerate(source.lines, 1):
             is_docstring = number in source.docstring_lines
-            if is_docstring or line in commented:
-                self._comment_lines.append(number)
             if line.strip() and not line.lstrip().startswith("#") and not is_docstring:
                 self._code_lines.append(number)
         self._code_lines.append(len(source.lines) + 1)
@@ -84,7 +79,11 @@ class _Comments:
         code_above = self._code_lines[bisect_left(self._code_lines, start) - 1]
         if isinstance(node, ast.ClassDef):
             opens_file = self._any_in(1, min(start, self._code_lines[1]) - 1)
-            return opens_file or self._any_in(code_above + 1, first_line(node.body[0]))
+            first = node.body[0]
+            heading_end = first_line(first)
+            if isinstance(first, ast.Expr):  # a docstring, whose words may begin on a later line
+                heading_end = first.end_lineno or heading_end
+            return opens_file or self._any_in(code_above + 1, heading_end)
         return self._any_in(code_above + 1, node.end_lineno or start)
 
     def _any_in(self, first: int, last: int) -> bool:

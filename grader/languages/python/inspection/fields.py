@@ -6,6 +6,7 @@ from types import FunctionType
 from grader.inspection.structure import (
     SAME_SPELLING,
     Place,
+    dummy_node_message,
     extra_field_message,
     namesake,
     normalized,
@@ -16,6 +17,7 @@ from grader.inspection.structure import (
 )
 from grader.languages.python.inspection.annotations import admits, literal_type
 from grader.languages.python.inspection.comparison import ClassComparison
+from grader.languages.python.inspection.dummy_nodes import dummy_node
 from grader.languages.python.inspection.outline import Site
 from grader.languages.python.inspection.spec import FieldSpec, is_special
 
@@ -65,8 +67,15 @@ class FieldCheck:
                 unmatched.append(field)
         for field in unmatched:
             self._report_missing(field)
+        checks = (
+            self._check_static,
+            self._check_type,
+            self._check_links,
+            self._check_use,
+            self._check_start,
+        )
         for field in present:
-            for check in (self._check_static, self._check_type, self._check_links, self._check_use):
+            for check in checks:
                 if check(field):
                     break
         if self._comparison.is_strict:
@@ -233,6 +242,14 @@ class FieldCheck:
         message = not_linked_message(self._name, method_name, node_class, f"`{field.name}`")
         self._findings.add("not-linked", place, field.name, message)
         return True
+
+    def _check_start(self, field: FieldSpec) -> bool:
+        """Report a list that starts with a node, although it has no element yet."""
+        site = dummy_node(self._comparison, field)
+        if site:
+            message = dummy_node_message(self._name, field.name, "None")
+            self._findings.add("dummy-node", site.place, field.name, message)
+        return site is not None
 
     def _excuse_holders(self, field: FieldSpec) -> None:
         """A list that is used in place of the nodes is part of the same mistake."""

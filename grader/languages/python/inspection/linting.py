@@ -16,6 +16,7 @@ from pathlib import Path
 
 from grader.errors import GraderError
 from grader.inspection.facts import LetterCase, MiscasedName, SpacingKind, SpacingProblem
+from grader.languages.python.inspection.comments import lines_without_comments
 from grader.languages.python.inspection.source import Source
 
 # Whole codes, never a prefix: a rule that a later Ruff adds must not change a grade.
@@ -98,8 +99,15 @@ def spacing_problems(source: Source, lints: list[Lint]) -> Iterator[SpacingProbl
             yield SpacingProblem(lint.line, _SPACING_CODES[lint.code])
 
 
-def long_lines(lints: list[Lint]) -> list[int]:
-    return [lint.line for lint in lints if lint.code == _LONG_LINE_CODE]
+def long_lines(source: Source, lints: list[Lint]) -> Iterator[int]:
+    """Leave out the lines on which only a comment or a docstring passes the limit."""
+    code_lines = lines_without_comments(source)
+    for lint in lints:
+        if lint.code != _LONG_LINE_CODE or lint.line in source.docstring_lines:
+            continue
+        # Ruff points at the first character that is past the limit.
+        if lint.column <= len(code_lines[lint.line - 1].rstrip()):
+            yield lint.line
 
 
 def _is_excused(source: Source, lint: Lint) -> bool:

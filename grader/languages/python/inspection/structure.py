@@ -9,6 +9,7 @@ from grader.inspection.structure import (
     StructureFindings,
     hidden_run_message,
     misnamed_message,
+    missing_base_message,
     missing_message,
     namesake,
 )
@@ -72,8 +73,36 @@ def _check_class(comparison: ClassComparison, with_hidden: ObservedClass) -> Non
 
 
 def _compare(comparison: ClassComparison) -> None:
+    _check_bases(comparison)
     unwritten = MethodCheck(comparison).run()
     FieldCheck(comparison, unwritten).run()
+
+
+def _check_bases(comparison: ClassComparison) -> None:
+    """The class must keep the template's bases, but for private ones and those of `typing`."""
+    wanted = comparison.spec.outline
+    found = comparison.outline
+    if found.has_unknown_members:  # A base that the source does not show may be the one.
+        return
+    inherited = {cls.name for cls in found.classes}
+    dropped = []
+    for base in wanted.node.bases:
+        named = base.value if isinstance(base, ast.Subscript) else base
+        for meaning in wanted.program.meanings(wanted.source, named):
+            if isinstance(meaning, tuple) and isinstance(meaning[1], ast.ClassDef):
+                name = meaning[1].name
+                # A misnamed base has its own finding.
+                is_kept = name in inherited or bool(inherited & comparison.findings.names)
+                if not is_kept and not name.startswith("_"):
+                    dropped.append(name)
+    for library_base in wanted.library_bases:
+        is_kept = any(issubclass(each, library_base) for each in found.library_bases)
+        if not is_kept and not dropped and library_base.__module__ != "typing":
+            dropped.append(library_base.__name__)
+    for name in set(dropped) - {"object", "ABC"}:
+        heading = f"class {wanted.node.name}({', '.join(map(ast.unparse, wanted.node.bases))})"
+        message = missing_base_message(wanted.node.name, name, heading)
+        comparison.findings.add("missing-base", comparison.place, name, message)
 
 
 def _count_rules(comparison: ClassComparison, observed: ObservedClass) -> Counter[str]:

@@ -7,7 +7,9 @@ from grader.inspection.facts import Conventions, FileFacts
 from grader.inspection.findings import unreadable
 from grader.inspection.style import check_style
 from grader.languages.python.inspection import definitions, layout, linting, naming
+from grader.languages.python.inspection.comments import explaining_lines
 from grader.languages.python.inspection.linting import Lint
+from grader.languages.python.inspection.prints import prints
 from grader.languages.python.inspection.program import ParsedProgram
 from grader.languages.python.inspection.source import Source
 from grader.notebook_script import added_lines
@@ -62,9 +64,12 @@ def _file_facts(
 ) -> FileFacts:
     template_lines = added_lines(source.lines)
     template_definitions = None
+    template_spacing = set()
     if original is not None:
         template_lines.update(original.lines)
         template_definitions = definitions.definitions(original)
+        for line, kind in layout.blank_line_problems(original):
+            template_spacing.add((original.line(line), kind))
     miscased_names = []
     if check_case:
         miscased_names = [*linting.miscased_names(source, lints), *naming.mixed_case_fields(source)]
@@ -75,7 +80,7 @@ def _file_facts(
     return FileFacts(
         file=source.file,
         lines=source.lines,
-        has_comments=definitions.has_comments(source),
+        has_comments=bool(explaining_lines(source)),
         definitions=definitions.definitions(source),
         names=list(naming.declared_names(source)),
         miscased_names=miscased_names,
@@ -84,8 +89,10 @@ def _file_facts(
             *linting.spacing_problems(source, lints),
             *layout.blank_line_problems(source),
         ],
-        long_lines=linting.long_lines(lints),
+        long_lines=list(linting.long_lines(source, lints)),
+        prints=list(prints(source)),
         template_lines=template_lines,
         template_definitions=template_definitions,
+        template_spacing=template_spacing,
         conventions=CONVENTIONS,
     )
