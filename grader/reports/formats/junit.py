@@ -10,6 +10,7 @@ from grader.reports.explanations import explain
 from grader.reports.score_breakdown import add_up, findings_by_category
 from grader.reports.wording import hidden_suite_score, place, signed, worth
 from grader.results import Results, SuiteResult, show_points
+from grader.rubric.table import NOTES
 from grader.text import clip, legible
 
 _MAX_EXPLAINED_FAILURES = 1000
@@ -100,7 +101,8 @@ def _add_findings(root: Element, results: Results) -> None:
             where = place(finding.file if is_cell_name(finding.file) else file, finding.line)
             case = element.add_case(f"{finding.rule} at {where}", file)
             message = f"{finding.message} ({signed(-finding.deduction)})"
-            _mark_failed(case, "failure", finding.rule, message)
+            is_note = finding.rule in NOTES and not finding.deduction
+            _mark_failed(case, "skipped" if is_note else "failure", finding.rule, message)
 
 
 def _mark_failed(case: Element, tag: str, kind: str, message: str, details: str = "") -> None:
