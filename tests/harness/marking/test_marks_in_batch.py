@@ -4,12 +4,16 @@ import json
 import shutil
 
 import pytest
-from courses import STATS, run_grader, write_tree
+import tomli
+from courses import ROOT, STATS, run_grader, write_tree
 from marking_classes import REPEATS, STARTS_AT_ZERO
 
 import grader
 from grader.errors import AssignmentError, InputError
+from grader.marks.marked_results import without_marks
 from grader.marks.standing import FILES_CHANGED
+from grader.packaging.rubrics import rubric_text
+from grader.reports.formats.gradescope import gradescope_results
 
 HEADER = "student,category,points,comment,file,line,marker\n"
 
@@ -38,6 +42,22 @@ def test_grade_scores_the_automatic_part_and_says_what_is_left(graded, tmp_path)
     done = run_grader("grade", graded.work / "ada", "--rubric", graded.rubric, "--out", tmp_path)
     assert "20 / 20" in done.stdout and "Marked by hand later, for 4 points" in done.stdout
     assert json.loads((tmp_path / "results.json").read_text())["max_score"] == 20
+
+
+def test_packages_name_the_manual_points_and_carry_no_item(graded):
+    assignment = grader.open_assignment(grader.load_rubric(graded.rubric), "stats")
+    packed = tomli.loads(rubric_text(assignment, "").decode())
+    assert packed["assignments"]["stats"]["manual"] == [{"name": "Design", "points": 4}]
+    automatic = without_marks(grader.load_results(graded.out / "students/ada/results.json"))
+    on_gradescope = gradescope_results(automatic)
+    assert on_gradescope["score"] == 20 and "Marked by hand later" in on_gradescope["output"]
+
+
+def test_the_example_class_has_ten_manual_points_and_the_shipped_assignments_none():
+    example = grader.open_assignment(grader.load_rubric(ROOT / "examples/class"), "cribbage")
+    assert sum(suite.points for suite in example.table.suites) == 90
+    assert sum(category.points for category in example.table.manual) == 10
+    assert not any(table.manual for table in grader.load_rubric(ROOT).table.assignments.values())
 
 
 def test_sheets_add_up_over_runs_and_a_disagreement_waits_for_a_person(course, serve):
