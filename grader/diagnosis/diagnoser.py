@@ -82,12 +82,14 @@ class Diagnoser:
         failed = [case for case in cases if case.result.outcome != "passed"]
         if not failed:
             return
+        # Each run of a JUnit suite compiles it and starts a JVM, which is the cost of a grade.
+        is_affordable = all(case.suite.kind != "junit" for case in cases)
         lab = Laboratory(
             self._run or (lambda *_, **__: {}),
             self._work.files,
             self._helpers,
             is_compiled=self._language.is_compiled,
-            budget=BUDGET if self._run else 0,
+            budget=BUDGET if self._run and is_affordable else 0,
         )
         known = self._cases if hidden else cases
         passed = [case for case in known if case.result.outcome == "passed"]

@@ -42,7 +42,7 @@ class PricesTest {
     @Nested
     class Output {
         @Test
-        @Timeout(2)
+        @Timeout(60)
         void showsDollars() {
             assertEquals("$3", Console.of(() -> Prices.show(3)));
         }

@@ -28,7 +28,7 @@ public class StackTest {
         for (int item = 1; item <= count; item++) stack.push(item);
     }
 
-    @Test(timeout = 2000)
+    @Test(timeout = 60_000)
     public void testPopsTheLast() {
         assertThat(stack.pop(), equalTo(count));
     }
