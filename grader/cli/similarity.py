@@ -28,6 +28,13 @@ _MAX_LISTED_PAIRS = 10
     help="A file, folder or zip of code to ignore. May be repeated.",
 )
 @click.option(
+    "--against",
+    multiple=True,
+    type=click.Path(path_type=Path),
+    metavar="PATH",
+    help="An earlier class, or a published solution, to compare with too. May be repeated.",
+)
+@click.option(
     "--top",
     default=20,
     show_default=True,
@@ -52,6 +59,8 @@ def command(source: Path, out: Path, **options: Any) -> None:
         return f"{student} ({name})" if name else student
 
     compared = counted(len(found.compared), "submission")
+    if found.against:
+        compared += f", and {len(found.against)} from outside the class"
     lines = [f"Compared {compared}. The median pair scores {found.median:.2f}."]
     most_alike = [pair for pair in found.pairs[:_MAX_LISTED_PAIRS] if pair.score]
     if most_alike:

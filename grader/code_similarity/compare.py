@@ -8,7 +8,12 @@ from grader.classroom.class_results import class_results_path
 from grader.classroom.dashboard import refresh_dashboard
 from grader.classroom.downloads.reader import read_download
 from grader.code_similarity.assignment_detection import detect_assignment
-from grader.code_similarity.corpus import drop_handed_out_files, read_corpus, read_starter
+from grader.code_similarity.corpus import (
+    drop_handed_out_files,
+    read_corpus,
+    read_outside_work,
+    read_starter,
+)
 from grader.code_similarity.page import similarity_page
 from grader.code_similarity.ranking import Pair, Ranking
 from grader.code_similarity.scores import MAJORITY_CEILING, score_class
@@ -38,6 +43,8 @@ class Similarity:
     notes: tuple[str, ...]
     names: dict[str, str]
     """The name of each student who was compared, by ID. It is empty where none is known."""
+    against: tuple[str, ...] = ()
+    """The IDs of the work from outside the class, as `PATH/ID`. They are in `names` too."""
 
 
 def similarity(
@@ -47,19 +54,20 @@ def similarity(
     rubric: Path | str | None = None,
     assignment: str | None = None,
     starter: Iterable[Path | str] | Path | str = (),
+    against: Iterable[Path | str] | Path | str = (),
     top: int = 20,
 ) -> Similarity:
     """Rank the pairs in an LMS download, or in a folder or zip with one entry per student.
 
     If `out` is given, write `similarity.csv` there, and `similarity.html` with the `top` pairs.
-    `starter` names files, folders or zips of code to ignore. No student code runs.
+    `starter` names files, folders or zips of code to ignore. `against` names earlier classes or
+    published solutions, which are compared only with this class. No student code runs.
     """
     folder = None if out is None else Path(out)
     _check_options(folder, top)
-    if isinstance(starter, Path | str):
-        starter = [starter]
-    starter_paths = list(map(Path, starter))
-    skip = list(starter_paths)
+    starter_paths = _as_paths(starter)
+    outside_paths = _as_paths(against)
+    skip = [*starter_paths, *outside_paths]
     if folder:
         skip.append(folder)
     notes: list[str] = []
@@ -67,25 +75,29 @@ def similarity(
     detected = detect_assignment(download, rubric, assignment, notes)
     if detected:
         download = read_download(source, expected=detected.table.submit, skip=skip)
-    starter_code = read_starter(detected, starter_paths)
     corpus, left_out = read_corpus(download, detected, folder, notes)
-    if len(corpus) < 2:
+    outside = read_outside_work(outside_paths, detected, notes)
+    if not corpus or len(corpus) + len(outside) < 2:
         raise InputError(_too_few_message(source, len(corpus), left_out))
-    if not detected:
-        drop_handed_out_files(corpus, notes)
+    handed_out = {} if detected else drop_handed_out_files(corpus, notes)
+    starter_code = read_starter(detected, starter_paths, handed_out)
     if download.unplaced:
         notes.append(f"Could not be placed with a student: {listing(download.unplaced)}.")
 
     ids = tuple(student.id for student in corpus)
+    outside_ids = tuple(code.id for code in outside)
+    corpus += outside
     scores = score_class(starter_code.remainder(student.files) for student in corpus)
     lowered = []
-    for student_id, ceiling in zip(ids, scores.ceilings, strict=True):
+    for student_id, ceiling in zip(ids, scores.ceilings, strict=False):
         if ceiling <= MAJORITY_CEILING:
             lowered.append(student_id)
-    notes += _warnings(ids, lowered)
-    ranking = Ranking(ids, scores.rows)
+    notes += _warnings(ids, lowered, len(corpus))
+    ranking = Ranking(ids, scores.rows, outside_ids)
     names = {student.id: student.name for student in corpus}
-    found = Similarity(ranking.pairs(), ids, ranking.median, left_out, tuple(notes), names)
+    found = Similarity(
+        ranking.pairs(), ids, ranking.median, left_out, tuple(notes), names, outside_ids
+    )
     if folder:
         page = similarity_page(
             corpus,
@@ -107,6 +119,12 @@ def similarity(
     return found
 
 
+def _as_paths(given: Iterable[Path | str] | Path | str) -> list[Path]:
+    if isinstance(given, Path | str):
+        return [Path(given)]
+    return list(map(Path, given))
+
+
 def _check_options(folder: Path | None, top: int) -> None:
     if folder and folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file. --out needs a folder.")
@@ -124,9 +142,9 @@ def _too_few_message(source: Path | str, count: int, left_out: Mapping[str, str]
     return message
 
 
-def _warnings(ids: Sequence[str], lowered: Sequence[str]) -> Iterator[str]:
+def _warnings(ids: Sequence[str], lowered: Sequence[str], programs: int) -> Iterator[str]:
     """Yield a note for each reason to doubt this class's scores."""
-    if len(ids) == 2:
+    if programs == 2:
         yield "With only two submissions, nothing shows what is usual for this task."
     if 2 * len(lowered) > len(ids):
         yield (

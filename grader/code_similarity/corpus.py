@@ -4,15 +4,15 @@ import contextlib
 import posixpath
 import sys
 import unicodedata
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
 
 from grader.classroom.class_results import StudentRow, class_results_path, load_class
-from grader.classroom.downloads.reader import Download, Entry
+from grader.classroom.downloads.reader import Download, read_download
 from grader.classroom.enrolment import enrol
+from grader.code_similarity.handed_out import SourceFile, handed_out_files
 from grader.code_similarity.ngrams import StarterCode, language_of
 from grader.errors import InputError
 from grader.files.decoding import decode_text
@@ -20,25 +20,14 @@ from grader.files.trees import read_tree
 from grader.intake.allowed_files import FreeFiles
 from grader.intake.notebooks import scripts_in
 from grader.intake.reader import take_submission
-from grader.languages.interface import language_titles
+from grader.languages.interface import language_titles, source_suffixes
 from grader.rubric.model import Assignment
 from grader.suggestions import listing
 
 _MAX_CHARACTERS = 400_000
 """How much of one submission is compared."""
 
-# A file may have been handed out if this many students, and one in this many, sent it...
-_HANDOUT_MIN_STUDENTS = 3
-_HANDOUT_ONE_IN = 5
-# ...and if this share of the files with its name have the same text.
-_HANDOUT_AGREEMENT = 0.8
-
-
-class _File(NamedTuple):
-    """A source file, wherever it lies in a submission."""
-
-    name: str
-    text: str
+_OUTSIDE_LABEL = "not of this class"
 
 
 @dataclass(frozen=True)
@@ -57,7 +46,7 @@ def read_corpus(
 ) -> tuple[list[StudentCode], dict[str, str]]:
     """Return the code that can be compared, in the gradebook's order, and why the rest cannot."""
     owners = _owners(download, out)
-    free = FreeFiles(assignment) if assignment else ()
+    free = FreeFiles(assignment) if assignment else None
     corpus = []
     left_out = {}
     cut = []
@@ -68,9 +57,7 @@ def read_corpus(
         except InputError as error:
             left_out[student] = str(error)
             continue
-        whole = _graded_files(entry, tree, assignment)
-        if not whole:  # Work that cannot be graded may still be a copy.
-            whole = _sources({path: data for path, data in tree.items() if path not in free})
+        whole = _own_sources(entry.name, tree, assignment, free)
         files = _within_the_limit(whole)
         if files != whole:
             cut.append(student)
@@ -83,17 +70,16 @@ def read_corpus(
     return sorted(corpus, key=lambda code: (code.id.casefold(), code.id)), left_out
 
 
-def read_starter(assignment: Assignment | None, paths: Iterable[Path | str]) -> StarterCode:
-    """Read the assignment's template and support files, and the starter code at `paths`."""
-    programs = []
+def read_starter(
+    assignment: Assignment | None, paths: Iterable[Path | str], handed_out: dict[str, str]
+) -> StarterCode:
+    """Read the template, the support files, what is at `paths`, and the files `handed_out`."""
+    programs = [handed_out]
     if assignment:
         template = _sources(assignment.template)
         programs += [template, _sources(assignment.support)]
         programs.append({key: template[key] for key in assignment.table.submit if key in template})
-    for path in paths:
-        programs.append(_sources(read_tree(path)))
-        if not programs[-1]:
-            raise InputError(f"The starter code {path} has no {language_titles()} source.")
+    programs += map(_starter_sources, paths)
     # Which names are a program's own depends on the files that are handed in together. So each
     # file is also read as a program by itself.
     lone_files = []
@@ -103,46 +89,65 @@ def read_starter(assignment: Assignment | None, paths: Iterable[Path | str]) -> 
     return StarterCode([*programs, *lone_files])
 
 
-def drop_handed_out_files(corpus: Sequence[StudentCode], notes: list[str]) -> None:
-    """Without a rubric, remove the provided files that only some of the class sent back."""
-    handed_out = _handed_out_files(corpus)
+def _starter_sources(path: Path | str) -> dict[str, str]:
+    """The source at `path`. If no name there tells a language, its text is read as each of them."""
+    tree = read_tree(path)
+    if sources := _sources(tree):
+        return sources
+    renamed = {}
+    for name, data in tree.items():
+        if "\0" not in decode_text(data)[0]:
+            renamed.update({name + suffix: data for suffix in source_suffixes()})
+    if not renamed:
+        raise InputError(f"The starter code {path} has no {language_titles()} source.")
+    return _sources(renamed)
+
+
+def drop_handed_out_files(corpus: Sequence[StudentCode], notes: list[str]) -> dict[str, str]:
+    """Remove the provided files that only some of the class sent back, and return them by name.
+
+    An edited copy stays. With the original as starter code, only the edits are compared.
+    """
+    handed_out = handed_out_files([student.files for student in corpus])
     for student in corpus:
         for path, text in list(student.files.items()):
-            if _File(posixpath.basename(path), text) in handed_out:
+            if SourceFile(posixpath.basename(path), text) in handed_out:
                 del student.files[path]
     if handed_out:
         names = listing(sorted(file.name for file in handed_out))
         notes.append(f"Ignored as provided, since those who sent them sent the same: {names}.")
+    return dict(sorted(handed_out))
 
 
-def _handed_out_files(corpus: Sequence[StudentCode]) -> set[_File]:
-    """Find the files that the course seems to have provided.
+def read_outside_work(
+    paths: Iterable[Path], assignment: Assignment | None, notes: list[str]
+) -> list[StudentCode]:
+    """Read earlier classes and published solutions. Each ID starts with the name of its path."""
+    outside: dict[str, StudentCode] = {}
+    for path in paths:
+        codes, left_out = _read_class_or_solution(path, assignment, notes)
+        if not codes:
+            raise InputError(f"--against {path} has no {language_titles()} source.")
+        if left_out:
+            notes.append(f"Not compared, of {path}: {listing(left_out)}.")
+        for code in codes:
+            label = f"{path.resolve().name}/{code.id}"
+            if label in outside:
+                raise InputError(f"Two paths of --against are called {path.name}. Rename one.")
+            name = f"{code.name}, {_OUTSIDE_LABEL}" if code.name else _OUTSIDE_LABEL
+            outside[label] = StudentCode(label, name, code.files)
+    return list(outside.values())
 
-    Such a file is the same wherever it appears, and lies beside work that differs. Copies of one
-    source do not pass for it: their work does not differ, or others have their own of that name.
-    """
-    submissions = []
-    name_counts = Counter[str]()
-    file_counts = Counter[_File]()
-    for student in corpus:
-        files = [_File(posixpath.basename(path), text) for path, text in student.files.items()]
-        submissions.append(set(files))
-        for file in files:
-            name_counts[file.name] += 1
-            file_counts[file] += 1
 
-    enough = max(_HANDOUT_MIN_STUDENTS, len(corpus) / _HANDOUT_ONE_IN)
-    candidates = set()
-    for file, count in file_counts.items():
-        if count >= enough and count >= _HANDOUT_AGREEMENT * name_counts[file.name]:
-            candidates.add(file)
-
-    # A student's own work is any other file, under a name that most of the class used.
-    beside_own_work = Counter[_File]()
-    for submitted in submissions:
-        if any(2 * name_counts[file.name] > len(corpus) for file in submitted - candidates):
-            beside_own_work.update(submitted & candidates)
-    return {file for file, count in beside_own_work.items() if 2 * count > file_counts[file]}
+def _read_class_or_solution(
+    path: Path, assignment: Assignment | None, notes: list[str]
+) -> tuple[list[StudentCode], dict[str, str]]:
+    try:
+        download = read_download(path, expected=assignment.table.submit if assignment else ())
+    except InputError:  # It is no class. If it is no solution either, reading it says why.
+        files = _within_the_limit(_own_sources(path.name, read_tree(path), assignment))
+        return [StudentCode("solution", "", files)] if files else [], {}
+    return read_corpus(download, assignment, None, notes)
 
 
 def _owners(download: Download, out: Path | None) -> dict[str, tuple[str, str]]:
@@ -179,8 +184,19 @@ def _names(group: list[StudentRow]) -> Iterator[str]:
             yield each.person.name or each.student
 
 
+def _own_sources(
+    name: str,
+    tree: Mapping[str, bytes],
+    assignment: Assignment | None,
+    free: FreeFiles | None = None,
+) -> dict[str, str]:
+    """The graded files, or else all source that is not `free`: it may be a copy all the same."""
+    graded = _graded_files(name, tree, assignment)
+    return graded or _sources({path: tree[path] for path in tree if not free or path not in free})
+
+
 def _graded_files(
-    entry: Entry, tree: Mapping[str, bytes], assignment: Assignment | None
+    name: str, tree: Mapping[str, bytes], assignment: Assignment | None
 ) -> dict[str, str]:
     """The source files that grading would take from `tree`. Empty if they cannot be told."""
     if assignment is None:
@@ -189,7 +205,7 @@ def _graded_files(
     if required <= tree.keys() <= assignment.template.keys():  # The usual case needs no search.
         return _sources({path: tree[path] for path in required})
     with contextlib.suppress(InputError):
-        return _sources(take_submission(entry.name, tree, assignment).files)
+        return _sources(take_submission(name, tree, assignment).files)
     return {}
 
 

@@ -84,7 +84,6 @@ def similarity_page(
         shown.append(_ShownPair(rank, pair, found.count, (left, right)))
     return render(
         "similarity.html",
-        size=len(corpus),
         ranking=ranking,
         shown=shown,
         histogram=_histogram(ranking),

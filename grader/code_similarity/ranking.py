@@ -38,15 +38,19 @@ class Ranking:
     """The scores of all pairs of a class, which has at least two members.
 
     Inside, a student is an index into `ids`. `rows[b][a]` is the score of a pair with `a < b`.
+    The rows of work from `outside` the class come last, and two such are no pair.
     """
 
-    def __init__(self, ids: Sequence[str], rows: Sequence["array[float]"]) -> None:
-        self._ids = ids
-        self._rows = rows
-        self.ascending = sorted(chain.from_iterable(rows))
+    def __init__(
+        self, ids: Sequence[str], rows: Sequence["array[float]"], outside: Sequence[str] = ()
+    ) -> None:
+        self._ids = [*ids, *outside]
+        self._class_size = len(ids)
+        self._rows = [row[: len(ids)] if len(row) > len(ids) else row for row in rows]
+        self.ascending = sorted(chain.from_iterable(self._rows))
         """Every pair's score, lowest first."""
         self.median = statistics.median(self.ascending)
-        self._indexes = {student: index for index, student in enumerate(ids)}
+        self._indexes = {student: index for index, student in enumerate(self._ids)}
         self._closest = [self._closest_to(index, excluding=index) for index in range(len(ids))]
         self.median_closest = statistics.median(score for score, _ in self._closest)
         """The median of each submission's best score."""
@@ -91,8 +95,9 @@ class Ranking:
 
     def _closest_to(self, index: int, *, excluding: int) -> tuple[float, int]:
         """A student's best score, and the index of the other student in that pair."""
-        with_later = [row[index] for row in self._rows[index + 1 :]]
-        scores = [*self._rows[index], _NO_SCORE, *with_later]
+        scores = list(self._rows[index])
+        if index < self._class_size:
+            scores += [_NO_SCORE, *(row[index] for row in self._rows[index + 1 :])]
         scores[excluding] = _NO_SCORE
         best = max(scores)
         return best, scores.index(best)

@@ -54,11 +54,21 @@ def tokenize(sources: Sequence[str]) -> list[list[TokenSequence]]:
     return files
 
 
+def _split(source: str) -> list[str]:
+    """Split source into tokens. A comment or text block that is never closed is read as code."""
+    tokens: list[str] = _TOKEN.findall(source)
+    for opening, closing in (("/*", "*/"), ('"""', '"""')):
+        if tokens and tokens[-1].startswith(opening) and not tokens[-1][2:].endswith(closing):
+            swallowed = tokens.pop()
+            tokens += _TOKEN.findall(swallowed.replace(opening, " "))
+    return tokens
+
+
 def _lex(source: str) -> Iterator[tuple[str, int]]:
     """Yield each token with its line, skipping comments, imports, annotations and modifiers."""
     line = 1
     in_import = False
-    for token in _TOKEN.findall(source):
+    for token in _split(source):
         first = token[0]
         if first == "\n":
             line += 1

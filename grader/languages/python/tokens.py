@@ -28,6 +28,7 @@ _TOKEN = re.compile(
     | \.\.\. | -> | (?: \*\* | // | << | >> | [-+*/%&|^@<>=!:] ) =? | \S"""
 )
 _STRING = re.compile(r"""(?s)(\w{0,2})("{3}|'{3}|["'])(.*)""")
+_ENDS_AT_A_DOCSTRING = re.compile(r""":\s*\n[ \t]+("{3}|'{3})\Z""")
 _FORMAT_FIELD = re.compile(r"(?<!\{)\{([^{}]+)\}")
 _KEYWORDS = frozenset(keyword.kwlist)
 _BLOCK_KEYWORDS = frozenset(
@@ -50,6 +51,7 @@ _OPENING = ("(", "[", "{")
 _CLOSING = (")", "]", "}")
 # Adjacent strings are joined only up to this length, or a long series would take quadratic time.
 _LONGEST_JOINED_STRING = 1000
+_DOCSTRING_LEAD = 200  # So many characters are enough for a colon, an indent and the quotes.
 _STUB_TOKENS = 12  # A body with this many tokens is never a stub.
 _STUB_BODY = re.compile(
     r"(?:raise NotImplementedError [^;]*; "
@@ -73,6 +75,22 @@ def tokenize(sources: Sequence[str]) -> list[list[TokenSequence]]:
     return files
 
 
+def _lex(source: str) -> list[str]:
+    """Split source into tokens. A triple quote that is never closed is dropped, with its line.
+
+    Such a quote pairs off with the next docstring's, and so would turn all later code into strings.
+    """
+    tokens: list[str] = _TOKEN.findall(source)
+    last = _STRING.match(tokens[-1])
+    if not last or len(last[2]) == 1 or last[3].endswith(last[2]):
+        return tokens
+    for stray in _TOKEN.finditer(source):
+        if _ENDS_AT_A_DOCSTRING.search(stray[0][-_DOCSTRING_LEAD:]):
+            break
+    _, newline, rest = source[stray.start() :].partition("\n")
+    return _TOKEN.findall(source[: stray.start()] + newline + rest)
+
+
 def _statements(source: str) -> Iterator[tuple[int, TokenSequence]]:
     """Yield the indentation and the tokens of each statement, some of them empty.
 
@@ -82,7 +100,7 @@ def _statements(source: str) -> Iterator[tuple[int, TokenSequence]]:
     line = 0
     indent = 0
     brackets: list[bool] = []  # For each open bracket, whether it is kept as a token.
-    for token in _TOKEN.findall("\n" + source):
+    for token in _lex("\n" + source):
         first = token[0]
         if first == "\n":  # The token includes the next line's indentation.
             line += 1
