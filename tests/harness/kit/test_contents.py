@@ -332,6 +332,15 @@ def test_a_wrong_call_is_refused(tmp_path, audience, out, options, words):
 
 
 def test_each_key_of_the_rubric_is_either_packed_or_left_out_on_purpose():
-    rewritten = {"reference", "manifest", "template", "suites", "support", "data", "manual"}
+    rewritten = {
+        "reference",
+        "manifest",
+        "template",
+        "suites",
+        "support",
+        "data",
+        "libraries",
+        "manual",
+    }
     for_authors = {"known", "equivalent"}
     assert set(AssignmentTable.__struct_fields__) == {*SHARED_KEYS, *rewritten, *for_authors}
