@@ -32,6 +32,8 @@ class Card:
 
     def __lt__(self, other: Card) -> bool:
         """Return whether this card sorts before `other`."""
+        if not isinstance(other, Card):
+            return NotImplemented
         return self._position() < other._position()
 
     def __eq__(self, other: object) -> bool:
@@ -47,6 +49,11 @@ class Card:
     def __str__(self) -> str:
         """Return the rank and then the suit, such as `10D`."""
         return str(self._rank) + str(self._suit)
+
+    # grader: student
+    def __repr__(self) -> str:
+        """Return the call that makes this card, which a printed list of cards shows."""
+        return f"Card(Rank.{self._rank.name}, Suit.{self._suit.name})"
 
     def _position(self) -> tuple[int, int]:
         """Return a sort key. Enum members have no `<`, but they are listed in order."""

@@ -31,3 +31,7 @@ class Card:
     def __str__(self) -> str:
         """Return text such as `10 of H`."""
         return f"{self._label} of {self._suit}"
+
+    def __repr__(self) -> str:
+        """Return text such as `Card('H', '10')`, which a printed list of cards shows."""
+        return f"Card({self._suit!r}, {self._label!r})"

@@ -37,8 +37,12 @@ def test_no_card_at_a_soft_21(text, size):
 
 
 def test_no_card_after_a_bust():
-    """A hand over 21 takes no more cards."""
-    assert dealt("KS QD 2C AH").size() == 3
+    """A hand over 21 takes no more cards, and a refused card leaves its value as it was."""
+    hand = dealt("KS QD 2C")
+    before = hand.get_value()
+    hand.add_card(card("AH"))
+    assert hand.size() == 3
+    assert hand.get_value() == before
 
 
 def test_card_values_are_a_copy():

@@ -28,6 +28,7 @@ def test_a_card_counts_once():
     hand.add_card(card("7C"))
     assert books(hand) == []
     assert hand.size() == 3
+    assert by_symbol(hand.get_rank_counts()) == {"7": 3}
 
 
 def test_size_leaves_out_books():

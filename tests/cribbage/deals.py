@@ -1,4 +1,11 @@
-"""Deals written as text. In `4H 2H KC 3C + 9D`, the starter follows the plus sign."""
+"""Deals written as text. In `4H 2H KC 3C + 9D`, the starter follows the plus sign.
+
+A rule's tests should fail only for a mistake in that rule. So their hands avoid whatever another
+rule scores, rightly or by a usual slip: a jack, two cards worth 10, three cards of one suit.
+
+The game does not always allow that: a double run has a pair in it. Such a test first scores a
+`plain` hand, which is the same to all other rules, and expects its own rule's points on top.
+"""
 
 from card import Card
 from counter import Counter

@@ -5,7 +5,7 @@ from deals import score
 @pytest.mark.hint("Add up `get_fifteen_rank()` over each subset.")
 def test_two_cards():
     """Two cards that add up to 15 score 2."""
-    assert score("6H 9S 2D 8C + 3S") == 2
+    assert score("6H 9S KD AC + 3S") == 2
 
 
 @pytest.mark.hint("Use `get_fifteen_rank()` here, not `get_run_rank()`.")
@@ -17,11 +17,11 @@ def test_face_cards_and_aces():
 @pytest.mark.hint("Every subset that adds up to 15 scores, even if it shares cards with another.")
 def test_a_card_in_several_fifteens():
     """One card can be part of several fifteens."""
-    assert score("5H QS 2D 8C + 7S") == 6
+    assert score("5H 10S 3D 7C + AS") == 4
 
 
 @pytest.mark.hint("Only a total of exactly 15 scores.")
 def test_no_fifteen():
     """Totals other than 15 score nothing."""
     assert score("2H 4S 6D 8C + QS") == 0
-    assert score("2H 4S 6D 8C + AS") == 4  # a similar hand that does score
+    assert score("2H 4S 7D 9C + QS") == 2  # a similar hand that does score

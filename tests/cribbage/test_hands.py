@@ -16,7 +16,9 @@ def test_the_handouts_hands(deal, points):
 @pytest.mark.hint("Keep the total in a local variable, and leave the power set as it is.")
 def test_counting_twice():
     """count_points gives the same answer when it is called again."""
-    counter = counter_for("10H JS QC QD + 5S")
-    first = counter.count_points()
-    assert first > 0
-    assert counter.count_points() == first
+    # Each rule scores in one of these hands. Only the second has a run, and only the first a pair.
+    for deal in ("AD JC KC 4H + 4C", "5H JH 10H 8H + 9H"):
+        counter = counter_for(deal)
+        first = counter.count_points()
+        assert first > 0
+        assert counter.count_points() == first, deal

@@ -1,4 +1,3 @@
-import pytest
 from deals import rotations, score
 
 
@@ -10,18 +9,20 @@ def test_the_jack_in_any_place():
 
 def test_two_jacks():
     """Of two held jacks, the one that matches scores."""
-    for order in rotations("JH JS 2D 8C + 6S"):
-        assert score(order) == 3, order  # pairs 2, knobs 1
+    plain = score("KH KS 3D 8C + 6D")
+    assert score("JH JS 3D 8C + 6S") == plain + 1
+    assert score("JS JH 3D 8C + 6S") == plain + 1
 
 
 def test_a_held_jack_and_a_starter_jack():
     """A held jack and a starter jack are only a pair."""
-    assert score("JH 2S 6D 8C + JS") == 2  # pairs 2
+    plain = score("KH 3S 6D 8C + KS")
+    assert score("JH 3S 6D 8C + JS") == plain
     assert score("JH 2S AD 7C + 9H") == 1  # a similar hand that does score
 
 
-@pytest.mark.parametrize(("deal", "points"), [("QH 2S 6D 8C + 4H", 0), ("KH AS 7D 9C + 3H", 0)])
-def test_only_a_jack(deal, points):
+def test_only_a_jack():
     """No other card of the suit of the starter scores."""
-    assert score(deal) == points
+    assert score("QH 2S 6D 8C + 4H") == 0
+    assert score("KH AS 7D 9C + 3H") == 0
     assert score("JH 2S AD 7C + 9H") == 1  # a similar hand that does score

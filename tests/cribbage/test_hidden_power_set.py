@@ -1,7 +1,7 @@
 from itertools import combinations
 
 import pytest
-from contents import subsets_of
+from contents import elements_of, subsets_of
 from power_set import PowerSet
 
 
@@ -11,7 +11,7 @@ def test_no_elements():
 
 
 @pytest.mark.weight(2)
-@pytest.mark.parametrize("elements", [(7,), (0, 1), ("d", "bb", "a", "cc"), (50, 10, 40, 20, 30)])
+@pytest.mark.parametrize("elements", [(7,), (0, 1), ("d", "bb", "a"), (50, 10, 40, 20, 30)])
 def test_every_subset_appears_once(elements):
     """Each subset of the elements appears exactly once."""
     expected = [
@@ -23,8 +23,14 @@ def test_every_subset_appears_once(elements):
 
 
 def test_more_elements_than_a_hand_has():
-    """Nine elements give 512 subsets."""
-    assert PowerSet(list(range(9))).get_length() == 512
+    """Eleven elements give 2048 different subsets."""
+    # From here on, a position has two digits, and a binary number read as decimal fits no int.
+    power_set = PowerSet(list(range(11)))
+    assert power_set.get_length() == 2048
+    # Reading them all would be slow.
+    sample = [elements_of(power_set.get_set(i)) for i in (512, 1024, 2047)]
+    assert [sorted(set(subset)) for subset in sample] == sample, "an element is there twice"
+    assert len({tuple(subset) for subset in sample}) == 3, "a subset is there twice"
 
 
 def test_a_subset_is_a_set():

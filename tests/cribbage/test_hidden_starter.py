@@ -2,11 +2,18 @@ from counter import Counter
 from deals import cards_of
 
 
+def scores_in_every_place(deal):
+    """Five scores, with each card once in each place. A Set may keep their order, or reverse it."""
+    cards = cards_of(deal)
+    hands = [cards[place:] + cards[:place] for place in range(len(cards))]
+    return [Counter(hand, cards[-1]).count_points() for hand in hands]
+
+
 def test_the_starter_need_not_come_last():
     """The starter is the card given as such, wherever it lies in the hand."""
-    deals = {"2H 4H 8H QH + 6S": 4, "2C 4C 8C QH + 6C": 0, "2S AH 7C JD + 9D": 1}
-    for deal, points in deals.items():
-        *held, starter = cards_of(deal)
-        for place in (0, 2):
-            hand = [*held[:place], starter, *held[place:]]
-            assert Counter(hand, starter).count_points() == points, f"{deal}, starter at {place}"
+    # What the hands are worth is left to the suites of their rules.
+    flush = scores_in_every_place("2H 4H 8H 10H + 6S")
+    assert flush == [flush[0]] * 5, "a flush of the held cards"
+    knobs = scores_in_every_place("2C JC 7C AH + 9C")
+    assert knobs == [knobs[0]] * 5, "His Knobs, and three held cards of the starter's suit"
+    assert flush != knobs

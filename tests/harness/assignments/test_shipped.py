@@ -119,9 +119,12 @@ def test_every_visible_test_has_a_hint(grade, name):
 
 @pytest.mark.parametrize("name", NAMES)
 def test_every_test_file_is_in_exactly_one_suite(name):
-    assignment = open_assignment(load_rubric(ROOT / "rubric.toml"), name)
-    listed = [path for paths in assignment.test_files.values() for path in paths]
-    assert sorted(listed) == sorted((ROOT / "tests" / name).glob("test_*.py"))
+    rubric = load_rubric(ROOT / "rubric.toml")
+    files = sorted((ROOT / "tests" / name).glob("test_*.py"))
+    for_python = [path for path in files if 'mark.language("java")' not in path.read_text("utf-8")]
+    for assignment, expected in ((name, for_python), (f"{name}-java", files)):
+        suites = open_assignment(rubric, assignment).test_files.values()
+        assert sorted(path for paths in suites for path in paths) == expected
 
 
 @pytest.mark.parametrize("file", ["card.py", "linear_node.py"])

@@ -24,8 +24,8 @@ def test_a_new_student_checks_solves_zips_and_gets_100(tmp_path):
     [guide] = shell_blocks(ROOT / "docs/students.md")
     second = shell(f"source .venv/bin/activate\n{guide}", kit, environment)
     assert second.returncode == 0, second.stdout
-    assert "37 tests passed, and no rule is broken." in second.stdout
-    assert "37 passed in" in second.stdout
+    assert "38 tests passed, and no rule is broken." in second.stdout
+    assert "38 passed in" in second.stdout
     with zipfile.ZipFile(kit / "submission.zip") as archive:
         assert sorted(archive.namelist()) == ["counter.py", "power_set.py", "set.py"]
 
