@@ -48,9 +48,9 @@ def losing_suites(results):
     return [suite.name for suite in results.suites if suite.score < suite.max_score]
 
 
-def assert_flawless(results):
+def assert_flawless(results, notes=()):
     assert {test.id: test.failure for test in all_tests(results) if test.failure} == {}
-    assert results.findings == ()
+    assert [(each.rule, each.deduction) for each in results.findings] == list(notes)
     assert (results.score, results.max_score) == (100, 100)
 
 
@@ -68,7 +68,8 @@ def test_an_untouched_template_earns_nothing_in_any_suite(grade, name):
 
 @pytest.mark.parametrize(("name", "way"), RIGHT)
 def test_a_right_solution_written_another_way_loses_nothing(grade, name, way):
-    assert_flawless(grade(name, HERE / "samples" / name / way))
+    notes = [("debug-print", 0)] if way == "recursion" else []
+    assert_flawless(grade(name, HERE / "samples" / name / way), notes)
 
 
 @pytest.mark.parametrize(

@@ -21,11 +21,11 @@ def twins(key):
     return [(name, twin) for name in NAMES for twin in TWINS[name] if key in PYTHON[name][twin]]
 
 
-def assert_flawless(results):
+def assert_flawless(results, notes=()):
     assert {
         name: test.failure for name, test in tests_by_name(results).items() if test.failure
     } == {}
-    assert results.findings == ()
+    assert [(each.rule, each.deduction) for each in results.findings] == list(notes)
     assert (results.score, results.max_score) == (100, 100)
 
 
@@ -56,7 +56,9 @@ def test_an_untouched_template_is_not_written_yet_and_scores_nothing(shipped, na
 @pytest.mark.parametrize(("name", "way"), RIGHT)
 def test_a_right_solution_written_another_way_loses_nothing(shipped, name, way):
     grader = shipped(name)
-    assert_flawless(grader.grade(read_submission(HERE / "samples" / name / way, grader.assignment)))
+    notes = [("debug-print", 0)] if way == "raw-types" else []
+    work = read_submission(HERE / "samples" / name / way, grader.assignment)
+    assert_flawless(grader.grade(work), notes)
 
 
 @pytest.mark.parametrize(("name", "twin"), twins("loses"))
