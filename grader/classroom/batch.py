@@ -89,7 +89,7 @@ def batch(
         "marks": _sheet_paths(marks),
     }
     skip = [out, *itertools.chain(*given.values())]
-    download, opened = _open_class(source, load_rubric(rubric), assignment, skip)
+    download, opened = open_class(source, load_rubric(rubric), assignment, skip)
     # A folder of submissions may hold links to work that lies elsewhere.
     links = [path.resolve() for path in source.glob("*") if path.is_symlink()]
     settings = BatchSettings(
@@ -235,7 +235,7 @@ def _check_arguments(source: Path, out: Path, jobs: int | None, scheduler: str |
         raise InputError("--scheduler needs Dask. Install the grader with its `dask` extra.")
 
 
-def _open_class(
+def open_class(
     source: Path, rubric: Rubric, name: str | None, skip: list[Path]
 ) -> tuple[Download, Assignment]:
     """Read the download, and open the assignment that is named or that most of it fits."""

@@ -215,6 +215,8 @@ class Job(Struct, kw_only=True):
     """Which tests the job is for. By this, a reference run leaves out the secret ones or others."""
     handed_in: tuple[str, ...] = ()
     """The paths of the submitted files, if the tests ask for them."""
+    with_calls: bool = False
+    """Each verdict is to have the calls that its test made."""
 
     def is_for(self, test: TestRecord) -> bool:
         """Whether a test that the reference run has collected belongs to the job's group."""
@@ -274,6 +276,8 @@ class Verdict(Struct, tag=True, omit_defaults=True):
     """The submission's CPU time and sleep, with that of the imports before the test."""
     timeout: Timeout | None = None
     award: Award | None = None
+    calls: bytes = b""
+    """If the job asked for them: the list of the test's `Step`s, pickled by the worker."""
 
 
 class Done(Struct, tag=True):

@@ -1,6 +1,7 @@
 """Runs one round of tests in a test process, each as if it were alone."""
 
 import io
+import pickle
 from collections.abc import Callable
 from contextlib import ExitStack, redirect_stderr, redirect_stdout
 from dataclasses import dataclass, replace
@@ -141,6 +142,8 @@ class Runner:
         if verdict.failure is not None:
             text = "" if printed.closed else printed.getvalue()
             verdict.output = start_of(text) or bridge.events.output
+        if self._job.with_calls:
+            verdict.calls = pickle.dumps(list(bridge.calls.history))
         verdict.observed = supervisor.finish()
         if verdict.failure is not None:
             supervisor.workdir.check_disk()

@@ -10,12 +10,14 @@ import queue
 import signal
 import threading
 import traceback
+from collections.abc import Iterator
 from pathlib import Path
 from typing import IO
 
 import msgspec
 from msgspec.structs import replace
 
+from grader.classroom.class_results import STATE_FOLDER
 from grader.classroom.jobs.messages import (
     REFERENCE_RUN,
     REPORTS,
@@ -135,15 +137,23 @@ class TaskGrader:
         return digest.hexdigest()
 
 
-def _read_stored_run(path: Path, key: str) -> _StoredRun | None:
+def _read_stored_run(path: Path, key: str | None = None) -> _StoredRun | None:
     """None if it is missing, damaged or out of date. Running the submission again fixes each."""
     try:
         stored = msgspec.json.decode(path.read_bytes(), type=_StoredRun)
     except (OSError, msgspec.MsgspecError, UnicodeError):
         return None
-    if stored.format != FORMAT or stored.key != key:
+    if stored.format != FORMAT or key not in (None, stored.key):
         return None
     return stored
+
+
+def stored_runs(out: Path) -> Iterator[tuple[str, Run]]:
+    """Yield each run that a class folder holds, with the `Grader.run_key` that it is valid for."""
+    for path in (out / STATE_FOLDER / "runs").glob("*.json"):
+        stored = _read_stored_run(path)
+        if stored:
+            yield stored.key, stored.run
 
 
 def _without_details(results: Results) -> Results:
