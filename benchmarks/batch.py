@@ -18,13 +18,18 @@ from pathlib import Path
 
 import psutil
 from measuring import megabytes, verdict, write
+from msgspec.structs import replace
 
 from grader.results import load_results
 from grader.rubric.load import load_rubric, open_assignment
 from grader.rubric.model import Assignment
 
+sys.path.append(str(Path(__file__).parents[1] / "tests" / "harness"))
+from mistake_set import read_mistakes
+
 ROOT = Path(__file__).resolve().parents[1]
 TESTS = 40
+WITH_MISTAKES = "with-mistakes"
 RUBRIC = """[assignments.steps]
 reference = "reference"
 template = "reference"
@@ -62,6 +67,18 @@ def make_class(folder: Path, assignment: Assignment, size: int) -> Path:
     return folder
 
 
+def class_with_mistakes(folder: Path, assignment: Assignment, size: int) -> Path:
+    """Every other student has the next of the labelled mistakes. The rest are right."""
+    mistakes = [each for each in read_mistakes() if each.assignment == assignment.name]
+    for number in range(size):
+        mistake = mistakes[number // 2 % len(mistakes)]
+        student = folder / f"s{number:04}"
+        (mistake if number % 2 else replace(mistake, edits=())).write(student)
+        with next(student.rglob(assignment.table.submit[0])).open("a") as file:
+            file.write(f"\n\n_STUDENT = {number}\n")
+    return folder
+
+
 def time_batch(
     folder: Path, assignment: Assignment, jobs: int, experiments: bool = False
 ) -> tuple[float, float]:
@@ -83,19 +100,22 @@ def time_batch(
             seconds = time.perf_counter() - start
             log.seek(0)
             assert run.returncode == 0, log.read()
-        check(out, assignment, len(os.listdir(folder)))
+        check(out, assignment, folder)
     return seconds, peak
 
 
-def check(out: Path, assignment: Assignment, size: int) -> None:
+def check(out: Path, assignment: Assignment, folder: Path) -> None:
     """A fast run counts only if it is right."""
     with (out / "gradebook.csv").open(encoding="utf-8", newline="") as file:
         rows = list(csv.DictReader(file))
-    assert len(rows) == size
+    assert len(rows) == len(os.listdir(folder))
     for number, row in enumerate(rows):
         lost = number % 2 if assignment.name == "steps" else 0
         earned = sum(float(row[suite.name]) for suite in assignment.table.suites)
-        assert earned == float(row["max_score"]) - lost, row
+        if folder.name == WITH_MISTAKES and number % 2:
+            assert earned < float(row["max_score"]), row
+        else:
+            assert earned == float(row["max_score"]) - lost, row
     assert load_results(out / "students" / "s0000" / "results.json").sandbox.files_hidden
 
 
@@ -136,15 +156,17 @@ def main() -> int:
         met.append(verdict(what, figure, f">= {goal}x", ratio >= goal))
         return seconds
 
+    def cost_of_experiments(folder: Path, assignment: Assignment, without: float) -> None:
+        seconds, _ = time_batch(folder, assignment, jobs=1, experiments=True)
+        figure = f"{seconds / without:.2f}x ({seconds:.1f} against {without:.1f} s)"
+        what = f"{assignment.name}, with experiments against without"
+        met.append(verdict(what, figure, "<= 2x", seconds <= 2 * without))
+
     with tempfile.TemporaryDirectory() as scratch:
         steps = small_course(Path(scratch, "course"))
         usual = make_class(Path(scratch, "usual"), steps, options.students)
         one = against_pytest(usual, steps, options.students, goal=2)
-        diagnosed, _ = time_batch(usual, steps, jobs=1, experiments=True)
-        figure = f"{diagnosed / one:.2f}x ({diagnosed:.1f} against {one:.1f} s)"
-        met.append(
-            verdict("with experiments against without", figure, "<= 2x", diagnosed <= 2 * one)
-        )
+        cost_of_experiments(usual, steps, one)
         two, _ = time_batch(usual, steps, jobs=2)
         figure = f"{one / two:.2f}x ({two:.1f} against {one:.1f} s)"
         met.append(verdict("two jobs against one", figure, ">= 1.7x", one / two >= 1.7))
@@ -163,6 +185,9 @@ def main() -> int:
             shipped = open_assignment(rubric, name)
             folder = make_class(Path(scratch, name), shipped, options.shipped)
             against_pytest(folder, shipped, options.shipped, goal=1)
+            folder = Path(scratch, f"{name}-2", WITH_MISTAKES)
+            class_with_mistakes(folder, shipped, options.shipped)
+            cost_of_experiments(folder, shipped, time_batch(folder, shipped, jobs=1)[0])
     return 0 if all(met) else 1
 
 

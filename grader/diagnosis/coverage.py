@@ -60,7 +60,7 @@ class Coverage:
                 self._statements.setdefault(file, []).append(line)
         for lines in self._statements.values():
             lines.sort()
-        traceable = [case for case in cases if case.suite.isolation == "separate"]
+        traceable = [case for case in cases if case.is_stuck or _can_report(case)]
         for case, observed in lab.trace(tracing, traceable).items():
             self._add(case, observed, dict(enumerate(tracing.probes)))
         self._passed = [case for case in passed if case in self._ran]
@@ -147,6 +147,10 @@ class Coverage:
         """That of the function's most suspect statement."""
         lines = self.statements(function) or [function.line]
         return max(self.suspicion(function.file, line, failed) for line in lines)
+
+
+def _can_report(case: Case) -> bool:
+    return case.suite.kind == "pytest" and case.suite.isolation == "separate"
 
 
 def share_that_name(function: Function, cases: Collection[Case]) -> float:

@@ -17,6 +17,7 @@ from grader.submission import Submission
 _MOST_SOURCE_CHARACTERS = 100_000
 """Work that is larger is not searched. Its failures are only grouped."""
 _MOST_SLIPS = 200
+_KINDS_THAT_TEST_THE_PROGRAM = ("pytest", "doctest", "io", "junit")
 
 
 class Diagnoser:
@@ -45,6 +46,8 @@ class Diagnoser:
         suites = {suite.name: suite for suite in assignment.table.suites}
         self._cases = []
         for suite in results.suites:
+            if suites[suite.name].kind not in _KINDS_THAT_TEST_THE_PROGRAM:
+                continue
             for test in suite.tests:
                 record = records[suite.name][test.id]
                 self._cases.append(Case(suites[suite.name], record, test, suite.hides(test)))

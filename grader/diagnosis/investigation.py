@@ -139,6 +139,12 @@ class Investigation:
             found = self._by_sign(lead, scope) or self._places(lead).by_scope(
                 scope, self._work.helpers
             )
+        if not found.repair and scope.function is None:
+            # A whole file mends all its mistakes at once. Failures of another sort may have others.
+            sorts = ("failed", lead.result.outcome)
+            alike = frozenset(case for case in scope.mended if case.result.outcome in sorts)
+            if alike != scope.mended:
+                return replace(found, mended=alike)
         if not found.repair:
             found = replace(found, repair=scope.edits, mended=scope.mended, fits=None)
         if scope.partners:

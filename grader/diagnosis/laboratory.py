@@ -1,5 +1,6 @@
 """Runs tests on edited copies of a submission. Only pass or fail leaves an experiment."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Protocol
 
@@ -86,7 +87,7 @@ class Laboratory:
         for case, verdict in verdicts.items():
             if not case.is_stuck:
                 self._took[case] = verdict.seconds
-        return {case: verdict.observed for case, verdict in verdicts.items()}
+        return {case: _report_in(verdict) for case, verdict in verdicts.items()}
 
     def _experiment(
         self, edits: Sequence[Edit], cases: Sequence[Case], lead: Case | None
@@ -123,3 +124,11 @@ class Laboratory:
         )
         self._seconds += sum(verdict.seconds for verdict in verdicts.values())
         return {case: verdicts[case.record.key] for case in cases if case.record.key in verdicts}
+
+
+def _report_in(verdict: Verdict) -> Any:
+    """Where the probes cannot report, the error with which they stop a loop still names it."""
+    stuck = verdict.failure and re.search(r"stuck at probe (\d{1,9})", verdict.failure.message)
+    if stuck and not verdict.observed:
+        return {"ran": [], "spun": [int(stuck[1])]}
+    return verdict.observed

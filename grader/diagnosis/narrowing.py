@@ -71,7 +71,8 @@ class Narrowing:
         if len(candidates) == 1:  # no run is needed to choose the file
             functions = self._functions_of(candidates[0].file, self._failed)
             found = self._best(functions, self._failed, ())
-            if found and len(found.mended) == len(self._failed):
+            # That the reference passes in place of all the work says nothing.
+            if len(reference) == 1 or (found and len(found.mended) == len(self._failed)):
                 return found
             return _narrower(self._best(candidates, self._failed, ()), found)
         in_file = self._best(candidates, self._failed, ())

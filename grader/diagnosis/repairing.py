@@ -20,7 +20,6 @@ _RUNS_FOR_ONE_MISTAKE = 70
 _RUNS_KEPT_BACK = 8
 """For folding the other failures under what was found."""
 _MOST_CHANGES_OF_A_FILE = 5000
-_HAS_ITS_SYMPTOM = 6
 _NAMED_IN_TESTS = 1.5
 _NEAR_THE_ERROR = 1.5
 _OUTSIDE_FUNCTIONS = 0.5
@@ -135,9 +134,9 @@ class Repairing:
             return found * prior(file, line)
 
         def promise(change: Change) -> float:
-            has_symptom = change.symptom and re.search(change.symptom, lead.symptoms)
-            likelihood = change.likelihood * (_HAS_ITS_SYMPTOM if has_symptom else 1)
-            return likelihood * weight(change.file, _reached(change))
+            if not re.search(change.symptom, lead.symptoms):
+                return 0
+            return change.likelihood * weight(change.file, _reached(change))
 
         changes: dict[tuple[Edit, ...], Change] = {}
         for file in files:

@@ -77,7 +77,7 @@ class Change:
     likelihood: float
     """From 0 to 1: how often beginners need a change of this kind. It only orders the trials."""
     symptom: str = ""
-    """A pattern as for a `Slip`. A failure that has it makes the change likelier."""
+    """A pattern as for a `Slip`. The change is tried only for a failure that has it."""
     reached_at: int | None = None
     """The line that a failed test must have run, if the change is to make `line` run at all."""
 
@@ -96,6 +96,7 @@ class Tracing(NamedTuple):
 
     At the end of a test the child sends `{"ran": [number], "spun": [number], "gave": [[number,
     type]]}`: the probes that were reached, the loop that was stuck, and results of a wrong type.
+    A stuck loop is ended by an error with the message `stuck at probe N`.
     """
 
     probes: Sequence[Probe]

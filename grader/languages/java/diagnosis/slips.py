@@ -33,6 +33,7 @@ def slips(code: Code, results: Mapping[str, str]) -> Iterator[Slip]:
             yield code.slip(node, message, code.replace(node, ""), symptom="")
         elif node.kind == "METHOD" and node.name == "equals":
             yield from _overloaded_equals(code, node)
+            yield from _unchecked_cast(code, node)
         if node.kind in LOOPS:
             yield from _early_return(code, node)
             yield from _stuck(code, node)
@@ -159,6 +160,23 @@ def _overloaded_equals(code: Code, method: Node) -> Iterator[Slip]:
         )
         repair = (code.after(method, bridge),)
         yield Slip(code.file, code.source.line_of(method), message, repair, "(?!)", True)
+
+
+def _unchecked_cast(code: Code, method: Node) -> Iterator[Slip]:
+    """Find an `equals` that takes its argument to be of its own class."""
+    casts = [each for each in method.walk() if each.kind == "TYPE_CAST"]
+    is_checked = any(
+        each.kind == "INSTANCE_OF" or each.name == "getClass" for each in method.walk()
+    )
+    if casts and not is_checked:
+        kind, value = map(code.of, casts[0].children)
+        message = (
+            f"`equals` casts `{value}` without a check, so it fails on null and on other classes.\n"
+            "Return false first, unless `instanceof` holds."
+        )
+        opening = method.of_kind("BLOCK")[0].start + 1
+        guard = code.edit(opening, opening, f"if (!({value} instanceof {kind})) return false;")
+        yield Slip(code.file, code.line(casts[0]), message, (guard,), None, is_declaration=True)
 
 
 def _early_return(code: Code, loop: Node) -> Iterator[Slip]:

@@ -34,7 +34,7 @@ public final class GraderProbes {
             }
             spun.clear();
             spun.add(most);
-            throw new Error("stuck in a loop");
+            throw new Error("stuck at probe " + most);
         }
     }
 

@@ -256,10 +256,10 @@ def _names(code: Code, node: ast.expr, vocabulary: Vocabulary) -> Iterator[Chang
         return
     name = node.id if isinstance(node, ast.Name) else node.attr
     others: dict[str, float] = {}
-    message, symptom = mistakes.WRONG_METHOD, ""
+    message = mistakes.WRONG_METHOD
     if name.endswith(("Error", "Exception")):
-        others = dict.fromkeys(_EXCEPTIONS, 0.2)
-        message, symptom = mistakes.WRONG_EXCEPTION, "Error"
+        others = dict.fromkeys(_EXCEPTIONS, 0.5)
+        message = mistakes.WRONG_EXCEPTION
     elif isinstance(node, ast.Name) and name in _variables(code, node):
         others = dict.fromkeys(_variables(code, node), 0.3)
         message = mistakes.WRONG_VARIABLE
@@ -273,7 +273,7 @@ def _names(code: Code, node: ast.expr, vocabulary: Vocabulary) -> Iterator[Chang
     for other, likelihood in others.items():
         if other != name:
             text = mistakes.suggesting(message.format(f"`{name}`", code.quote_around(node)), other)
-            yield code.change(node, text, likelihood, code.rename(node, other), symptom=symptom)
+            yield code.change(node, text, likelihood, code.rename(node, other))
 
 
 def _fields(code: Code, node: ast.expr) -> Iterator[Change]:
@@ -358,9 +358,11 @@ def _conversions(code: Code, node: ast.expr) -> Iterator[Change]:
     if is_value and not is_self(node) and (is_used or is_stored or is_passed or is_tested):
         for form, (message, symptom) in _CONVERSIONS.items():
             edit = code.replace(node, form.format(code.of(node)))
-            likelihood = 0.3 if is_tested and "strip" in form else 0.1
             text = message.format(code.quote(node))
-            yield code.change(node, text, likelihood, edit, symptom=symptom)
+            yield code.change(node, text, 0.6, edit, symptom=symptom)
+    if isinstance(parent, ast.Compare) and isinstance(node, ast.Name | ast.Subscript | ast.Call):
+        message = f"{code.quote(parent)} compares a string with a number, which are never equal."
+        yield code.change(node, message, 0.1, code.replace(node, f"str({code.of(node)})"))
     if is_stored and isinstance(node, ast.ListComp):
         message = f"{code.quote(node)} is not sorted, but the code needs it in order."
         yield code.change(node, message, 0.4, code.replace(node, f"sorted({code.of(node)})"))

@@ -15,7 +15,7 @@ FITTING: dict[str, Any] = {
 """The annotations that are checked, and the types that fit each."""
 
 
-class Stuck(BaseException):
+class Stuck(Exception):
     """Ends a test that is stuck in a loop."""
 
 
@@ -36,7 +36,7 @@ def turned(probe: int) -> None:
     _turns[probe] = turns = _turns.get(probe, 0) + 1
     if _all_turns > MOST_TURNS and turns > MOST_TURNS_OF_ONE_LOOP:
         _spun[:] = [max(_turns, key=_turns.__getitem__)]
-        raise Stuck
+        raise Stuck(f"stuck at probe {_spun[0]}")
 
 
 def gave(probe: int, allowed: list[str], result: Any) -> Any:

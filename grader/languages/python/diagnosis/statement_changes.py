@@ -141,7 +141,7 @@ def _moves(
         block = "loop" if isinstance(parent, Loop) else f"`{type(parent).__name__.lower()}`"
         message = f"{whole} is indented too far: it is inside the {block}, and belongs after it."
         edits = code.move_after(node, outer)
-        yield Change(code.file, node.lineno, message, edits, 0.7, "^timeout", outer.lineno)
+        yield Change(code.file, node.lineno, message, edits, 0.8, reached_at=outer.lineno)
     if isinstance(previous, Loop | ast.If) and isinstance(node, _STEP | ast.If):
         block = "loop" if isinstance(previous, Loop) else "`if`"
         message = f"{whole} is not indented enough: it is outside the {block}, and belongs in it."
@@ -182,7 +182,9 @@ def _forgotten_steps(code: Code, loop: Loop, earlier: list[ast.stmt]) -> Iterato
             if any(map(_starts_afresh, block[1:])):
                 edit = code.add_after(loop, code.rewritten(block[0], code.margin(loop)))
                 message = mistakes.LAST_GROUP.format(code.quote(block[0]))
-                yield Change(code.file, block[0].lineno, message, (edit,), 0.7, "", loop.lineno)
+                yield Change(
+                    code.file, block[0].lineno, message, (edit,), 0.7, reached_at=loop.lineno
+                )
 
 
 def _starts_afresh(node: ast.stmt) -> bool:
