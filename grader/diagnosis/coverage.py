@@ -2,8 +2,9 @@
 
 import re
 from bisect import bisect_right
+from collections import Counter
 from collections.abc import Collection, Sequence
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from math import sqrt
 from typing import Any
 
@@ -20,6 +21,7 @@ _MOST_FAILED = 40
 _MOST_STUCK = 4
 _MOST_PASSED = 60
 """How many tests of each sort are traced."""
+_MOST_USES_OF_A_WORD = 2
 
 
 class _Report(msgspec.Struct):
@@ -137,6 +139,16 @@ class Coverage:
             return 0
         return failed_here / sqrt(len(known) * (failed_here + len(self.passed_through(file, line))))
 
+    def share_that_name(self, function: Function, cases: Collection[Case]) -> float:
+        """Return the share of tests named with a word of the function's, as `Flush` of `_flush`."""
+        beside = [each for each in self._reading.functions if each.file == function.file]
+        uses = Counter(word for each in beside for word in _stems(each.name))
+        own = {word for word in _stems(function.own_name) if uses[word] <= _MOST_USES_OF_A_WORD}
+        named = [
+            case for case in cases if own & _stems(f"{case.suite.name} {case.result.function}")
+        ]
+        return len(named) / max(1, len(cases))
+
     def most_suspect(self, function: Function, failed: Collection[Case]) -> list[int]:
         """Return the lines of the statements that give a function its suspicion."""
         highest = self.suspicion_of(function, failed)
@@ -153,13 +165,7 @@ def _can_report(case: Case) -> bool:
     return case.suite.kind == "pytest" and case.suite.isolation == "separate"
 
 
-def share_that_name(function: Function, cases: Collection[Case]) -> float:
-    """Return the share of tests named with a word of the function's, as `Flush` of `_flush`."""
-    own = _stems(function.own_name) - {"get", "set", "init"}
-    named = [case for case in cases if own & _stems(f"{case.suite.name} {case.result.function}")]
-    return len(named) / max(1, len(cases))
-
-
-def _stems(text: str) -> set[str]:
+@lru_cache(maxsize=1024)
+def _stems(text: str) -> frozenset[str]:
     words = re.findall(r"[A-Z]?[a-z]{3,}", text)
-    return {word.lower().removesuffix("s")[:5] for word in words}
+    return frozenset(word.lower().removesuffix("s")[:5] for word in words)

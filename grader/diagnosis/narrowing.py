@@ -99,10 +99,9 @@ class Narrowing:
             suspicion = max(self._coverage.suspicion_of(each, failed) for each in reached)
             return -suspicion, len(reached)
 
-        stated = {each.name for each in self._reading.required if each.file == file}
         functions = []
         for each in self._reading.functions:
-            if each.file == file and each.name in stated and self._may_have_entered(each):
+            if each.file == file and self._may_have_entered(each):
                 functions.append(each)
         candidates = []
         for function in sorted(functions, key=rank):

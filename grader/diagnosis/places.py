@@ -3,12 +3,15 @@
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
-from grader.diagnosis.cases import Case, Explanation, function_at
-from grader.diagnosis.coverage import Coverage, share_that_name
+from grader.diagnosis.cases import Case, Explanation
+from grader.diagnosis.coverage import Coverage
 from grader.diagnosis.narrowing import Scope
 from grader.languages.diagnosis import Function
+from grader.suggestions import listing
 
 _NAMED_IN_TESTS = 0.5
+_AS_LIKELY = 0.9
+_MOST_NAMED = 3
 _WITH_A_CORRECT_ONE = "With a correct version of it, the tests below pass."
 
 
@@ -30,59 +33,52 @@ class Places:
             suspects = [each for each in suspects if self._coverage.entered(self._lead, each)]
         whole = scope.function.name if scope.function else scope.file
         likeliest = self._likeliest(suspects, scope.mended)
-        if scope.function and (likeliest is None or suspects == [scope.function]):
+        if scope.function and (not likeliest or suspects == [scope.function]):
             callees = ", or in a function that it calls" if len(suspects) > 1 else ""
             message = f"The mistake is in `{whole}`{callees}.\n{_WITH_A_CORRECT_ONE}"
             return self._at(scope.function, scope.mended, message)
-        if likeliest is None:
-            added = ", or in a file that you added for it" if helpers else ""
-            message = f"The mistake is in `{whole}`{added}.\n{_WITH_A_CORRECT_ONE}"
-            return Explanation(scope.file, None, message, "experiment", is_precise=False)
-        shown = f"With a correct `{whole}`, the tests below pass."
-        message = f"The mistake is probably in `{likeliest.name}`.\n{shown}"
-        return self._at(likeliest, scope.mended, message)
+        if likeliest:
+            shown = f"With a correct `{whole}`, the tests below pass."
+            return self._at(likeliest[0], scope.mended, f"{_guess(likeliest)}\n{shown}")
+        files = list(dict.fromkeys([scope.file, *(each.file for each in suspects)]))
+        message = f"The mistake is in {listing(files, 'or')}.\n{_WITH_A_CORRECT_ONE}"
+        file = scope.file if len(files) == 1 else None
+        return Explanation(file, None, message, "experiment", is_precise=False)
 
     def by_lines(self, cleared: Collection[str]) -> Explanation | None:
         """Choose among all the files but those `cleared`."""
         coverage = self._coverage
         suspects = [each for each in self._functions if each.file not in cleared]
         likeliest = self._likeliest(suspects, self._failed)
-        if likeliest is None:
+        if not likeliest:
             return None
-        message = (
-            f"The mistake is probably in `{likeliest.name}`.\n"
-            "The tests below all run it, and few passing tests run the same lines."
-        )
+        shown = "The tests below all run it, and few passing tests run the same lines."
+        found = self._at(likeliest[0], self._failed, f"{_guess(likeliest)}\n{shown}")
 
         def ran_it(case: Case) -> bool:
-            return coverage.knows(case) and coverage.entered(case, likeliest)
+            return coverage.knows(case) and coverage.entered(case, likeliest[0])
 
-        return replace(self._at(likeliest, self._failed, message), evidence="lines", fits=ran_it)
+        return replace(found, evidence="lines", fits=ran_it)
 
-    def _likeliest(
-        self, functions: Sequence[Function], failed: Collection[Case]
-    ) -> Function | None:
-        """Return the function with the most suspect lines, unless several files are as suspect."""
+    def _likeliest(self, functions: Sequence[Function], failed: Collection[Case]) -> list[Function]:
+        """Return the few functions of one file that stand out, if any do, the likeliest first."""
         coverage, lead = self._coverage, self._lead
         if not coverage.knows(lead):
-            return None
+            return []
         ranks = {}
         for function in functions:
             if coverage.entered(lead, function):
-                weight = 1 + _NAMED_IN_TESTS * share_that_name(function, failed)
+                weight = 1 + _NAMED_IN_TESTS * coverage.share_that_name(function, failed)
                 ranks[function] = weight * coverage.suspicion_of(function, failed)
-        best = [each for each, rank in ranks.items() if rank == max(ranks.values())]
-        if len({each.file for each in best}) > 1:
-            judged = lead.suite.judges
-            best = [each for each in best if each.file in judged]
-        if len({each.file for each in best}) != 1:
-            return None
-
-        def extent(function: Function) -> tuple[int, bool]:
-            is_called_last = function_at([function], lead.failure.file, lead.failure.line)
-            return len(coverage.most_suspect(function, failed)), bool(is_called_last)
-
-        return max(best, key=extent)
+        best = [each for each, rank in ranks.items() if rank >= _AS_LIKELY * max(ranks.values())]
+        if len(best) > _MOST_NAMED or len({each.file for each in best}) > 1:
+            best = [each for each in best if ranks[each] == max(ranks.values())]
+        if len(best) > _MOST_NAMED or len({each.file for each in best}) > 1:
+            return []
+        # Of two that are as suspect, the one with more suspect lines has more room for a mistake.
+        return sorted(
+            best, key=lambda each: (-ranks[each], -len(coverage.most_suspect(each, failed)))
+        )
 
     def _at(self, function: Function, failed: Collection[Case], message: str) -> Explanation:
         """Point at the function or, if there is one, at its branch that only failed tests take."""
@@ -94,3 +90,9 @@ class Places:
             line = telling[0]
             message += " No other test runs this line."
         return Explanation(function.file, line, message, "experiment", is_precise=False)
+
+
+def _guess(functions: Sequence[Function]) -> str:
+    first, *others = [each.name for each in functions]
+    or_else = f", or else in {listing(others, 'or')}" if others else ""
+    return f"The mistake is probably in `{first}`{or_else}."

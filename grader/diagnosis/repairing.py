@@ -11,7 +11,7 @@ from functools import cache
 from itertools import islice
 
 from grader.diagnosis.cases import Case, Explanation, function_at
-from grader.diagnosis.coverage import Coverage, share_that_name
+from grader.diagnosis.coverage import Coverage
 from grader.diagnosis.laboratory import Laboratory
 from grader.languages.diagnosis import Change, Edit, Function, Reading
 from grader.results import Evidence
@@ -128,7 +128,7 @@ class Repairing:
             else:
                 # Every test may run a wrong condition, which sends only some down the wrong branch.
                 found = (coverage.suspicion(file, line, failed) ** 2 + suspicion_of(function)) / 2
-                found *= 1 + _NAMED_IN_TESTS * share_that_name(function, failed)
+                found *= 1 + _NAMED_IN_TESTS * coverage.share_that_name(function, failed)
             if (file, line) in frames:
                 found *= _NEAR_THE_ERROR
             return found * prior(file, line)

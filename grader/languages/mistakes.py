@@ -54,6 +54,10 @@ LOST_IN_SWAP = (
     "This swap overwrites {} before it is read, so both end up with the same value.\n"
     "Keep one in a temporary variable."
 )
+NODES_LOST = (
+    "{} puts a new node at the front without linking it to the old ones, so they are lost.\n"
+    "Set its next node first."
+)
 NEVER_ENDS = r"^(timeout|crashed)"
 """The symptom of an endless loop: it runs out of time, or of memory."""
 

@@ -52,7 +52,7 @@ def low_score(tmp_path_factory):
 
 def test_a_low_score_reaches_the_terminal_and_the_ci_formats(low_score):
     assert "5 / 20" in low_score["stdout"]
-    assert "::error file=mira/stats.py,line=1," in low_score["stdout"]
+    assert "::error file=mira/stats.py,line=3," in low_score["stdout"]
     assert json.loads(low_score["result.json"])["score"] == 5
     assert ElementTree.fromstring(low_score["j.xml"]).get("failures") == "2"
 

@@ -23,6 +23,7 @@ def slips(code: Code, results: Mapping[str, str]) -> Iterator[Slip]:
             yield from _hidden_field(code, node)
         elif node.kind == "ASSIGNMENT":
             yield from _assignment(code, node)
+            yield from _lost_nodes(code, node)
         elif node.kind == "EXPRESSION_STATEMENT":
             yield from _unused_result(code, node)
         elif node.kind == "EMPTY_STATEMENT" and node.is_under("IF", *LOOPS):
@@ -124,6 +125,16 @@ def _assignment(code: Code, node: Node) -> Iterator[Slip]:
     elif value.kind == "POSTFIX_INCREMENT" and code.of(value.children[0]) == code.of(target):
         message = f"{code.quote(node)} puts the old value back, so nothing changes.\nUse only `++`."
         yield code.slip(node, message, code.replace(node, code.of(value)), symptom="")
+
+
+def _lost_nodes(code: Code, assignment: Node) -> Iterator[Slip]:
+    """Find a method that makes a node the head of a list, and never looks at the old head."""
+    head, method = assignment.children[0], assignment.method
+    if method is None or not method.type or head.name not in code.fields():
+        return
+    makes_a_node = any(each.kind == "NEW_CLASS" and "Node" in each.name for each in method.walk())
+    if makes_a_node and [each for each in method.walk() if each.name == head.name] == [head]:
+        yield code.slip(assignment, mistakes.NODES_LOST.format(code.quote(assignment)), symptom="")
 
 
 def _unused_result(code: Code, statement: Node) -> Iterator[Slip]:

@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Iterator
+from functools import cached_property
 from typing import TypeVar
 
 from grader.languages.diagnosis import Change, Edit, Slip, quoted
@@ -25,6 +26,12 @@ class Code:
         for node, owner in source.owner.items():
             if isinstance(node, Function) and not isinstance(owner, Function):
                 self.functions[f"{owner.name}.{node.name}" if owner else node.name] = node
+
+    @cached_property
+    def definitions(self) -> set[str]:
+        """The statements of the file and of its classes, in a form that can be compared."""
+        homes = [self.source.tree, *self.nodes(ast.ClassDef)]
+        return {ast.dump(each) for home in homes for each in getattr(home, "body", [])}
 
     def nodes(self, kind: type[_Node]) -> list[_Node]:
         """Return the nodes of one kind, in the order of the source, without annotations."""

@@ -13,6 +13,7 @@ from grader.languages.python.diagnosis.loop_slips import loop_slips
 from grader.languages.python.diagnosis.name_slips import Members, name_slips
 from grader.languages.python.diagnosis.slips import (
     call_slips,
+    link_slips,
     result_slips,
     shared_field_slips,
     swap_slips,
@@ -50,6 +51,7 @@ class PythonReading:
             yield from result_slips(code, stubs)
             yield from loop_slips(code)
             yield from swap_slips(code)
+            yield from link_slips(code)
             yield from shared_field_slips(code)
 
     def changes(self, file: str) -> Iterator[Change]:

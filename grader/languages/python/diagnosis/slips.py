@@ -7,7 +7,7 @@ from itertools import pairwise
 from grader.languages import mistakes
 from grader.languages.diagnosis import Slip, quoted
 from grader.languages.python.diagnosis.code import Code, inside, result_types
-from grader.languages.python.inspection.source import Function
+from grader.languages.python.inspection.source import Function, is_self
 
 _GIVE_NONE = ("sort", "reverse", "append", "extend", "insert", "shuffle", "update", "clear", "add")
 _GIVE_A_NEW_VALUE = ("strip", "rstrip", "lstrip", "upper", "lower", "replace", "union", "split")
@@ -124,6 +124,18 @@ def _unused_result(code: Code, statement: ast.Expr, value: ast.expr) -> Iterator
     )
     repair = code.before(statement, f"{code.of(target)} = ")
     yield code.slip(statement, message, repair, symptom=symptom)
+
+
+def link_slips(code: Code) -> Iterator[Slip]:
+    """Find a method that makes a node the head of a list, and never looks at the old head."""
+    for function in code.functions.values():
+        fields = [each for each in inside(function, ast.Attribute) if is_self(each.value)]
+        makes_a_node = any("Node" in code.of(call.func) for call in inside(function, ast.Call))
+        if makes_a_node and len(fields) == 1 and function.name != "__init__":
+            statement = code.parent[fields[0]]
+            if isinstance(statement, ast.Assign) and fields[0] in statement.targets:
+                message = mistakes.NODES_LOST.format(code.quote(statement))
+                yield code.slip(statement, message, symptom="")
 
 
 def swap_slips(code: Code) -> Iterator[Slip]:

@@ -18,11 +18,13 @@ def transplant(name: str, student: Code, reference: Code, template: Code) -> tup
     Those get new names, because the student's other functions may use others of the same name.
     """
     old, new = student.functions[name], reference.functions.get(name)
-    if new is None or ast.dump(old) == ast.dump(new):
+    if new is None:
         return ()
     owner = reference.parent[new]
     stated = template.source.bound
     helpers = _helpers(new, [reference.source.tree, owner], stated)
+    if all(ast.dump(each) in student.definitions for each in [new, *helpers]):
+        return ()
     renamed = _paired_fields(owner, student.parent[old])
     for helper in helpers:
         renamed |= {each: _PREFIX + each for each in _defined_by(helper)}
