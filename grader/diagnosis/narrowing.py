@@ -69,8 +69,7 @@ class Narrowing:
                 candidates.append(Scope(file, None, (whole,)))
         candidates.sort(key=lambda each: (each.file in cleared, -self._suspicion_of(each.file)))
         if len(candidates) == 1:  # no run is needed to choose the file
-            functions = self._functions_of(candidates[0].file, self._failed)
-            found = self._best(functions, self._failed, ())
+            found = self._function_in(candidates[0].file, self._failed, ())
             # That the reference passes in place of all the work says nothing.
             if len(reference) == 1 or (found and len(found.mended) == len(self._failed)):
                 return found
@@ -79,8 +78,25 @@ class Narrowing:
         if in_file is None:
             return None
         mended = [case for case in self._failed if case in in_file.mended]
-        functions = self._functions_of(in_file.file, mended)
-        return _narrower(in_file, self._best(functions, mended, in_file.partners))
+        return _narrower(in_file, self._function_in(in_file.file, mended, in_file.partners))
+
+    def _function_in(
+        self, file: str, failed: Sequence[Case], partners: tuple[Edit, ...]
+    ) -> Scope | None:
+        """Return the best function of a file or, if it was only a caller, the one that it calls."""
+        candidates = self._functions_of(file, failed)
+        found = self._best(candidates, failed, partners)
+        if found is None or found.function is None:
+            return None
+        called = reachable(found.function, self._reading.functions)[1:]
+        helpers = [each for each in candidates if each.function in called]
+        mended = [case for case in failed if case in found.mended]
+        helper = self._best(helpers, mended, found.partners)
+        if helper is None or helper.function is None:
+            return found
+        # A private helper that mends only some of the tests holds one of several mistakes.
+        is_stated = any(each.name == helper.function.name for each in self._reading.required)
+        return found if is_stated and helper.mended != found.mended else helper
 
     def _suspicion_of(self, file: str) -> float:
         functions = [each for each in self._reading.functions if each.file == file]

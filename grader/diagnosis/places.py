@@ -9,7 +9,7 @@ from grader.diagnosis.narrowing import Scope
 from grader.languages.diagnosis import Function
 from grader.suggestions import listing
 
-_NAMED_IN_TESTS = 0.5
+_NAMED_IN_TESTS = 1.5
 _AS_LIKELY = 0.9
 _MOST_NAMED = 3
 _WITH_A_CORRECT_ONE = "With a correct version of it, the tests below pass."

@@ -20,7 +20,7 @@ _RUNS_FOR_ONE_MISTAKE = 70
 _RUNS_KEPT_BACK = 8
 """For folding the other failures under what was found."""
 _MOST_CHANGES_OF_A_FILE = 5000
-_NAMED_IN_TESTS = 1.5
+_NAMED_IN_TESTS = 3
 _NEAR_THE_ERROR = 1.5
 _OUTSIDE_FUNCTIONS = 0.5
 """These weigh a change, and so decide only the order of the trials."""
