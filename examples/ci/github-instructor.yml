@@ -40,7 +40,7 @@ jobs:
         run: |
           grader package --assignment "$ASSIGNMENT" --for student --out out/kit.zip
           grader package --assignment "$ASSIGNMENT" --for gradescope --out out/autograder.zip
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: packages
           path: out/*.zip
@@ -69,7 +69,7 @@ jobs:
         run: >-
           grader grade submission --rubric course --assignment "$ASSIGNMENT"
           --require-sandbox --out out --markdown "$GITHUB_STEP_SUMMARY"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() }}
         with:
           name: reports

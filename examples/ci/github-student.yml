@@ -21,7 +21,7 @@ jobs:
         run: pip install --quiet -r .grader/requirements.txt
       - name: Check the work
         run: grader check --github --html feedback.html
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() }}
         with:
           name: feedback

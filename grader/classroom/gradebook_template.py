@@ -117,6 +117,8 @@ class _Template:
             if old is not None and show_points(old) != points:
                 replaced.append(f"{student.student} ({show_points(old)} -> {points})")
             row.cells[self._column] = points.replace(".", decimal_mark)
+        grades = [row.cells[self._column] for row in rows.values()]
+        self._notes += self._format.template_notes(self._sheet, grades)
         if replaced:
             listing = clip(", ".join(replaced), _LONGEST_LIST_OF_REPLACED)
             self._notes.append(f"They replace other grades there: {listing}")

@@ -32,6 +32,8 @@ def late_adjustment(
     if late <= timedelta(minutes=policy.grace_minutes):
         return None
     local_due = in_utc(due, policy).astimezone(policy.zone or due.tzinfo)
+    if policy.per == "day":
+        late = _on_the_clock(local_due, in_utc(submitted, policy)) or late
     comment = f"Handed in {_in_words(late)} after the deadline of {local_due:%Y-%m-%d %H:%M %Z}"
     cost = _points(policy.penalty, max_score)
     if policy.per != "once":
@@ -59,6 +61,15 @@ def in_utc(moment: datetime, policy: Late) -> datetime:
             )
         moment = moment.replace(tzinfo=policy.zone)
     return moment.astimezone(timezone.utc)
+
+
+def _on_the_clock(due: datetime, submitted: datetime) -> timedelta:
+    """How far the clock of the deadline's zone has moved on, so that a day ends at the same hour.
+
+    It is nothing if the clock was put back by more.
+    """
+    local = submitted.astimezone(due.tzinfo)
+    return max(local.replace(tzinfo=None) - due.replace(tzinfo=None), timedelta())
 
 
 def _points(amount: float | str, max_score: float) -> Fraction:

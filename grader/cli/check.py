@@ -69,6 +69,7 @@ def command(
     """Check your own work against the visible tests and every rule.
 
     Run it in the unpacked kit. It exits with 0 only if all hold, or else if --min-score is met.
+    With --classroom50 a failed test is no error, because that service would discard the score.
     """
     start_early()
     from grader.checking.checker import Checker
@@ -128,7 +129,7 @@ class _CheckCommand:
             self._write_zip(self.archive, check)
         if outputs.min_score is not None:
             return not outputs.falls_short(check.results)
-        return all_passed(check.results)
+        return outputs.records_a_grade or all_passed(check.results)
 
     def watch(self) -> bool:
         """Check after each save until Ctrl-C, and return whether the last check passed."""

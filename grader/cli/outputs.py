@@ -43,6 +43,11 @@ class Outputs:
     files: Mapping[str, Path] = field(default_factory=dict)
     """Where to write each file format, by its name."""
 
+    @property
+    def records_a_grade(self) -> bool:
+        """Whether a service will take the score from a file. It does so only after exit code 0."""
+        return any(_FORMATS[name].records_a_grade for name in self.files)
+
     def emit(
         self,
         results: Results,
@@ -99,7 +104,7 @@ class Outputs:
     def refuse_those_that_need_a_score(self) -> None:
         """Raise a usage error if an output would take the points of `check -k` for a grade."""
         graded = [each for each in FILE_FORMATS if each.records_a_grade]
-        if self.min_score is not None or any(each.name in self.files for each in graded):
+        if self.min_score is not None or self.records_a_grade:
             flags = " and ".join(each.flag for each in graded)
             raise click.UsageError(f"-k gives no score, which --min-score and {flags} need.")
 
@@ -213,7 +218,7 @@ def _folder_in_repository(submission: Path) -> str | None:
     """Return the path from the repository's root to the submitted files, or None for a zip."""
     if submission.is_dir():
         folder = submission.resolve()
-    elif submission.suffix.lower() == ".zip":
+    elif submission.suffix.lower() in (".zip", ".tar", ".tgz", ".gz"):
         return None
     else:
         folder = submission.parent.resolve()

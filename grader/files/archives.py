@@ -1,24 +1,29 @@
-"""Read zips in memory, trusting nothing that they say of themselves.
+"""Read zips and tars in memory, trusting nothing that they say of themselves.
 
-`unpack` reads a whole zip. Its steps are public for `browse.py`, which reads a class's download
-one member at a time.
+`unpack` reads a whole archive, with `tars.py` if it is a tar. Its steps for a zip are public for
+`browse.py`, which reads a class's download one member at a time.
 """
 
 import copy
 import io
 import posixpath
+import re
 import stat
 import struct
+import tarfile
 import zipfile
 import zlib
+from collections.abc import Iterable, Iterator
 from typing import IO
 
 from grader.files.ignored import is_environment, is_ignored, split_ignored
-from grader.files.size_limits import MB, ReadBudget, leads_outside
+from grader.files.size_limits import MB, RATIO_APPLIES_ABOVE, ReadBudget, leads_outside
+from grader.files.tars import GZIP_START, tar_members
 
 # zipfile lets out whatever its parsing of a damaged field happens to raise.
 DAMAGE_ERRORS = (
     zipfile.BadZipFile,
+    tarfile.TarError,
     zlib.error,
     struct.error,
     EOFError,
@@ -42,37 +47,42 @@ _DEFLATE64 = 9
 
 SIGNATURE_BYTES = 8
 """How much of a file's start `archive_kind` needs."""
-_RATIO_APPLIES_ABOVE = 10 * MB
+OPENED_KINDS = ("zip", "tar")
+TAR_SUFFIX = re.compile(r"\.(tgz|tar|tar[^./]*\.gz)$", re.IGNORECASE)
+"""A browser may save a second `lab.tar.gz` as `lab.tar (1).gz`."""
 _LZMA_MEMORY_LIMIT = 128 * MB
 _OTHER_ARCHIVES = {
     b"Rar!\x1a\x07": "RAR",
     b"7z\xbc\xaf\x27\x1c": "7z",
-    b"\x1f\x8b\x08": "gzip",
+    GZIP_START: "gzip",
     b"\xfd7zXZ\0": "xz",
     b"BZh91AY": "bzip2",
 }
-_OTHER_SUFFIXES = {".rar": "RAR", ".7z": "7z", ".tar": "tar", ".tgz": "tar", ".gz": "gzip"}
+_OTHER_SUFFIXES = {".rar": "RAR", ".7z": "7z", ".gz": "gzip"}
 # These are zips inside, but each is one file to its owner.
 _DOCUMENTS = (".docx", ".xlsx", ".pptx", ".odt", ".ods", ".odp", ".pages", ".whl", ".npz")
 
 
 def archive_kind(name: str, start: bytes) -> str | None:
-    """Return `zip`, another kind of archive, or None, judging by a file's name and first bytes."""
+    """Return `zip`, `tar`, another kind of archive, or None, by a file's name and first bytes."""
     suffix = posixpath.splitext(name)[1].lower()
     if start.startswith(_ZIP_STARTS):
         return None if suffix in _DOCUMENTS else "zip"
+    is_named_tar = TAR_SUFFIX.search(name)
     for mark, kind in _OTHER_ARCHIVES.items():
         if start.startswith(mark):
-            return kind
+            return "tar" if is_named_tar and mark == GZIP_START else kind
+    if is_named_tar:
+        return "tar"
     if suffix == ".zip":
         return "zip"
     return _OTHER_SUFFIXES.get(suffix)
 
 
 def unpack(file: IO[bytes], budget: ReadBudget, within: str = "") -> dict[str, bytes]:
-    """Return the files of a zip, except ignored ones.
+    """Return the files of a zip or a tar, except ignored ones.
 
-    If the zip itself lies in a submission, `within` is its path there, and starts each key.
+    If it lies itself in a submission, `within` is its path there, and starts each key.
     """
     subject = ""
     prefix = ""
@@ -80,23 +90,34 @@ def unpack(file: IO[bytes], budget: ReadBudget, within: str = "") -> dict[str, b
         subject = f"holds `{within}`, which "
         prefix = f"{within}/"
     kind = archive_kind(within or budget.name, file.read(SIGNATURE_BYTES))
-    if kind not in ("zip", None):
+    if kind not in (*OPENED_KINDS, None):
         budget.refuse(f"{subject}is a {kind} archive, which is not supported. Hand in a zip.")
     file.seek(0)
-    count_index_entries(file, budget)
-    zip_size = file.tell()
+    read_members = tar_members if kind == "tar" else _zip_members
     try:
-        with zipfile.ZipFile(file) as archive:
-            members = _members(archive, budget, prefix)
-            for path, member in members:
-                budget.count_file(prefix + path, member.file_size)
-            fault = _fault([member for _, member in members], zip_size, budget.limits.ratio)
-            if fault:
-                budget.refuse(subject + fault)
-            return _contents(archive, members, budget, prefix)
+        return _as_tree(read_members(file, budget, prefix, subject), budget, prefix)
     except DAMAGE_ERRORS as error:
         reason = str(error)[:200] or "it ends too soon"
-        budget.refuse(f"{subject}is damaged, or not a zip ({reason}). Pack the files again.")
+        budget.refuse(
+            f"{subject}is damaged, or not a {kind or 'zip'} ({reason}). Pack the files again."
+        )
+
+
+def _zip_members(
+    file: IO[bytes], budget: ReadBudget, prefix: str, subject: str
+) -> Iterator[tuple[str, bytes, bool]]:
+    """Yield the path, the contents and whether it is a link, of each file that is not ignored."""
+    count_index_entries(file, budget)
+    zip_size = file.tell()
+    with zipfile.ZipFile(file) as archive:
+        members = _members(archive, budget, prefix)
+        for path, member in members:
+            budget.count_file(prefix + path, member.file_size)
+        fault = _fault([member for _, member in members], zip_size, budget)
+        if fault:
+            budget.refuse(subject + fault)
+        for path, member in members:
+            yield path, read_member(archive, member), stat.S_ISLNK(_unix_mode(member))
 
 
 def count_index_entries(
@@ -163,7 +184,7 @@ def _unix_mode(member: zipfile.ZipInfo) -> int:
     return member.external_attr >> 16
 
 
-def _fault(members: list[zipfile.ZipInfo], zip_size: int, ratio: int) -> str | None:
+def _fault(members: list[zipfile.ZipInfo], zip_size: int, budget: ReadBudget) -> str | None:
     """Say why the index alone rules out unpacking these members, if it does."""
     if any(member.flag_bits & _ENCRYPTED_FLAG for member in members):
         return "is encrypted. Pack the files again without a password."
@@ -179,11 +200,8 @@ def _fault(members: list[zipfile.ZipInfo], zip_size: int, ratio: int) -> str | N
         unpacked += member.file_size
     if packed > zip_size:
         return "is damaged: its files overlap or are cut short. Pack the files again."
-    if unpacked > max(_RATIO_APPLIES_ABOVE, packed * ratio):
-        return (
-            f"passes the limit on the compression ratio: it unpacks to over {ratio} times its "
-            "size. Hand in only the files that were asked for."
-        )
+    if unpacked > max(RATIO_APPLIES_ABOVE, packed * budget.limits.ratio):
+        return budget.past_the_ratio
     return None
 
 
@@ -193,18 +211,14 @@ def _method_name(member: zipfile.ZipInfo) -> str:
     return f"method {member.compress_type}"
 
 
-def _contents(
-    archive: zipfile.ZipFile,
-    members: list[tuple[str, zipfile.ZipInfo]],
-    budget: ReadBudget,
-    prefix: str,
+def _as_tree(
+    members: Iterable[tuple[str, bytes, bool]], budget: ReadBudget, prefix: str
 ) -> dict[str, bytes]:
-    """Read the members. A symbolic link to another member becomes a copy of that member."""
+    """Collect the members. A link to another member becomes a copy of that member."""
     tree: dict[str, bytes] = {}
     links = {}
-    for path, member in members:
-        data = read_member(archive, member)
-        if not stat.S_ISLNK(_unix_mode(member)):
+    for path, data, is_link in members:
+        if not is_link:
             budget.add_file(tree, prefix + path, data)
         elif not is_ignored(posixpath.basename(path), folder=True):
             target = data.decode(errors="replace").replace("\\", "/")

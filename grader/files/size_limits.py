@@ -9,6 +9,7 @@ from typing import NoReturn
 from grader.errors import InputError
 
 MB = 1024 * 1024
+RATIO_APPLIES_ABOVE = 10 * MB
 _LONGEST_PATH = 1000
 # How many entries, folders and ignored files included, may be listed for each file allowed.
 _ENTRIES_PER_FILE = 20
@@ -48,6 +49,14 @@ class ReadBudget:
 
     def refuse(self, reason: str) -> NoReturn:
         raise InputError(f"{self.name} {reason}")
+
+    @property
+    def past_the_ratio(self) -> str:
+        """The reason for refusing an archive that unpacks to too much for its size."""
+        return (
+            f"passes the limit on the compression ratio: it unpacks to over {self.limits.ratio} "
+            "times its size. Hand in only the files that were asked for."
+        )
 
     def count_entries(self, entries: int) -> None:
         """Count listed entries, even folders and ignored files: listing them takes time too."""

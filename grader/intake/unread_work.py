@@ -9,7 +9,7 @@ import re
 from collections.abc import Collection, Mapping
 
 from grader.errors import InputError
-from grader.files.archives import archive_kind
+from grader.files.archives import OPENED_KINDS, archive_kind
 from grader.files.decoding import decode_text
 from grader.files.ignored import is_tool_output
 from grader.files.own_outputs import is_report
@@ -136,10 +136,15 @@ class _OtherFiles:
                 suspects.add(path)
         archives = {}
         for path in suspects & tree.keys():
-            if archive_kind(path, tree[path]) == "zip" and not path.lower().endswith(".jar"):
+            if archive_kind(path, tree[path]) in OPENED_KINDS and not path.lower().endswith(".jar"):
                 archives[path] = tree[path]
         if archives and depth < TreeLimits().nesting:
-            unpacked = open_archives(dict(sorted(archives.items())), name)
+            try:
+                unpacked = open_archives(dict(sorted(archives.items())), name)
+            except InputError:
+                if any(archive_kind(path, data) == "zip" for path, data in archives.items()):
+                    raise
+                return suspects  # What is named as a tar may be any file that gzip packed.
             suspects -= archives.keys()
             suspects |= self.suspects(name, unpacked, depth + 1)
         return suspects

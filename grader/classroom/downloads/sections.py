@@ -15,7 +15,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from grader.classroom.lms.interface import Piece
-from grader.classroom.lms.plain import SOURCE_SUFFIX, WORK_SUFFIX, ZIP_SUFFIX
+from grader.classroom.lms.plain import ARCHIVE_SUFFIX, SOURCE_SUFFIX, WORK_SUFFIX, ZIP_SUFFIX
 from grader.classroom.lms.registry import PLAIN, RECOGNITION_ORDER, download_format
 from grader.errors import InputError
 from grader.files.browse import Folder
@@ -83,7 +83,8 @@ def is_one_submission(folder: Folder, wanted: set[str]) -> bool:
     """Whether the folder holds a required file, and no folder or zip that may be a student's."""
     files = set(map(str.casefold, folder.files))
     other_folders = set(map(str.casefold, folder.folders)) - wanted - _PROJECT_FOLDERS
-    return bool(files & wanted) and not other_folders and not any(map(ZIP_SUFFIX.search, files))
+    has_archive = any(map(ARCHIVE_SUFFIX.search, files))
+    return bool(files & wanted) and not other_folders and not has_archive
 
 
 def _recognise(folder: Folder) -> tuple[str, list[Piece]]:
@@ -223,7 +224,7 @@ def _plain_students(
         if item.casefold() not in parts_of_a_program and not _VERSION.fullmatch(item):
             names.add(item)
     students = _folders_with_commonest_file(folder, names & folder.folders.keys(), expected)
-    students.update(filter(ZIP_SUFFIX.search, names))
+    students.update(filter(ARCHIVE_SUFFIX.search, names))
     # A loose source file can be a whole submission only if one source file is all that is asked.
     required_sources = list(filter(SOURCE_SUFFIX.search, expected))
     if len(required_sources) <= 1 and (alone or len(loose_sources) > _MOST_SOURCES_OF_ONE_STUDENT):
@@ -249,7 +250,7 @@ def _work_below(folder: Folder, expected: Collection[str], depth: int = 0) -> se
     found = _source_files(folder) - {"__init__.py"}
     if expected:
         found = set(match_files(found, expected))
-    if any(map(ZIP_SUFFIX.search, folder.files)):
+    if any(map(ARCHIVE_SUFFIX.search, folder.files)):
         found.add(".zip")
     if not found and depth < _MOST_LEVELS:
         for name in folder.without_links().folders:

@@ -9,13 +9,14 @@ from grader.classroom.people import Person
 from grader.classroom.sheets.dates import moment_or_none
 from grader.files.browse import Folder
 
-_UP_TO_NEXT_FIELD = r"(?:(?! - ).)*?"
+_UP_TO_NEXT_FIELD = r"(?:(?! ?- ).)*?"
 # A date with a year, and then a time of day, as in `Mar 4, 2026 115 PM`.
 _TIME = (
     rf"{_UP_TO_NEXT_FIELD}\d{{4}}{_UP_TO_NEXT_FIELD}"
     r" \d\d?[:_]?\d\d(?:\s?[AaPp]\.?[Mm]\.?)?"
 )
-_ITEM = re.compile(rf"(?P<user>\d+)-\d+ - (?P<name>.+?) - (?P<time>{_TIME})(?: ?- (?P<file>.+))?")
+# Some sites put no space between a field and the hyphen after it.
+_ITEM = re.compile(rf"(?P<user>\d+)-\d+ - (?P<name>.+?) ?- (?P<time>{_TIME})(?: ?- (?P<file>.+))?")
 
 
 class BrightspaceDownload(DownloadFormat):

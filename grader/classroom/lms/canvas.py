@@ -33,6 +33,7 @@ _MOST_DIGITS_ENDING_A_NAME = 2
 class CanvasDownload(DownloadFormat):
     """One flat folder of everybody's files. It has no times, only a mark on late work."""
 
+    renames_feedback = True
     gives_lms_ids = True
 
     def pieces(self, folder: Folder) -> Iterator[Piece]:

@@ -21,7 +21,13 @@ if TYPE_CHECKING:
 
 # As in `Lab <Numeric MaxPoints:10>` and `Lab [Total Pts: up to 10 Score]`.
 _MAXIMUM_IN_HEADING = re.compile(r"(?:MaxPoints:|\[[^\]]*: (?:up to )?)(\d+(?:[.,]\d+)?)")
-_MAXIMUM_COLUMNS = ("maximumgrade", "bestwertung", "notemaximale")
+_MAXIMUM_COLUMNS = (
+    "maximumgrade",
+    "bestwertung",
+    "notemaximale",
+    "calificacionmaxima",
+    "notamaxima",
+)
 
 
 @dataclass(frozen=True)
@@ -59,6 +65,8 @@ class DownloadFormat(ABC):
 
     own_files: frozenset[str] = frozenset()
     """Files that the LMS itself adds to a download. They are not reported as unplaced."""
+    renames_feedback = False
+    """Whether a student gets the feedback under the name of their own file."""
     gives_lms_ids = False
     """Whether the download identifies students by the LMS's own number, `Person.lms_id`."""
 
@@ -151,6 +159,10 @@ class GradebookFormat(ABC):
     def identity_in(self, index: PersonIndex, person: Person) -> Person:
         """A graded person, without any ID that would find a stranger in the template's `index`."""
         return person
+
+    def template_notes(self, template: Sheet, grades: Sequence[str]) -> list[str]:
+        """Advice for uploading the template, once it holds these grades."""
+        return []
 
     def maximum_cells(self, template: Sheet, column: int) -> list[str]:
         """The texts that may give a column's maximum: in its heading, a row or a column."""

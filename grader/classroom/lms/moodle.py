@@ -17,6 +17,8 @@ from msgspec import structs
 
 from grader.classroom.lms.interface import DownloadFormat, Grade, GradebookFormat, NewSheet, Piece
 from grader.classroom.people import Person, PersonIndex, have_unrelated_names
+from grader.classroom.sheets.reader import Sheet
+from grader.classroom.sheets.roster import PARTICIPANT_WORD
 from grader.errors import InputError
 from grader.files.browse import Folder
 
@@ -49,7 +51,7 @@ class MoodleDownload(DownloadFormat):
             else:
                 return_as += "_"
             person = Person(name=name, lms_id=number)
-            if name == "Participant":  # Blind marking hides the name.
+            if PARTICIPANT_WORD.fullmatch(name):  # Blind marking hides the name.
                 person = Person(lms_id=number)
             yield Piece(
                 item,
@@ -100,6 +102,11 @@ class MoodleGradebook(GradebookFormat):
             return _grading_worksheet(grades)
         return _grade_import(title, grades)
 
+    def template_notes(self, template: Sheet, grades: Sequence[str]) -> list[str]:
+        # A German worksheet heads its participants `ID`, so the cells must tell.
+        is_worksheet = any(PARTICIPANT_WORD.match(row.cells[0]) for row in template.rows)
+        return _worksheet_notes(grades) if is_worksheet or "participant" in template.columns else []
+
     def identity_in(self, index: PersonIndex, person: Person) -> Person:
         return _without_group_number(index, person)
 
@@ -145,12 +152,27 @@ def _grading_worksheet(grades: Sequence[Grade]) -> NewSheet:
         if person.lms_id:
             sheet.student_rows[student] = [f"Participant {person.lms_id}", person.name, points, "-"]
     sheet.notes.append("Upload it in the assignment, as a grading worksheet.")
+    sheet.notes += _worksheet_notes([grade.points for grade in grades])
     if not any(grade.person.group for grade in grades):
         sheet.notes.append(
             "If groups handed in, pass Moodle's own worksheet as --template instead: "
             "the download has a group's number, which is no participant's."
         )
     return sheet
+
+
+def _worksheet_notes(grades: Sequence[str]) -> list[str]:
+    """Name the ways in which Moodle would skip a row without a word.
+
+    A time in the row would not help: it goes stale as soon as the feedback is uploaded.
+    """
+    notes = [
+        'Tick the box "Allow updating records that have been modified more recently in Moodle". '
+        "Otherwise Moodle skips each student who has a grade or feedback there already."
+    ]
+    if "0" in grades:
+        notes.append("Some versions of Moodle skip a grade of 0. Check those after the upload.")
+    return notes
 
 
 def _grade_import(title: str, grades: Sequence[Grade]) -> NewSheet:

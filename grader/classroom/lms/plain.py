@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from grader.classroom.lms.interface import DownloadFormat, Piece
 from grader.classroom.people import Person
+from grader.files.archives import TAR_SUFFIX
 from grader.files.browse import Folder
 from grader.languages.interface import source_suffixes
 
@@ -16,6 +17,7 @@ WORK_SUFFIX = re.compile(
 """The ending of any file that may be a student's work."""
 SOURCE_SUFFIX = re.compile(rf"({_ANY_SOURCE}|\.ipynb)(\.txt)?$", re.IGNORECASE)
 ZIP_SUFFIX = re.compile(r"\.zip$", re.IGNORECASE)
+ARCHIVE_SUFFIX = re.compile(f"{ZIP_SUFFIX.pattern}|{TAR_SUFFIX.pattern}", re.IGNORECASE)
 
 
 class PlainDownload(DownloadFormat):
@@ -42,8 +44,8 @@ def _owners(folder: Folder) -> dict[str, str]:
     for name in folder.files:
         if name.startswith(".") or not WORK_SUFFIX.search(name):
             continue
-        if ZIP_SUFFIX.search(name):
-            owners[name] = ZIP_SUFFIX.sub("", name)
+        if ARCHIVE_SUFFIX.search(name):
+            owners[name] = ARCHIVE_SUFFIX.sub("", name)
         else:
             owners[name] = SOURCE_SUFFIX.sub("", name)
     return owners

@@ -2,7 +2,7 @@
 
 That folder holds `timestamp.txt`, `comments.txt`, and a folder each for the work and for feedback,
 named in the language of the interface. A download "without folders" joins each path into one name,
-`NAME(USERNAME)_LABEL_FILE`.
+`NAME(USERNAME)_LABEL_FILE`. With anonymous marking, `SUBMISSION-ID anonymous` names the folder.
 """
 
 import re
@@ -15,9 +15,12 @@ from grader.classroom.sheets.dates import moment_or_none
 from grader.files.browse import Folder
 from grader.languages.interface import source_suffixes
 
-_ITEM = re.compile(r"(?P<name>.+?) ?(?P<bracket>\((?P<username>[^()]+)\))(?:_(?P<path>.+))?")
+_NAMED = r"(?P<name>.+?) ?\((?P<username>[^()]+)\)"
+_ANONYMOUS = r"(?:[^_]*_)?(?P<submission>[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}) [^_]+"
+_ITEM = re.compile(rf"(?P<student>{_ANONYMOUS}|{_NAMED})(?:_(?P<path>.+))?")
 _FEEDBACK_LABEL = re.compile(r"feedback|comm?ent|r[eé]tro|r[uü]ckmeld|återkoppl", re.IGNORECASE)
-_WORK_SUFFIXES = (*source_suffixes(), ".ipynb", ".zip")
+_ENGLISH_FEEDBACK_FOLDER = "Feedback Attachment(s)"
+_WORK_SUFFIXES = (*source_suffixes(), ".ipynb", ".zip", ".tar.gz", ".tgz")
 _TYPED_TEXT = "submissionText.html"
 # As in `Submission attachment(s)`.
 _LABEL_MARK = "(s)"
@@ -32,6 +35,7 @@ class SakaiDownload(DownloadFormat):
         pieces = []
         # Anybody may call a folder `Ann Lee (alee)`, so something else must show that Sakai did.
         is_sakai = False
+        labels: set[str] = set()
         for item in [*folder.folders, *folder.files]:
             match = _ITEM.fullmatch(item)
             if not match:
@@ -40,27 +44,29 @@ class SakaiDownload(DownloadFormat):
             if item in folder.folders and not joined_path:
                 inside = folder.open(item)
                 is_sakai |= _has_sakais_files(inside)
+                labels.update(inside.folders)
                 pieces += _folder_pieces(_student_piece(folder, match), inside)
             elif item not in folder.folders and joined_path:
-                label = joined_path.partition("_")[0]
+                label, in_folder, _ = joined_path.partition("_")
+                if in_folder:
+                    labels.add(label)
                 is_sakai |= _LABEL_MARK in label or joined_path == "comments.txt"
                 pieces.append(_file_piece(_student_piece(folder, match), joined_path))
-        return pieces if is_sakai else []
+        if not is_sakai:
+            return []
+        # An upload must name the folder in the download's language.
+        feedback = min(filter(_FEEDBACK_LABEL.search, labels), default=_ENGLISH_FEEDBACK_FOLDER)
+        return [replace(piece, return_as=f"{piece.return_as}{feedback}/") for piece in pieces]
 
 
 def _student_piece(folder: Folder, match: re.Match[str]) -> Piece:
     """A piece that names the student, and holds no work yet."""
-    item = match[0]
-    name = match["name"]
+    name = match["name"] or ""
     if match["path"]:
         name = name.rpartition("_")[2]  # The assignment's title may be joined on too.
-    student_folder = item[: match.end("bracket")]
-    return Piece(
-        item,
-        match["username"],
-        (Person(name=name, username=match["username"]),),
-        return_as=f"{folder.name}/{student_folder}/Feedback Attachment(s)/",
-    )
+    owner = match["username"] or match["submission"]
+    person = Person(name=name, username=owner)
+    return Piece(match[0], owner, (person,), return_as=f"{folder.name}/{match['student']}/")
 
 
 def _file_piece(student: Piece, joined_path: str) -> Piece:

@@ -31,7 +31,8 @@ _SHORTEST_MONTH_NAME = 3
 _FILLERS = (
     "monday tuesday wednesday thursday friday saturday sunday montag dienstag mittwoch donnerstag "
     "freitag samstag sonntag lundi mardi mercredi jeudi vendredi samedi dimanche lunes martes "
-    "miercoles jueves viernes sabado domingo the uhr at of de a um t st nd rd th er"
+    "miercoles jueves viernes sabado domingo segunda terca quarta quinta sexta feira "
+    "the uhr at of de a as um t st nd rd th er"
 ).split()
 _CLOCK = re.compile(
     r"(?<![\d:])(?P<hour>\d\d?)"

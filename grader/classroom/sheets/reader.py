@@ -1,5 +1,6 @@
-"""Read a CSV file as any spreadsheet saves it, and find its columns by their headings."""
+"""Read a CSV or `.xlsx` file as any spreadsheet saves it, and find columns by their headings."""
 
+import contextlib
 import csv
 import io
 import re
@@ -7,6 +8,7 @@ import unicodedata
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,8 +24,9 @@ _UNICODE = (
 _MAC_ACCENT_IN_A_WORD = re.compile(rb"[A-Za-z][\x80-\x90\x98\x99\x9b\x9d\x9f][a-z]")
 _SEPARATORS = ",;\t|"
 _ROWS_SEARCHED_FOR_HEADER = 50
-# The first bytes of .xlsx or .ods, and of .xls.
-_WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_ZIP_START = b"PK\x03\x04"
+_OLD_WORKBOOK_START = b"\xd0\xcf\x11\xe0"  # Also of a workbook with a password.
+_UNCLOSED_QUOTE = "a quote is opened and never closed."
 _DELETE_INVISIBLE = str.maketrans("", "", "\ufeff\u200b\u200e\u200f\u2060\x1a")
 _BLANKS = {"-", "--", "\u2013", "\u2014", "n/a", "#n/a", "null"}
 # `="0042"` and `'0042` tell a spreadsheet that the cell is text.
@@ -45,7 +48,7 @@ class Row:
 
 @dataclass(frozen=True)
 class Sheet:
-    """A table from a CSV file, without its title, its empty rows or repeats of its header.
+    """A table from a file, without its title, its empty rows or repeats of its header.
 
     Callers ask for a column by its meaning, such as `points`, however its heading was spelled.
     """
@@ -124,15 +127,18 @@ def read_sheet(
         data = path.read_bytes()
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
-    if data.startswith(_WORKBOOK_SIGNATURES):
-        raise InputError(f"{path} is a workbook. Save it as CSV, and give that file.")
-    # Before Python 3.11, the csv module refuses a NUL character.
-    text = decode(data, (*_UNICODE, _code_page(data))).replace("\0", "")
+    if data.startswith(_OLD_WORKBOOK_START):
+        raise InputError(f"{path} is an old or locked workbook. Save it as CSV, or as .xlsx.")
+    if data.startswith(_ZIP_START):
+        text = _worksheet_with_table(path, data, headings, needs)
+    else:
+        # Before Python 3.11, the csv module refuses a NUL character.
+        text = decode(data, (*_UNICODE, _code_page(data))).replace("\0", "")
     header_index, separator, columns = _find_header(text, headings)
     for description, meanings in needs.items():
         if columns.keys().isdisjoint(meanings):
             raise InputError(f"{path} has no header with {description}.")
-    header, *records = _split(text, separator)[header_index:]
+    header, *records = _all_rows(path, text, separator)[header_index:]
     sheet = Sheet(str(path), header, columns, [], separator, data)
     width = len(header)
     # A spreadsheet counts from 1, and the first record is one below the header.
@@ -145,8 +151,29 @@ def read_sheet(
             )
         if any(map(squash, cells)) and row.cells != header:
             sheet.rows.append(row)
-    _check_quotes(sheet, text)
     return sheet
+
+
+def _worksheet_with_table(
+    path: Path, data: bytes, headings: Mapping[str, str], needs: Mapping[str, Collection[str]]
+) -> str:
+    """Return, as CSV, the one worksheet whose header has all that is needed. Empty if none has."""
+    # Importing openpyxl takes longer than grading a submission.
+    from grader.classroom.sheets.workbooks import worksheets_as_csv
+
+    texts = worksheets_as_csv(path, data)
+    fitting = []
+    for title, text in texts.items():
+        columns = _find_header(text, headings).columns
+        if not any(columns.keys().isdisjoint(meanings) for meanings in needs.values()):
+            fitting.append(title)
+    if len(fitting) > 1:
+        raise InputError(
+            f"{path} has such a table on several worksheets: {', '.join(fitting)}. "
+            "Hide all but one, or save each as a file of its own."
+        )
+    # Without a fitting one, the first serves to say which column is missing.
+    return texts[fitting[0]] if fitting else next(iter(texts.values()), "")
 
 
 def _code_page(data: bytes) -> str:
@@ -163,7 +190,7 @@ def _find_header(text: str, headings: Mapping[str, str]) -> _Header:
     """
     best = _Header(0, ",", {})
     for separator in _SEPARATORS:
-        for index, cells in enumerate(_split(text, separator)[:_ROWS_SEARCHED_FOR_HEADER]):
+        for index, cells in enumerate(_first_rows(text, separator)):
             columns = _known_columns(cells, headings)
             if len(columns) > len(best.columns):
                 best = _Header(index, separator, columns)
@@ -186,23 +213,26 @@ def _known_columns(cells: list[str], headings: Mapping[str, str]) -> dict[str, i
     return columns
 
 
-def _csv_reader(text: str, separator: str, *, strict: bool = False) -> Iterator[list[str]]:
-    lines = io.StringIO(text, newline="")
-    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+def _first_rows(text: str, separator: str) -> Iterator[list[str]]:
+    """The rows that may be the header, as far as they can be read with this separator."""
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
+    with contextlib.suppress(csv.Error):
+        yield from islice(reader, _ROWS_SEARCHED_FOR_HEADER)
 
 
-def _split(text: str, separator: str) -> list[list[str]]:
-    """All the rows, or none if the text cannot be read with this separator."""
+def _all_rows(path: Path, text: str, separator: str) -> list[list[str]]:
+    """Refuse a quote that is never closed. It would swallow the rows up to the next quote."""
+    lines = io.StringIO(text, newline="").readlines()
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    rows: list[list[str]] = []
+    start = 0
     try:
-        return list(_csv_reader(text, separator))
-    except csv.Error:
-        return []
-
-
-def _check_quotes(sheet: Sheet, text: str) -> None:
-    """Refuse a quote that is never closed, which would swallow every row below it."""
-    if sheet.rows and any("\n" in cell.strip() for cell in sheet.rows[-1].cells):
-        try:
-            list(_csv_reader(text, sheet.separator, strict=True))
-        except csv.Error:
-            raise sheet.error_in(sheet.rows[-1], "a quote is opened and never closed.") from None
+        for cells in reader:
+            if any(re.search("[\r\n]", cell.strip()) for cell in cells):
+                own_lines = lines[start : reader.line_num]
+                list(csv.reader(own_lines, reader.dialect, strict=True))
+            rows.append(cells)
+            start = reader.line_num
+    except csv.Error:  # In a large sheet, the swallowed rows pass the limit on a cell's size.
+        raise InputError(f"{path}, row {len(rows) + 1}: {_UNCLOSED_QUOTE}") from None
+    return rows

@@ -12,14 +12,17 @@ from grader.rubric.late import Late
 
 # The squashed headings of the columns that say who a student is, by their meaning.
 IDENTITY = {
-    "participant": "identifier participant participantid identifiant identificador",
+    "participant": "identifier participant participantid identifiant identificador "
+    "identificativo identificatie",
     "lms_id": "lmsid canvasid canvasuserid",
     "student_id": "sisuserid orgdefinedid studentid studentnumber studentno sid sisid idnumber "
     "matrikelnummer matriculationnumber idnummer",
     "id": "id userid",
     "username": "sisloginid username githubusername login loginid netid user benutzername",
-    "email": "email emailaddress mail studentemail emailadresse adressedecourriel",
-    "name": "name fullname studentname sortablename vollstandigername nomcomplet nombrecompleto",
+    "email": "email emailaddress mail studentemail emailadresse adressedecourriel "
+    "direcciondecorreo direcciondecorreoelectronico enderecodeemail",
+    "name": "name fullname studentname sortablename vollstandigername nomcomplet nombrecompleto "
+    "nomecompleto",
     "first": "firstname first givenname forename vorname prenom",
     "last": "lastname last surname familyname nachname",
     "student": "student",
@@ -28,12 +31,18 @@ IDENTITY = {
 NEEDS_IDENTITY = {"a column `student`, `id`, `username`, `email` or `name`": IDENTITY.keys()}
 _HEADINGS = IDENTITY | {
     "section": "section sections",
-    "submitted": "submitted submittedat submissiontime datesubmitted lastmodifiedsubmission",
+    "submitted": "submitted submittedat submissiontime datesubmitted lastmodifiedsubmission "
+    "zuletztgeandertabgabe dernieremodificationtravailremis ultimamodificacionentrega "
+    "ultimamodificacionenvio ultimamodificacaoenvio ultimaatualizacaosubmissao",
 }
 _ID_COLUMNS = ("lms_id", "student_id", "id", "username", "student")
 _PERSONAL_IDS = ("lms_id", "student_id", "username", "email")
-# As in `Participant 31` and `Teilnehmer/in31`.
-_PARTICIPANT = re.compile(r"[^\W\d]{6,}(?:/[^\W\d]+ ?| )(\d+)")
+PARTICIPANT_WORD = re.compile(
+    "Participante?|Partecipante|Teilnehmer(?:/in)?|Deelnemer|Deltagare|Delta[gk]er"
+)
+"""What Moodle puts before a participant's number, and in place of a hidden name."""
+# As in `Participante31`. Where a space or a slash shows that it is no ID, any long word will do.
+_PARTICIPANT = re.compile(rf"(?:{PARTICIPANT_WORD.pattern}|[^\W\d]{{6,}}(?:/[^\W\d]+ ?| ))(\d+)")
 
 
 def read_roster(path: Path) -> Sheet:
