@@ -60,7 +60,7 @@ def test_a_failure_shows_its_place_call_values_and_hint(kit):
     write_tree(kit, {"stats.py": WRONG})
     done = run_grader("check", cwd=kit / "tests")
     assert done.returncode == 1
-    for words in ("stats.py:4", "largest([1, 5, 3])", "Expected:   5", "Actual:     1"):
+    for words in ("stats.py:5", "largest([1, 5, 3])", "Expected:   5", "Actual:     1"):
         assert words in done.stdout
     assert "Compare each number" in done.stdout
     assert "8 / 10" in done.stdout and "Hidden tests, worth 10 points more" in done.stdout

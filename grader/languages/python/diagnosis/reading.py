@@ -21,6 +21,7 @@ from grader.languages.python.diagnosis.slips import (
 from grader.languages.python.diagnosis.statement_changes import statement_changes
 from grader.languages.python.diagnosis.tracing import tracing
 from grader.languages.python.diagnosis.transplant import mentioned_names, transplant
+from grader.languages.python.inspection.parser_process import PARSER_PROCESS
 from grader.languages.python.inspection.program import read_submission, read_template
 from grader.results import Failure
 from grader.rubric.model import Assignment
@@ -34,6 +35,8 @@ class PythonReading:
     def __init__(self, assignment: Assignment, files: Mapping[str, bytes]) -> None:
         submit = assignment.table.submit
         program, _ = read_submission(files, submit, assignment.provided)
+        if not assignment.table.is_inspected:
+            PARSER_PROCESS.close()  # otherwise inspection keeps it warm, and ends it
         self._own = {each.file: Code(each) for each in program.read_all(program.reachable(submit))}
         self._template = _instructors(tuple(assignment.template.items()))
         self._reference = _instructors(tuple((assignment.reference or {}).items()))
