@@ -62,3 +62,12 @@ def counted(number: int, noun: str) -> str:
     if number == 1:
         return f"{number} {noun}"
     return f"{number} {noun}s"
+
+
+def percentage(share: float, decimals: int = 0) -> str:
+    """Show a share from 0 to 1, with halves rounded up. Only none is 0%, and only all is 100%."""
+    steps = 100 * 10**decimals
+    rounded = int(round(share * steps, 6) + 0.5)
+    if 0 < share < 1:
+        rounded = min(max(rounded, 1), steps - 1)
+    return f"{100 * rounded / steps:g}%"

@@ -30,6 +30,7 @@ from grader.classroom.jobs.messages import Answer, BatchSettings, Graded, Recipi
 from grader.classroom.mark_sheets import MarkSheets
 from grader.classroom.publishing import apply_marks, publish, remove_reports, write_class_files
 from grader.classroom.regrading import LastCommand, keep_higher_scores, use_supplied_files
+from grader.classroom.report_links import Member, class_links
 from grader.classroom.rows import RowBuilder, moved_grades
 from grader.classroom.sheets.roster import read_roster
 from grader.classroom.sheets.saved_copies import SavedSheets
@@ -182,6 +183,9 @@ def _grade_class(
         layout=download.layout,
         max_score=max_score,
         suites=tuple(suite.name for suite in opened.table.suites),
+        extra_credit={
+            suite.name: suite.points or 0 for suite in opened.table.suites if suite.extra_credit
+        },
         tests=tuple(builder.tests),
         students=rows,
         unplaced=download.unplaced,
@@ -276,15 +280,23 @@ def _tasks(students: list[Student]) -> list[Task]:
         if student.entry:
             entries[student.entry.id] = student.entry
             members[student.entry.id].append(student)
+    links = class_links([_member(student) for student in students])
     tasks = []
     for entry in entries.values():
         names = []
         recipients = []
         for member in members[entry.id]:
-            names.append(member.person.name or member.id)
-            recipients.append(Recipient(member.folder, tuple(member.adjustments), member.marks))
+            names.append(links[member.id].name)
+            adjustments = tuple(member.adjustments)
+            recipients.append(Recipient(member.folder, adjustments, member.marks, links[member.id]))
         tasks.append(Task(", ".join(names), entry, tuple(recipients)))
     return tasks
+
+
+def _member(student: Student) -> Member:
+    entry = student.entry
+    is_late = entry is not None and entry.marked_late
+    return Member(student.id, student.person, student.folder, entry is not None, is_late)
 
 
 def _run(
@@ -316,7 +328,7 @@ def _results_of(settings: BatchSettings, task: Task, answer: Answer) -> Sequence
     results = ungraded(settings.assignment, task.name, answer.reason)
     for recipient in task.recipients:
         try:
-            write_reports(results, recipient.report_folder(settings.out))
+            write_reports(results, recipient.report_folder(settings.out), links=recipient.links)
         except GraderError:
             # The fault may be that nothing can be written here. The gradebook still says so.
             if not answer.is_fault:

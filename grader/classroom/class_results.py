@@ -55,7 +55,9 @@ class StudentRow(Struct, frozen=True, kw_only=True, omit_defaults=True):
     submitted: str = ""
     marked_late: bool = False
     failed: tuple[int, ...] = ()
-    """The tests that were not passed, as positions in `ClassResults.tests`."""
+    """The test functions that were not passed, as positions in `ClassResults.tests`."""
+    failed_cases: tuple[int, ...] = ()
+    """The same by case, as the reports count tests. Each case has one number in the class."""
     rules: tuple[str, ...] = ()
     """The rules that the findings name, each once."""
     attention: tuple[str, ...] = ()
@@ -75,6 +77,11 @@ class StudentRow(Struct, frozen=True, kw_only=True, omit_defaults=True):
         if self.marks:
             points += self.marks.corrections + self.marks.kept
         return points
+
+    @property
+    def failed_count(self) -> int:
+        """How many tests were not passed. The first release did not store their cases."""
+        return len(self.failed_cases or self.failed)
 
     @property
     def was_tested(self) -> bool:
@@ -98,6 +105,7 @@ class TestHeading(Struct, frozen=True):
     suite: str
     id: str
     title: str
+    cases: int = 1
 
 
 class MovedGrade(Struct, frozen=True):
@@ -122,6 +130,8 @@ class ClassResults(Struct, frozen=True, kw_only=True):
     """The LMS that made the download, or `plain`."""
     max_score: int | float
     suites: tuple[str, ...]
+    extra_credit: dict[str, int | float] = {}
+    """The points of each suite that is no part of `max_score`, by its name."""
     tests: tuple[TestHeading, ...] = ()
     students: tuple[StudentRow, ...]
     unplaced: tuple[str, ...] = ()

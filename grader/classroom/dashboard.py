@@ -1,11 +1,11 @@
 """Render `index.html`, the dashboard that shows staff the whole class on one page."""
 
-from collections import Counter
 from pathlib import Path
 from urllib.parse import quote
 
 from grader.classroom import statistics
 from grader.classroom.class_results import ClassResults, StudentRow, class_results_path, load_class
+from grader.classroom.report_links import distinct_names
 from grader.files.storage import write_file
 from grader.reports.rendering import render
 
@@ -25,7 +25,8 @@ def dashboard(results: ClassResults, out: Path) -> str:
         findings=statistics.commonest_findings(results),
         same_failures=statistics.same_failures(results),
         by_id={row.student: row for row in results.students},
-        namesakes=_shared_names(results),
+        names=distinct_names({row.student: row.person for row in results.students}),
+        sections=sorted({row.person.section for row in results.students} - {""}),
         has_similarity=(out / "similarity.html").is_file(),
         folder_url=_folder_url,
     )
@@ -41,12 +42,6 @@ def refresh_dashboard(out: Path | str) -> bool:
         return False
     write_file(out / "index.html", dashboard(load_class(out), out))
     return True
-
-
-def _shared_names(results: ClassResults) -> set[str]:
-    """The names that several students have. The page shows their IDs too."""
-    counts = Counter(row.person.name for row in results.students)
-    return {name for name, count in counts.items() if name and count > 1}
 
 
 def _folder_url(student: StudentRow) -> str:

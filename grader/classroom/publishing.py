@@ -22,11 +22,13 @@ from grader.classroom.enrolment import folder_name
 from grader.classroom.gradebook import gradebook
 from grader.classroom.jobs.messages import REPORTS
 from grader.classroom.marked_rows import marked_row
+from grader.classroom.report_links import Member, class_links
 from grader.errors import InputError
 from grader.files.locking import locked
 from grader.files.storage import write_file, write_files
 from grader.marks.book import MarkBook, StudentMarks
 from grader.marks.marked_results import recovered, with_marks, without_marks
+from grader.reports.class_links import ClassLinks
 from grader.results import ManualResult, Results, load_results
 from grader.scoring import stored
 from grader.suggestions import listing
@@ -61,12 +63,17 @@ def apply_marks(folder: Path, results: ClassResults, book: MarkBook) -> ClassRes
     outdated = _outdated(folder, results, book)
     if outdated:
         write_file(_half_written_path(folder), "")
+    links = class_links([_member(row) for row in results.students])
     rows = []
     for row in results.students:
         if row.student in outdated:
-            row = _rewrite(folder, results, row, outdated[row.student])
+            row = _rewrite(folder, results, row, outdated[row.student], links[row.student])
         rows.append(row)
     return replace(results, students=tuple(rows), marking_notes=_notes(results, book))
+
+
+def _member(row: StudentRow) -> Member:
+    return Member(row.student, row.person, row.folder, bool(row.entry), row.marked_late)
 
 
 def write_class_files(results: ClassResults, out: Path) -> None:
@@ -107,14 +114,16 @@ def _notes(results: ClassResults, book: MarkBook) -> tuple[str, ...]:
 
 
 def _rewrite(
-    folder: Path, results: ClassResults, row: StudentRow, marks: StudentMarks
+    folder: Path, results: ClassResults, row: StudentRow, marks: StudentMarks, links: ClassLinks
 ) -> StudentRow:
     from grader.reports.formats.html import write_reports
 
     marked = with_marks(automatic_results(folder, results, row), results.scheme, marks)
+    if not row.entry:
+        marked = replace(marked, submission=links.name)
     if row.entry or marked.score is not None:
         row = replace(row, folder=row.folder or folder_name(row.student))
-        write_reports(marked, _reports_of(folder, row), reveal=results.reveal)
+        write_reports(marked, _reports_of(folder, row), reveal=results.reveal, links=links)
     elif row.folder:  # The score that a missing student was given has been taken back.
         remove_reports(_reports_of(folder, row))
         row = replace(row, folder="")

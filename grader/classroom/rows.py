@@ -34,6 +34,7 @@ class RowBuilder:
         """By the student's ID."""
         self.tests: dict[TestHeading, int] = {}
         """Every test seen so far, with the position by which `StudentRow.failed` refers to it."""
+        self._case_numbers: dict[tuple[str, str], int] = {}
         self._sandboxes: set[Sandbox] = set()
 
     def add(self, student: Student, marked: Results | None) -> None:
@@ -48,6 +49,7 @@ class RowBuilder:
                 suites=tuple(suite.score for suite in results.suites),
                 deductions=stored(deductions),
                 failed=self._failed_tests(results),
+                failed_cases=self._failed_cases(results),
                 rules=tuple(sorted({finding.rule for finding in results.findings})),
             )
             self._sandboxes.add(results.sandbox)
@@ -63,11 +65,23 @@ class RowBuilder:
     def _failed_tests(self, results: Results) -> tuple[int, ...]:
         failed = set()
         for suite in results.suites:
-            for test in suite.tests:
-                heading = TestHeading(suite.name, test.function, test.title)
+            keys = [(test.function, test.title) for test in suite.tests]
+            cases = Counter(keys)
+            for test, key in zip(suite.tests, keys, strict=True):
+                heading = TestHeading(suite.name, *key, cases=cases[key])
                 position = self.tests.setdefault(heading, len(self.tests))
                 if test.outcome != "passed":
                     failed.add(position)
+        return tuple(sorted(failed))
+
+    def _failed_cases(self, results: Results) -> tuple[int, ...]:
+        numbers = self._case_numbers
+        failed = []
+        for suite in results.suites:
+            for test in suite.tests:
+                number = numbers.setdefault((suite.name, test.id), len(numbers))
+                if test.outcome != "passed":
+                    failed.append(number)
         return tuple(sorted(failed))
 
 
@@ -132,14 +146,12 @@ def _concerns(results: Results) -> list[str]:
 
 
 def _tests_by_outcome(results: Results) -> Counter[str]:
-    """How many tests had each outcome. As on the dashboard, a test's cases count as one."""
-    distinct = set()
+    """How many tests had each outcome."""
+    counts: Counter[str] = Counter()
     for suite in results.suites:
-        if suite.extra_credit:  # leaving it undone is no sign of trouble
-            continue
-        for test in suite.tests:
-            distinct.add((suite.name, test.function, test.outcome))
-    return Counter(outcome for _, _, outcome in distinct)
+        if not suite.extra_credit:  # leaving that undone is no sign of trouble
+            counts.update(test.outcome for test in suite.tests)
+    return counts
 
 
 def moved_grades(

@@ -109,7 +109,8 @@ def suspect_tests(results: ClassResults) -> list[PassRate]:
     """Tests that nearly everyone fails, which may be the test's fault or the handout's."""
     if len(tested(results)) < _FEWEST_TO_JUDGE:
         return []
-    return [rate for rate in pass_rates(results) if round(1 - rate.share, _DIGITS) >= _NEARLY_ALL]
+    required = [rate for rate in pass_rates(results) if rate.test.suite not in results.extra_credit]
+    return [rate for rate in required if round(1 - rate.share, _DIGITS) >= _NEARLY_ALL]
 
 
 def commonest_findings(results: ClassResults) -> list[RuleCount]:
@@ -125,12 +126,12 @@ def same_failures(results: ClassResults) -> list[SameFailures]:
     by_failures: defaultdict[tuple[int, ...], list[StudentRow]] = defaultdict(list)
     for row in results.students:
         if row.failed:
-            by_failures[row.failed].append(row)
+            by_failures[row.failed_cases or row.failed].append(row)
     groups = []
-    for failed, students in by_failures.items():
+    for students in by_failures.values():
         submissions = {row.entry for row in students}
         if len(submissions) > 1:
-            tests = [results.tests[position] for position in failed]
+            tests = [results.tests[position] for position in students[0].failed]
             groups.append(SameFailures(students, tests))
     return sorted(groups, key=lambda group: len(group.students), reverse=True)
 

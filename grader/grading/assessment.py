@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 
 from msgspec.structs import replace
 
+from grader.grading.machine_paths import without_machine_paths
 from grader.grading.notebook_places import with_places_in_cells
 from grader.grading.revealed_titles import revealed_titles
 from grader.languages.interface import Observation, language_named
@@ -76,7 +77,8 @@ def assess(
     results = score(results, assignment.table)
     if diagnose:
         results = replace(results, diagnoses=diagnose(submission, results))
-    return with_every_cause(with_places_in_cells(results))
+    results = with_every_cause(with_places_in_cells(results))
+    return without_machine_paths(results, assignment.root)
 
 
 def _with_code(test: TestResult, lines: Mapping[str, list[str]]) -> TestResult:

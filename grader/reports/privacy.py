@@ -1,5 +1,6 @@
 """The one place that decides what a student may see."""
 
+import re
 from collections.abc import Iterable, Sequence
 from math import fsum
 
@@ -8,11 +9,15 @@ from msgspec.structs import replace
 from grader.reports.wording import hidden_part_of
 from grader.results import Diagnosis, Failure, Marking, Results, SuiteResult, TestResult
 
+_FOLDERS_OF_A_PATH = re.compile(r"""(?<![^\s'"`(])(?:[A-Z]:)?(?:[/\\][^/\\\n:'"`]+)+[/\\]""")
+
 
 def for_student(results: Results, *, reveal: bool = False) -> Results:
     """Reduce hidden suites and tests to their points, unless `reveal` is given."""
     if results.marking:
         results = replace(results, marking=_without_staff_notes(results.marking, reveal))
+    if results.reason:  # It is an error's message, which may say where staff keep their files.
+        results = replace(results, reason=_FOLDERS_OF_A_PATH.sub("", results.reason))
     if reveal:
         return results
     # After its first line, a reason can be a traceback from the middle of a hidden test.

@@ -26,7 +26,7 @@ from grader.reports.wording import (
     worth,
 )
 from grader.results import show_points
-from grader.text import clip, counted, excerpt, legible
+from grader.text import clip, counted, excerpt, legible, percentage
 
 _IN_BACKTICKS = re.compile(r"`([^`\n]+)`")
 
@@ -55,6 +55,7 @@ def environment() -> jinja2.Environment:
         counted=counted,
         excerpt=excerpt,
         name_of=name_of,
+        percentage=percentage,
         points=show_points,
         prose=_prose,
         script_hash=_script_hash,

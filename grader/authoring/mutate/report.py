@@ -1,6 +1,5 @@
 """Show the results of `grader mutate`, in the terminal and on a page."""
 
-import math
 from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
@@ -15,7 +14,7 @@ from grader.reports.differences import marked
 from grader.reports.rendering import render
 from grader.results import show_points
 from grader.rubric.validation import key_path
-from grader.text import counted
+from grader.text import counted, percentage
 
 PAGE = "mutants.html"
 _MOST_LISTED = 10
@@ -30,8 +29,8 @@ class _KindCount(NamedTuple):
 
 
 def percent(mutation: Mutation) -> str:
-    """The share that was caught. It is rounded down, so that 100% means every mutant."""
-    return f"{show_points(math.floor(mutation.percent_caught * 10) / 10)}%"
+    """The share that was caught. 100% means every mutant."""
+    return percentage(float(mutation.percent_caught / 100), decimals=1)
 
 
 def _equivalent_table(mutation: Mutation) -> str:

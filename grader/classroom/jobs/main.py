@@ -117,12 +117,14 @@ class TaskGrader:
     def _report(self, shared: Results, task: Task, recipient: Recipient) -> Results:
         """Write one student's reports: the group's, with that student's adjustments and marks."""
         notes = (*task.entry.notes, *shared.notes)
+        if task.entry.marked_late:
+            notes = ("The LMS marked this work as late.", *notes)
         results = replace(shared, adjustments=recipient.adjustments, notes=notes)
         if recipient.adjustments:
             results = score(results, self._settings.assignment.table)
         results = with_marks(results, self._scheme, recipient.marks)
         folder = recipient.report_folder(self._settings.out)
-        write_reports(results, folder, reveal=self._settings.reveal)
+        write_reports(results, folder, reveal=self._settings.reveal, links=recipient.links)
         return _without_details(results)
 
     def _stamp(self, task: Task, submission: Submission) -> str:

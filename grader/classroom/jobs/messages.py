@@ -12,6 +12,7 @@ from typing import Final, Literal
 from grader.classroom.class_results import STATE_FOLDER
 from grader.classroom.downloads.reader import Entry
 from grader.marks.book import StudentMarks
+from grader.reports.class_links import ClassLinks
 from grader.results import Adjustment, Results
 from grader.rubric.model import Assignment
 
@@ -42,6 +43,7 @@ class Recipient:
     folder: str
     adjustments: tuple[Adjustment, ...]
     marks: StudentMarks
+    links: ClassLinks
 
     def report_folder(self, out: Path) -> Path:
         return out / "students" / self.folder

@@ -244,5 +244,5 @@ def test_a_fault_that_a_second_try_forgives_survives_and_fails_min_caught(tmp_pa
     done = run_grader("mutate", "--min-caught", "0.9", "--jobs", "1", cwd=tmp_path)
     assert done.returncode == 1
     assert "-    return 1\n    +    return 2\n" in done.stdout
-    assert "caught 2 of 3 mutants (66.6%)" in done.stdout
+    assert "caught 2 of 3 mutants (66.7%)" in done.stdout
     assert "less than the 90%" in done.stdout
