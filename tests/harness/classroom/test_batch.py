@@ -142,9 +142,11 @@ def test_a_regrade_runs_only_what_changed_and_says_whose_grade_moved(tmp_path):
     assert regrade() == (3, [])
     written = (out / "students/bo/report.html").stat().st_mtime_ns
     write_tree(folder, {"ann/stats.py": STATS})
-    (folder / "cy").rename(tmp_path / "cy")
-    assert regrade() == (1, [("ann", 5, 10), ("cy", 5, None)])
+    assert regrade() == (1, [("ann", 5, 10)])
     assert (out / "students/bo/report.html").stat().st_mtime_ns == written
+    (folder / "cy").rename(tmp_path / "cy")
+    assert regrade() == (0, [("cy", 5, None)])
+    assert "../cy/" not in (out / "students/bo/report.html").read_text("utf-8")
     assert not (out / "students/cy").exists()
 
     rubric.write_text(rubric.read_text().replace("points = 10", "points = 30"))

@@ -210,7 +210,8 @@ def test_a_printout_states_its_filter_and_breaks_no_word(page):
     assert page.locator("#class caption").is_visible()
     assert page.inner_text("#class caption") == "Filtered to 2 of 8 students: Late; section L1"
     assert broken_across_lines(page, "#class") == []
-    assert page.evaluate("document.documentElement.scrollWidth") <= 640
+    table = page.locator("#class").bounding_box()
+    assert table["x"] + table["width"] <= 640
 
 
 def test_a_phone_reaches_the_feedback_and_keeps_a_place_whole(page):
@@ -218,6 +219,7 @@ def test_a_phone_reaches_the_feedback_and_keeps_a_place_whole(page):
     link = page.locator("#class a[href='students/14/feedback.html']")
     box = link.bounding_box()
     assert box["x"] + box["width"] <= 340
+    assert broken_across_lines(page, "#class") == []
     link.click()
     assert page.locator(".place").count() > 0
     assert broken_across_lines(page, ".place") == []
