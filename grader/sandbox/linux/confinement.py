@@ -48,6 +48,7 @@ class Confinement:
         self.layers = ["limits", "no-privileges"]
 
         abi = 0 if "landlock" in off else landlock.version()
+        self._cannot_move_files = 0 < abi < landlock.FIRST_THAT_MOVES
         if abi:
             self._rules = landlock.Ruleset(abi)
             self._rules.allow(paths.exclude_paths(self.readable, self._excluded), landlock.RUN)
@@ -124,6 +125,10 @@ class Confinement:
             _let_files_be_copied(os.path.dirname(spec.scratch))
         else:
             entry.discourage_processes()
+        if self._cannot_move_files:
+            from grader.sandbox.linux.moving import move_by_copying
+
+            move_by_copying()
 
     def _confine(self, spec: ChildSpec, parent: int) -> None:
         """Apply every layer but the resource limits. None of this can be undone."""

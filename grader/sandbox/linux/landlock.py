@@ -34,6 +34,8 @@ _FILE_RIGHTS = _EXECUTE | _WRITE_FILE | _READ_FILE | _TRUNCATE  # The others are
 # How many access rights each version of Landlock knows.
 _RIGHT_COUNTS = {1: 13, 2: 14, 3: 15, 4: 15}
 _LATEST_RIGHT_COUNT = 16
+FIRST_THAT_MOVES = 2
+"""Earlier versions refuse every move of a file to another folder."""
 
 READ = _READ_FILE | LIST
 RUN = READ | _EXECUTE

@@ -135,7 +135,9 @@ def _kill_and_reap(pid: int) -> int:
 def main(descriptor: str) -> None:
     """Serve requests on the socket `descriptor` until the supervisor closes it, then clean up."""
     kernel.prctl(kernel.SET_DUMPABLE, 0)
-    kernel.prctl(kernel.SET_CHILD_SUBREAPER, 1)
+    # Older gVisor lacks this. It matters only without seccomp, where a child could leave orphans.
+    with contextlib.suppress(OSError):
+        kernel.prctl(kernel.SET_CHILD_SUBREAPER, 1)
     # Undo any signal settings that were inherited from whatever started the grader.
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     signal.signal(signal.SIGINT, signal.default_int_handler)
