@@ -138,7 +138,7 @@ class ScriptProcess(subprocess.Popen[Any]):
         request = self._scripts.request(self._command, options[_FOLDER], options[_ENVIRONMENT])
         source, _, _, output, _, errors = pipes = options[_STREAMS]
         if self._command.input_file:
-            source = os.open(self._command.input_file, os.O_RDONLY)
+            source = os.open(self._command.input_file, os.O_RDONLY | getattr(os, "O_BINARY", 0))
         elif source == _NO_STREAM:
             source = os.open(os.devnull, os.O_RDONLY)
         else:
@@ -186,5 +186,5 @@ def _duplicate(stream: Any, default: int) -> int:
 
         me = _winapi.GetCurrentProcess()
         handle = _winapi.DuplicateHandle(me, stream, me, 0, False, _winapi.DUPLICATE_SAME_ACCESS)
-        return msvcrt.open_osfhandle(handle, 0)
+        return msvcrt.open_osfhandle(handle, os.O_BINARY)
     return os.dup(stream)

@@ -48,6 +48,7 @@ class WorkingFolder:
         self._paths = set(test_data.values())
         # Tests may lie outside the rubric's folder.
         self._home = os.path.commonpath([root, *self._paths]).rstrip(os.sep) + os.sep
+        self._home_with_slashes = self._home.replace(os.sep, "/")
         self._lendable = _spellings(test_data)
 
     def populate(self) -> None:
@@ -95,12 +96,14 @@ class WorkingFolder:
 
     def lend(self, text: str) -> str:
         """If `text` names test data, copy that within the child's reach, and name the copy."""
-        if text in self._lendable:
+        # Windows takes either slash, and a test may mix them.
+        with_slashes = text.replace(os.sep, "/")
+        if with_slashes in self._lendable:
             name = os.path.normpath(text).replace(os.sep, "/")
             for other, path in self._data.items():
                 if other == name or other.startswith(name + "/"):
                     self._copy(path, other)
-        elif text.startswith(self._home) and self._paths:
+        elif with_slashes.startswith(self._home_with_slashes) and self._paths:
             whole = os.path.normpath(text)
             inside = [path for path in self._paths if (path + os.sep).startswith(whole + os.sep)]
             for path in inside:

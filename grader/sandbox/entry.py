@@ -5,6 +5,7 @@ the descriptors to read from and to write to. The zygote uses this module to imp
 """
 
 import errno
+import functools
 import importlib
 import os
 import sys
@@ -18,6 +19,7 @@ EntryFunction = Callable[[int, int], object]
 
 NO_PROCESSES = "The grader does not let your code start other processes. Threads are allowed"
 
+_COMMAND_NOT_FOUND = 127 << 8
 _PROCESS_START_EVENTS = frozenset(
     (
         "os.exec",
@@ -57,6 +59,19 @@ def silence(*fds: int) -> None:
     os.close(null)
 
 
+@functools.wraps(os.system)
+def refuse_command(command: Any) -> int:
+    """Fail as `os.system` does, with a message and a status. It never raises an exception.
+
+    Clearing the screen succeeds: there is no screen, and many honest programs begin with it.
+    """
+    text = os.fsdecode(command).strip()
+    if text in ("clear", "cls"):
+        return 0
+    print(f"os.system({text!r}): {NO_PROCESSES}.", file=sys.__stderr__, flush=True)
+    return _COMMAND_NOT_FOUND
+
+
 def discourage_processes() -> None:
     """Without seccomp, refuse Python's own ways to start and to signal other processes.
 
@@ -72,6 +87,7 @@ def discourage_processes() -> None:
             raise PermissionError(errno.EPERM, os.strerror(errno.EPERM))
 
     sys.addaudithook(audit)
+    vars(os)["system"] = refuse_command
 
 
 def run(function: EntryFunction, read_fd: int, write_fd: int) -> NoReturn:

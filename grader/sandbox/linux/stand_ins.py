@@ -15,11 +15,10 @@ import threading
 from collections.abc import Callable
 from typing import Any
 
-from grader.sandbox.entry import NO_PROCESSES
+from grader.sandbox.entry import NO_PROCESSES, refuse_command
 
 _NO_NETWORK = "The grader does not let your code use the network or open a socket"
 _RECURSIVE_LOCK = 0
-_COMMAND_NOT_FOUND = 127 << 8
 
 
 def explain_refusals() -> None:
@@ -31,20 +30,7 @@ def explain_refusals() -> None:
     for name in ("getaddrinfo", "gethostbyname"):
         _explain(socket, name, _NO_NETWORK)
     _explain(socket.socket, "__init__", _NO_NETWORK)
-    vars(os)["system"] = _refuse_command
-
-
-@functools.wraps(os.system)
-def _refuse_command(command: Any) -> int:
-    """Fail as `os.system` does, with a message and a status. It never raises an exception.
-
-    Clearing the screen succeeds: there is no screen, and many honest programs begin with it.
-    """
-    text = os.fsdecode(command).strip()
-    if text in ("clear", "cls"):
-        return 0
-    print(f"os.system({text!r}): {NO_PROCESSES}.", file=sys.__stderr__, flush=True)
-    return _COMMAND_NOT_FOUND
+    vars(os)["system"] = refuse_command
 
 
 def _explain(owner: Any, name: str, reason: str) -> None:

@@ -1,9 +1,7 @@
 """What the grader changes in a test or refuses a submission still reads plainly in a report."""
 
-import sys
-
 import pytest
-from courses import grading, need, tests_by_name, write_course
+from courses import grading, tests_by_name, write_course
 
 TESTS = """
     import stats
@@ -26,7 +24,6 @@ def failed(tmp_path_factory):
 
 
 def test_a_refused_command_says_why_and_clearing_the_screen_is_let_pass(failed):
-    need(sys.platform == "linux", "elsewhere, `os.system` raises an exception")
     test = failed["test_status"]
     assert test.failure.actual == "(0, 32512)"
     assert test.output.startswith("os.system('true'): The grader does not let your code start")
