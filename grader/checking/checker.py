@@ -7,6 +7,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from grader.checking.discovery import WorkLocation, locate_work
+from grader.checking.grading_version import version_problems
 from grader.checking.kit_integrity import notes_on_changed_tests
 from grader.checking.second_try_note import second_try_notes
 from grader.checking.selection import choose_tests, only_chosen_tests
@@ -82,7 +83,8 @@ class Checker:
         notes = (*results.notes, *notes_on_changed_tests(assignment))
         if select is None:
             notes += tuple(second_try_notes(assignment, results))
-        return Check(assignment, tree, submission, replace(results, notes=notes))
+        problems = (*results.problems, *version_problems(assignment, submission))
+        return Check(assignment, tree, submission, replace(results, notes=notes, problems=problems))
 
     def _grader_for(self, assignment: Assignment, visible: Assignment) -> Grader:
         """Return a grader that is ready, and start a new one if the tests have changed."""

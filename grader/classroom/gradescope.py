@@ -14,6 +14,7 @@ from grader.files.storage import write_file
 from grader.files.trees import read_tree
 from grader.grading.grader import Grader
 from grader.intake.reader import take_submission
+from grader.languages.interface import language_named
 from grader.reports.formats.gradescope import gradescope_results, gradescope_ungraded
 from grader.results import Results, Sandbox
 from grader.rubric.late import Late
@@ -61,6 +62,19 @@ def prepare(rubric: Path) -> Sandbox:
     with Grader(_only_assignment(rubric)) as grader:
         grader.baseline()
         return grader.sandbox()
+
+
+def version_warning(rubric: Path) -> str | None:
+    """Say so if this machine's Python or JDK is not the one that the kit names."""
+    table = _only_assignment(rubric).table
+    versions = language_named(table.language).versions
+    if table.language_version in (None, versions.installed()):
+        return None
+    return (
+        f"this machine grades with {versions.named(versions.installed())}, and the kit says "
+        f'{table.language_version}. Set `language_version = "{versions.installed()}"` and package '
+        "both again, or choose another base image."
+    )
 
 
 def grade_upload(root: Path, rubric: Path, *, reveal: bool = False) -> Results:

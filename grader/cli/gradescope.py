@@ -29,6 +29,8 @@ def command(root: Path, rubric: Path, prepare: bool, reveal: bool) -> None:
         click.echo(f"The reference passes. Confinement: {', '.join(sandbox.layers)}.")
         if not sandbox.files_hidden:
             click.echo("Warning: this machine cannot hide the tests from a submission.", err=True)
+        if warning := gradescope.version_warning(rubric):
+            click.echo(f"Warning: {warning}", err=True)
     else:
         results = gradescope.grade_upload(root, rubric, reveal=reveal)
         # Only staff see this stream.

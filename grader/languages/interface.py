@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from grader.languages.source_files import FileConventions
     from grader.languages.tokens import Tokenizer
     from grader.languages.tools import Tool
+    from grader.languages.versions import Versions
     from grader.results import Finding, TestResult
     from grader.rubric.model import Assignment
     from grader.sandbox.launcher import Child, Launcher, Workdir
@@ -49,6 +50,9 @@ class Language:
     """Its runtime works in the background, as a JVM does, so a job must not be kept to one core."""
     is_compiled: bool = False
     """Each change to a program needs a compiler, so diagnosis can afford fewer experiments."""
+    file_moves: str = ""
+    """A pattern for its calls that fail where the kernel cannot move a file to another folder."""
+    versions: Versions
 
     execution: Callable[[], Execution]
     inspector: Callable[[], Inspector]

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from grader.classroom.gradescope import COURSE, unfinished_results
 from grader.languages.interface import language_named
+from grader.packaging.language_version import grading_version
 from grader.packaging.rubrics import joined, moved_into, path_from_shared_folder, rubric_text
 from grader.packaging.scripts import render_script
 from grader.rubric.load import FILE_NAME
@@ -80,6 +81,7 @@ def scripts(
         "rubric": rubric,
         "install": install,
         "tools": language_named(assignment.table.language).tools,
+        "python": grading_version(assignment) if assignment.table.language == "python" else "3",
         "reveal": reveal,
         "unfinished": unfinished_results().decode().strip(),
     }

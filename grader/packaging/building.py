@@ -17,6 +17,7 @@ from grader.intake.reader import take_submission
 from grader.kinds.junit.runner import jars_to_carry
 from grader.packaging import autograder
 from grader.packaging.kit import GRADER_FOLDER, kit_files
+from grader.packaging.language_version import gradescope_version_warnings
 from grader.packaging.leaks import check_kit, solved_files
 from grader.packaging.requirements import libraries
 from grader.packaging.wheel import build_wheel, wheel_name
@@ -73,7 +74,7 @@ def package(
         files, rubric_path = autograder.course_copy(opened, baseline)
         _try_course(opened, baseline, files, rubric_path)
         needed, warnings = libraries(opened, files, require)
-        warnings += autograder.memory_warnings(opened)
+        warnings += autograder.memory_warnings(opened) + gradescope_version_warnings(opened)
         files |= autograder.scripts(opened, rubric_path, [grader_source, *needed], reveal=reveal)
     if grader_url is None:
         files[grader_source.removeprefix("./")] = build_wheel()

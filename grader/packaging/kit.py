@@ -16,6 +16,7 @@ from grader.files.decoding import decode_text
 from grader.intake.allowed_files import MOVED_TESTS
 from grader.kinds.doctests.reading import doctest_files, without_code
 from grader.languages.interface import language_named
+from grader.packaging.language_version import grading_version
 from grader.packaging.rubrics import joined, moved_into, path_from_shared_folder, rubric_text
 from grader.packaging.scripts import render_script
 from grader.packaging.visible_files import is_folder_file, visible_files
@@ -184,6 +185,7 @@ def _guides(
         "withheld": withheld,
         "importable": language.suffix == ".py",
         "tools": language.tools,
+        "graded_with": language.versions.named(grading_version(assignment)),
         "markers": MARKERS,
         "tests": tests,
     }

@@ -10,6 +10,7 @@ from typing import Any
 import msgspec
 import tomli_w
 
+from grader.packaging.language_version import grading_version
 from grader.rubric.manual import Manual
 from grader.rubric.model import FORMAT, Assignment
 
@@ -24,6 +25,7 @@ def rubric_text(assignment: Assignment, comment: str, **keys: Any) -> bytes:
     """The assignment's settings and policies, with `keys` for everything that is a path."""
     manual = assignment.table.manual
     shared = {key: getattr(assignment.table, key) for key in SHARED_KEYS}
+    shared["language_version"] = grading_version(assignment)
     # The items are the markers' notes.
     shared["manual"] = tuple(Manual(name=each.name, points=each.points) for each in manual)
     document = {"format": FORMAT, "assignments": {assignment.name: _to_toml(shared | keys)}}

@@ -8,7 +8,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import msgspec
 import tomli
@@ -16,6 +16,7 @@ import tomli
 from grader.errors import AssignmentError
 from grader.files.decoding import decode_text
 from grader.files.size_limits import leads_outside
+from grader.languages.interface import LanguageName, language_named
 from grader.rubric.assignment_files import read_assignment
 from grader.rubric.kind_keys import kind_conflicts, set_default_isolation
 from grader.rubric.model import FORMAT, Assignment, AssignmentTable, Rubric, RubricTable
@@ -185,10 +186,23 @@ def _conflicts(keys: dict[str, Any], where: str) -> Iterator[str]:
             yield f"{where}.submit names `{path}`. Give a file's path within the template."
     for path in _repeated(submit):
         yield f"{where}.submit names `{path}` twice."
+    yield from _version_conflicts(keys, where)
     yield from _suite_conflicts(keys, submit, where)
     categories = _tables(keys.get("manual")).values()
     for name in _repeated(_texts([category.get("name") for category in categories])):
         yield f"{where}.manual has more than one category with the name `{name}`."
+
+
+def _version_conflicts(keys: dict[str, Any], where: str) -> Iterator[str]:
+    version = keys.get("language_version")
+    language = keys.get("language", "python")
+    if isinstance(version, str) and language in get_args(LanguageName):
+        versions = language_named(language).versions
+        if not re.fullmatch(versions.pattern, version):
+            yield (
+                f'{where}.language_version is "{version}". Give a {versions.product} version in '
+                f'the form "{versions.oldest}", which is the oldest that the grader works with.'
+            )
 
 
 def _suite_conflicts(keys: dict[str, Any], submit: list[str], where: str) -> Iterator[str]:

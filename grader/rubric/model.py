@@ -85,6 +85,8 @@ class AssignmentTable(Table, frozen=True, kw_only=True):
 
     title: str | None = None
     language: LanguageName = "python"
+    language_version: str | None = None
+    """The Python or the JDK that grades, such as `3.12` or `21`. A kit checks work against it."""
     reference: str | None = None
     """Required, except in a student kit, which has `manifest` instead."""
     manifest: str | None = None

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from grader.errors import AssignmentError
 from grader.rubric.model import Assignment, Suite
 from grader.running.messages import ReferenceProblem, ReferenceRun, TestRecord
+from grader.running.old_kernel import old_kernel_notes
 from grader.running.reference_run import suite_files, tests_of
 from grader.suggestions import listing
 from grader.test_id import TestId
@@ -97,6 +98,7 @@ def refuse_if_any(assignment: Assignment, problems: Sequence[ReferenceProblem]) 
         # The last line is kept, because it may be the advice.
         more = f"... and {len(lines) - _MOST_SHOWN} more."
         lines = [*lines[: _MOST_SHOWN - 1], more, lines[-1]]
+    lines += old_kernel_notes(assignment, assignment.reference or {})
     head = f"The assignment `{assignment.name}` is faulty, so nobody was graded."
     raise AssignmentError("\n".join([head, *lines]))
 

@@ -15,19 +15,28 @@ from grader.languages.java.libraries import Jar, course_jars
 from grader.languages.java.packages import packages_of
 from grader.languages.java.runtime import BUILD, LIBRARIES, Jvms
 from grader.languages.java.wording import reword
+from grader.languages.versions import Rejection
+from grader.running.program import program_of
 
 if TYPE_CHECKING:
     from grader.boundary.call_writer import CallWriter
     from grader.rubric.model import Assignment
     from grader.sandbox.launcher import Launcher
+    from grader.submission import Submission
 
 __all__ = ["build", "call_writer", "close", "compile_errors", "reword", "runtime"]
 
 _SOURCE_BYTES = 4_000_000
+_OPTION_ADVICE = re.compile(r"; \(use -.*?\)")
 
 
-def build(assignment: Assignment, program: Mapping[str, bytes]) -> dict[str, bytes]:
-    """Return the program with its compiled classes, the course's jars and the grader's added."""
+def build(
+    assignment: Assignment, program: Mapping[str, bytes], release: int | None = None
+) -> dict[str, bytes]:
+    """Return the program with its compiled classes, the course's jars and the grader's added.
+
+    With `release`, the compiler allows only the language and the library of that earlier JDK.
+    """
     kept = {}
     for name, data in program.items():
         top_folder = name.partition("/")[0]
@@ -44,7 +53,8 @@ def build(assignment: Assignment, program: Mapping[str, bytes]) -> dict[str, byt
     submitted = {name: assignment.template[name] for name in assignment.table.submit}
     packages = packages_of(submitted | assignment.provided | assignment.support)
     jars = course_jars(assignment)
-    built = _build(tuple((name, kept.get(name)) for name in names), tuple(packages.items()), jars)
+    sources = tuple((name, kept.get(name)) for name in names)
+    built = _build(sources, tuple(packages.items()), jars, release)
     libraries = {f"{LIBRARIES}/{jar.file}": jar.data for jar in jars}
     return kept | libraries | {JAR: runtime_jar(find_jdk()), BUILD: built}
 
@@ -53,6 +63,22 @@ def compile_errors(built: Mapping[str, bytes]) -> list[tuple[str, int, str]]:
     """A file that only needs a faulty one has that file's error, which is given once."""
     errors = json.loads(built[BUILD])["errors"].values()
     return list(dict.fromkeys((file, line, message) for file, line, message in errors))
+
+
+def rejections(assignment: Assignment, submission: Submission, release: int) -> list[Rejection]:
+    """Return the errors that an earlier JDK would find in files that compile with this one."""
+    if release >= find_jdk().release:
+        return []
+    program = program_of(assignment, submission.files)
+    faulty_here = json.loads(build(assignment, program)[BUILD])["errors"]
+    errors = json.loads(build(assignment, program, release)[BUILD])["errors"]
+    found = set()
+    # A file that only needs a faulty one has that file's error. So scratch files are left out.
+    for required in set(assignment.table.submit) & errors.keys() - faulty_here.keys():
+        file, line, message = errors[required]
+        # The compiler's advice on its own options is of no use to a student.
+        found.add(Rejection(file, line, f"Its compiler says: {_OPTION_ADVICE.sub('', message)}"))
+    return sorted(found)
 
 
 def runtime(launcher: Launcher) -> Jvms:
@@ -88,6 +114,7 @@ def _build(
     sources: tuple[tuple[str, bytes | None], ...],
     packages: tuple[tuple[str, str], ...],
     jars: tuple[Jar, ...],
+    release: int | None,
 ) -> bytes:
     """Compile. It is cached, because the visible and the hidden tests ask for the same program."""
     files = {}
@@ -98,7 +125,13 @@ def _build(
         else:
             files[name] = data
     result = COMPILER.ask(
-        "build", files, absent, _SOURCE_BYTES, jars, packages=dict(packages)
+        "build",
+        files,
+        absent,
+        _SOURCE_BYTES,
+        jars,
+        packages=dict(packages),
+        release=str(release or ""),
     ).result
     # Of two files with one name, a test imports the earlier: one that is handed in comes first.
     result["modules"] = list(dict.fromkeys(name for name, _ in (*packages, *sources)))

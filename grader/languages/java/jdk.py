@@ -48,6 +48,8 @@ class Jdk:
 
     home: Path
     version: str
+    release: int
+    """The first number of the version, such as 21."""
 
     def start(
         self,
@@ -99,7 +101,7 @@ def _jdk_of(javac: Path) -> Jdk:
     full_version, major_version = version.groups()
     if int(major_version) < OLDEST:
         raise AssignmentError(f"The JDK in {home} is version {full_version}. {_ADVICE}")
-    return Jdk(home, full_version)
+    return Jdk(home, full_version, int(major_version))
 
 
 def runtime_jar(jdk: Jdk) -> bytes:

@@ -12,11 +12,13 @@ from grader.languages.java.names import snake_case
 from grader.languages.java.packages import code_only, package_of
 from grader.languages.source_files import FileConventions
 from grader.languages.tools import Tool
+from grader.languages.versions import Rejection, Versions
 
 if TYPE_CHECKING:
     from grader.languages.diagnosis import Reading
     from grader.languages.tokens import Tokenizer
     from grader.rubric.model import Assignment
+    from grader.submission import Submission
 
 _TYPE_DECLARATION = re.compile(
     r"^[ \t]{0,8}(?:(?:public|final|abstract|sealed) +){0,3}"
@@ -65,6 +67,18 @@ def _tokenizer() -> Tokenizer:
     return tokenize
 
 
+def _installed() -> str:
+    from grader.languages.java.jdk import find_jdk
+
+    return str(find_jdk().release)
+
+
+def _rejections(assignment: Assignment, submission: Submission, version: str) -> list[Rejection]:
+    from grader.languages.java.execution import rejections
+
+    return rejections(assignment, submission, int(version))
+
+
 LANGUAGE = Language(
     name="java",
     title="Java",
@@ -83,6 +97,14 @@ LANGUAGE = Language(
     tools=(_JDK,),
     uses_several_cores=True,
     is_compiled=True,
+    file_moves=r"\b(renameTo|Files\.move)\b",
+    versions=Versions(
+        product="JDK",
+        pattern="1[7-9]|[2-9][0-9]",
+        oldest="17",
+        installed=_installed,
+        rejections=_rejections,
+    ),
     execution=_execution,
     inspector=_inspector,
     tokenizer=_tokenizer,

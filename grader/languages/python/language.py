@@ -11,12 +11,14 @@ from grader.languages.interface import Execution, Inspector, Language, NotebookC
 from grader.languages.python.computed_imports import may_load
 from grader.languages.python.import_scan import imported_names, redirect_imports
 from grader.languages.source_files import FileConventions
+from grader.languages.versions import Rejection, Versions
 
 if TYPE_CHECKING:
     from grader.languages.authoring import Toolkit
     from grader.languages.diagnosis import Reading
     from grader.languages.tokens import Tokenizer
     from grader.rubric.model import Assignment
+    from grader.submission import Submission
 
 
 def _module_names(files: Iterable[str]) -> set[str]:
@@ -60,6 +62,16 @@ def _read_notebook(path: str, data: bytes, file: str) -> NotebookCode:
     return read_notebook(path, data, file)
 
 
+def _installed() -> str:
+    return f"{sys.version_info.major}.{sys.version_info.minor}"
+
+
+def _rejections(assignment: Assignment, submission: Submission, version: str) -> list[Rejection]:
+    from grader.languages.python.other_versions import rejections
+
+    return rejections(assignment, submission, version, _installed())
+
+
 LANGUAGE = Language(
     name="python",
     title="Python",
@@ -76,6 +88,13 @@ LANGUAGE = Language(
     tool_files=(
         r"pyproject\.toml|setup\.cfg|(tox|mypy)\.ini|ruff\.toml|pyrightconfig\.json|__init__\.py"
         r"|requirements.*\.txt|(uv|poetry)\.lock|Pipfile(\.lock)?"
+    ),
+    versions=Versions(
+        product="Python",
+        pattern=r"3\.[1-9][0-9]",
+        oldest="3.10",
+        installed=_installed,
+        rejections=_rejections,
     ),
     execution=_execution,
     inspector=_inspector,

@@ -37,6 +37,7 @@ _SPACING_CODES: dict[str, SpacingKind] = {
     "W291": "trailing-space",
 }
 _LONG_LINE_CODE = "E501"
+_UNDEFINED_NAME_CODE = "F821"
 _CODES = (*_NAMING_CODES, *_SPACING_CODES, _LONG_LINE_CODE)
 
 _TIMEOUT_SECONDS = 120
@@ -51,12 +52,27 @@ class Lint:
     line: int
     column: int
     code: str
+    message: str
 
 
 def lint(
     sources: Sequence[Source], line_length: int = 100, codes: Sequence[str] = _CODES
 ) -> list[Lint] | None:
     """Return what Ruff reports, in order. Return None if Ruff works, but not on these files."""
+    options = [f"--select={','.join(codes)}", f"--line-length={line_length}"]
+    reports = _reports(sources, options, "3.13")
+    if reports is None:
+        return None
+    return [each for each in reports if each.code in codes]
+
+
+def errors_under(sources: Sequence[Source], version: str) -> set[Lint]:
+    """Return the syntax errors and undefined names that the files have on one version of Python."""
+    return set(_reports(sources, [f"--select={_UNDEFINED_NAME_CODE}"], version) or ())
+
+
+def _reports(sources: Sequence[Source], options: Sequence[str], version: str) -> list[Lint] | None:
+    """Return None if Ruff works, but not on these files or for this version of Python."""
     if not sources:
         return []
     try:
@@ -66,9 +82,10 @@ def lint(
                 copy = Path(folder, f"m{number}.py")
                 copy.write_bytes("\n".join(source.lines).encode())
                 files[copy.name] = source.file
-            output = _run_ruff(folder, line_length, codes, ".")
+            target = f"--target-version=py{version.replace('.', '')}"
+            output = _run_ruff(folder, [*options, target, "."])
             # If it fails on empty input too, the fault is not the student's.
-            if output is None and _run_ruff(folder, line_length, codes, "-") is None:
+            if output is None and _run_ruff(folder, [*options, "-"]) is None:
                 raise GraderError("Ruff does not run, so style cannot be checked. Reinstall it.")
     except OSError as error:
         raise GraderError(f"Cannot run Ruff to check style: {error}") from error
@@ -76,10 +93,9 @@ def lint(
         return None
     lints = []
     for report in map(json.loads, output.splitlines()):
-        if report["code"] in codes:
-            file = files[Path(report["filename"]).name]
-            location = report["location"]
-            lints.append(Lint(file, location["row"], location["column"], report["code"]))
+        file = files[Path(report["filename"]).name]
+        row, column = report["location"]["row"], report["location"]["column"]
+        lints.append(Lint(file, row, column, report["code"] or "", report["message"]))
     return sorted(lints)
 
 
@@ -121,7 +137,7 @@ def _is_excused(source: Source, lint: Lint) -> bool:
     return lint.code == "W291" and lint.line in source.docstring_lines
 
 
-def _run_ruff(folder: str, line_length: int, codes: Sequence[str], target: str) -> bytes | None:
+def _run_ruff(folder: str, arguments: Sequence[str]) -> bytes | None:
     """Return Ruff's output, or None if it fails or takes too long."""
     command = [
         *(
@@ -132,8 +148,8 @@ def _run_ruff(folder: str, line_length: int, codes: Sequence[str], target: str) 
             "--ignore-noqa",
             "--no-respect-gitignore",
         ),
-        *("--preview", "--exit-zero", "--output-format=json-lines", "--target-version=py313"),
-        *(f"--select={','.join(codes)}", f"--line-length={line_length}", target),
+        *("--preview", "--exit-zero", "--output-format=json-lines"),
+        *arguments,
     ]
     environment = {
         name: value for name, value in os.environ.items() if not name.startswith("RUFF_")

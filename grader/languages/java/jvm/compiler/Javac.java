@@ -51,10 +51,17 @@ final class Javac {
     private final StandardJavaFileManager library;
     private final Map<List<Object>, Iterable<JavaFileObject>> listings = new LinkedHashMap<>();
     private final Consumer<String> progress;
+    private final List<String> options = new ArrayList<>(OPTIONS);
 
-    /** {@code jars} are the paths on the class path. */
-    Javac(List<Object> jars, Consumer<String> progress) throws IOException {
+    /**
+     * {@code jars} are the paths on the class path. {@code release} is the earlier JDK to compile
+     * for, or is empty.
+     */
+    Javac(List<Object> jars, String release, Consumer<String> progress) throws IOException {
         this.progress = progress;
+        if (!release.isEmpty()) {
+            options.addAll(List.of("--release", release));
+        }
         library = compiler.getStandardFileManager(null, Locale.ROOT, null);
         library.setLocation(StandardLocation.CLASS_PATH,
                 jars.stream().map(jar -> new File((String) jar)).toList());
@@ -105,7 +112,7 @@ final class Javac {
             List<Text> sources = new ArrayList<>();
             texts.forEach((file, text) -> sources.add(new Text(file, text)));
             task = (JavacTask) compiler.getTask(
-                    Writer.nullWriter(), new Files(compiled, classes), this::note, OPTIONS, null, sources);
+                    Writer.nullWriter(), new Files(compiled, classes), this::note, options, null, sources);
             task.addTaskListener(new TaskListener() {
                 @Override
                 public void started(TaskEvent event) {

@@ -23,10 +23,12 @@ public final class Service {
         while (true) {
             Map<String, Object> request = channel.receive();
             List<Object> jars = Json.array(request.get("jars"));
-            if (!compilers.containsKey(jars)) {
-                compilers.put(jars, new Javac(jars, file -> channel.send(Map.of("at", file))));
+            String release = (String) request.getOrDefault("release", "");
+            List<Object> key = List.of(jars, release);
+            if (!compilers.containsKey(key)) {
+                compilers.put(key, new Javac(jars, release, file -> channel.send(Map.of("at", file))));
             }
-            Javac javac = compilers.get(jars);
+            Javac javac = compilers.get(key);
             Object result = switch ((String) request.get("op")) {
                 case "build" -> new Build(javac, request).run();
                 case "tests" -> new TestBuild(javac, request).run();
