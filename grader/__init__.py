@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from grader.classroom.export import Export, export, export_feedback
     from grader.code_similarity.compare import Similarity, similarity
     from grader.errors import AssignmentError, GraderError, InputError
+    from grader.gap_search.command import gaps
+    from grader.gap_search.found import Gap, Gaps
     from grader.grading.command import grade
     from grader.grading.grader import Grader
     from grader.intake.reader import read_submission
@@ -41,6 +43,8 @@ _HOMES = {
     "classroom.export": ("Export", "export", "export_feedback"),
     "classroom.class_results": ("ClassResults", "load_class"),
     "errors": ("AssignmentError", "GraderError", "InputError"),
+    "gap_search.command": ("gaps",),
+    "gap_search.found": ("Gap", "Gaps"),
     "grading.command": ("grade",),
     "grading.grader": ("Grader",),
     "intake.reader": ("read_submission",),
@@ -59,6 +63,8 @@ __all__ = [
     "ClassResults",
     "Export",
     "Finding",
+    "Gap",
+    "Gaps",
     "Grader",
     "GraderError",
     "InputError",
@@ -75,6 +81,7 @@ __all__ = [
     "export",
     "export_feedback",
     "for_student",
+    "gaps",
     "grade",
     "init",
     "json_schema",

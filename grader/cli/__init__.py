@@ -23,6 +23,7 @@ COMMANDS = (
     "mark",
     "export",
     "similarity",
+    "gaps",
     "package",
     "init",
     "template",

@@ -338,6 +338,13 @@ def try_reference(grader: Grader, seed: int = 0) -> tuple[ReferenceRun, list[Ref
     return grader._try_reference(seed)
 
 
+def calls_of(grader: Grader, tests: list[tuple[Suite, TestRecord]]) -> dict[str, bytes]:
+    """Run tests on the reference, and return each one's `Verdict.calls` by key. Not public API."""
+    reference = grader.assignment.reference or {}
+    verdicts = grader._verdicts(reference, tests, grader._total_time(tests), with_calls=True)
+    return {key: verdict.calls for key, verdict in verdicts.items()}
+
+
 def tests_by_id(
     assignment: Assignment, suite: Suite, baseline: ReferenceRun
 ) -> dict[str, TestRecord]:
