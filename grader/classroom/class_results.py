@@ -68,6 +68,8 @@ class StudentRow(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """The submission's ID in the download, which a group shares."""
     return_as: str = ""
     """What goes before `feedback.html` in a zip that the LMS takes back."""
+    returned_name: str = ""
+    """The name under which the student gets that file, if the LMS chooses it."""
     marks: RowMarks | None = None
 
     @property

@@ -10,7 +10,7 @@ from pathlib import Path
 from grader.classroom.class_results import ClassResults, StudentRow
 from grader.classroom.gradebook_export import new_export
 from grader.classroom.gradebook_template import filled_template
-from grader.classroom.lms.registry import EXPORT_CHOICES
+from grader.classroom.lms.registry import EXPORT_CHOICES, download_format
 from grader.classroom.publishing import load_finished_class, publish
 from grader.errors import InputError
 from grader.files.locking import locked
@@ -82,12 +82,18 @@ def export_feedback(folder: Path | str, out: Path | str | None = None) -> Export
 def _feedback_zip(folder: Path, results: ClassResults) -> tuple[bytes, list[str]]:
     """The zip, and notes for staff."""
     notes = []
+    renamed: list[str] = []
     data = io.BytesIO()
     with zipfile.ZipFile(data, "w", zipfile.ZIP_DEFLATED) as archive:
         for prefix, members in _by_return_name(results).items():
             pages = [_feedback_page(folder, member) for member in members]
             if len(set(pages)) == 1:
-                archive.writestr(f"{prefix}feedback.html", pages[0])
+                # It must open under the name that the LMS gives it.
+                if members[0].returned_name.lower().endswith(".zip"):
+                    archive.writestr(f"{prefix}feedback.zip", _alone_in_a_zip(pages[0]))
+                else:
+                    archive.writestr(f"{prefix}feedback.html", pages[0])
+                    renamed += [member.student for member in members]
                 continue
             for member, page in zip(members, pages, strict=True):
                 archive.writestr(f"{member.folder}/feedback.html", page)
@@ -96,7 +102,19 @@ def _feedback_zip(folder: Path, results: ClassResults) -> tuple[bytes, list[str]
                 f"The LMS takes one page for the group of {names}, but their adjustments differ. "
                 "Each has a folder in the zip: hand those pages back one by one."
             )
+    if renamed and download_format(results.layout).renames_feedback:
+        notes.append(
+            f"{results.layout.title()} names each page after the student's own file, such as "
+            f"`lab.py`. Tell {listing(renamed)} to save it as feedback.html, and open that."
+        )
     return data.getvalue(), notes
+
+
+def _alone_in_a_zip(page: bytes) -> bytes:
+    data = io.BytesIO()
+    with zipfile.ZipFile(data, "w") as archive:
+        archive.writestr("feedback.html", page)
+    return data.getvalue()
 
 
 def _locked_if_it_holds(folder: Path, path: Path) -> contextlib.AbstractContextManager[None]:

@@ -104,6 +104,7 @@ def _row_without_score(student: Student, results: Results | None) -> StudentRow:
         adjustments=tuple(student.adjustments),
         attention=_needs_attention(student, results, reason),
         return_as=student.return_as,
+        returned_name=student.entry.returned_name if student.entry else "",
     )
     if student.submitted:
         row = replace(row, submitted=student.submitted.isoformat(" ", "seconds"))

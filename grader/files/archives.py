@@ -98,9 +98,8 @@ def unpack(file: IO[bytes], budget: ReadBudget, within: str = "") -> dict[str, b
         return _as_tree(read_members(file, budget, prefix, subject), budget, prefix)
     except DAMAGE_ERRORS as error:
         reason = str(error)[:200] or "it ends too soon"
-        budget.refuse(
-            f"{subject}is damaged, or not a {kind or 'zip'} ({reason}). Pack the files again."
-        )
+        problem = "is damaged, or not a tar" if kind == "tar" else "is damaged, or not a zip"
+        budget.refuse(f"{subject}{problem} ({reason}). Pack the files again.")
 
 
 def _zip_members(

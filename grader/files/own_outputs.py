@@ -14,6 +14,7 @@ from grader.errors import GraderError
 from grader.files.archives import DAMAGE_ERRORS
 from grader.files.zip_writer import FIXED_TIME
 
+_FEEDBACK_NAMES = ("feedback.html", "_feedback.zip")
 _START_BYTES = 32 * 1024
 _REPORT_STARTS = {
     "page": rb'\s*<!DOCTYPE html>.{0,1000}<meta name="generator" content="grader">',
@@ -83,6 +84,6 @@ def _is_our_zip(path: Path) -> bool:
     except DAMAGE_ERRORS:
         return False
     return bool(members) and all(
-        member.date_time == FIXED_TIME or member.filename.endswith("feedback.html")
+        member.date_time == FIXED_TIME or member.filename.endswith(_FEEDBACK_NAMES)
         for member in members
     )

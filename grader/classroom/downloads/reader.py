@@ -46,6 +46,8 @@ class Entry:
     """What staff should look at."""
     return_as: tuple[str, ...] = ()
     """For each member, what goes before `feedback.html` in a zip that the LMS takes back."""
+    returned_name: str = ""
+    """The name under which the students get their feedback, if the LMS chooses it."""
 
     @property
     def name(self) -> str:
@@ -142,7 +144,8 @@ def _entry(source: Path, section: Section, pieces: list[Piece], wanted: set[str]
     """The entry for all the pieces of one student or group."""
     attempt = choose_attempt(section.folder, pieces, wanted)
     work = [piece for piece in attempt.pieces if piece.path]
-    work, name_notes = download_format(section.layout).restore_file_names(work, wanted)
+    lms = download_format(section.layout)
+    work, name_notes = lms.restore_file_names(work, wanted)
     refusal = attempt.refusal
     if not work and any(piece.typed for piece in attempt.pieces):
         refusal = "Only text or a link was handed in, and no file. Read it in the LMS."
@@ -158,6 +161,7 @@ def _entry(source: Path, section: Section, pieces: list[Piece], wanted: set[str]
         notes=(*attempt.notes, *name_notes),
         doubts=tuple(attempt.doubts),
         return_as=(last.return_as,) * len(last.members),
+        returned_name=last.name if lms.renames_feedback else "",
     )
 
 

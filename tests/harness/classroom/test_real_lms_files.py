@@ -1,6 +1,8 @@
 """Downloads and worksheets as each LMS's source code writes them. All names are invented."""
 
+import io
 import json
+import zipfile
 from datetime import datetime, timezone
 
 import pytest
@@ -9,7 +11,7 @@ from zip_samples import zipped
 
 from grader.classroom.batch import batch
 from grader.classroom.downloads.reader import read_download
-from grader.classroom.export import export
+from grader.classroom.export import export, export_feedback
 from grader.classroom.lateness import late_adjustment
 from grader.rubric.late import Late
 
@@ -31,6 +33,23 @@ def rubric(tmp_path_factory):
 
 def download(folder, files):
     return write_tree(folder, {"download.zip": zipped(files)}) / "download.zip"
+
+
+def test_canvas_feedback_opens_under_the_name_of_the_students_own_file(tmp_path, rubric):
+    files = {
+        "voss_3107_88412_work.zip": zipped({"stats.py": STATS}),
+        "kim_3108_88413_stats.py": STATS,
+    }
+    batch(download(tmp_path, files), tmp_path / "out", rubric=rubric, jobs=1)
+    written = export_feedback(tmp_path / "out")
+    with zipfile.ZipFile(written.path) as upload:
+        assert upload.namelist() == ["voss_3107_88412_feedback.zip", "kim_3108_88413_feedback.html"]
+        inner = zipfile.ZipFile(io.BytesIO(upload.read("voss_3107_88412_feedback.zip")))
+    assert (
+        inner.read("feedback.html") == (tmp_path / "out/students/3107/feedback.html").read_bytes()
+    )
+    [note] = written.notes
+    assert "Tell `3108` to save it as feedback.html" in note
 
 
 def test_brightspace_may_put_no_space_before_a_hyphen(tmp_path):
