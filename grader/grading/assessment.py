@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 
 from msgspec.structs import replace
 
+from grader.grading.machine_notes import machine_notes
 from grader.grading.machine_paths import without_machine_paths
 from grader.grading.notebook_places import with_places_in_cells
 from grader.grading.revealed_titles import revealed_titles
@@ -69,7 +70,7 @@ def assess(
         findings=tuple(findings),
         withheld=run.withheld,
         problems=submission.problems,
-        notes=submission.notes,
+        notes=(*submission.notes, *machine_notes(assignment, submission, run)),
         sandbox=run.sandbox,
         sources=sources,
         origins={name: path for name, path in submission.origins.items() if name in sources},

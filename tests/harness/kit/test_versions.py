@@ -113,6 +113,9 @@ def test_packaging_and_gradescope_warn_if_the_kit_names_another_python(tmp_path)
     copy = source / "course/rubric.toml"
     done = run_grader("gradescope", tmp_path, "--rubric", copy, "--prepare")
     assert f"grades with Python {HERE}, and the kit says 3.99" in done.stderr
+    work = write_tree(tmp_path / "work", {"stats.py": "import from_the_future"})
+    [note] = grader.grade(work, rubric=copy).notes
+    assert f"ran with Python {HERE}, and the assignment is meant for Python 3.99" in note
 
 
 @pytest.mark.parametrize("version", ['"3.9"', '"3.12.1"', '"17"', '""', "3.10"])

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import msgspec
 import pytest
-from courses import need, outcomes, run_grader, write_course, write_tree
+from courses import need, need_tool, outcomes, run_grader, write_course, write_tree
 
 import grader
 
@@ -67,6 +67,22 @@ TESTS = """
             stats.rename(source, target)
         assert (os.listdir("box"), os.listdir("done")) == (["a"], ["full"])
 """
+JAVA = """
+    import java.io.File;
+    import java.nio.file.*;
+    public class Stats {{
+        public static void move(String source, String target) throws Exception {{ {}; }}
+    }}
+"""
+JAVA_TESTS = """
+    from stats import Stats
+
+    def test_move(tmp_path):
+        (tmp_path / "done").mkdir()
+        (tmp_path / "a").write_text("x")
+        Stats.move(str(tmp_path / "a"), str(tmp_path / "done/a"))
+        assert (tmp_path / "done/a").exists()
+"""
 
 
 @pytest.fixture(scope="module")
@@ -96,3 +112,15 @@ def test_python_moves_files_and_folders_as_on_a_new_kernel(grade, tmp_path):
     results = grade(rubric, write_tree(tmp_path / "work", {"stats.py": FILING}))
     assert list(outcomes(results).values()) == ["passed"] * 10
     assert "landlock" in results.sandbox.layers and results.sandbox.files_hidden
+
+
+def test_a_move_in_java_gets_a_note_that_names_the_kernel(grade, tmp_path):
+    need_tool("javac")
+    reference = JAVA.format("Files.copy(Path.of(source), Path.of(target))")
+    work = {"Stats.java": JAVA.format("new File(source).renameTo(new File(target))")}
+    keys = 'language = "java"'
+    rubric = write_course(tmp_path / "course", {"Stats.java": reference}, JAVA_TESTS, keys=keys)
+    results = grade(rubric, write_tree(tmp_path / "work", work))
+    assert outcomes(results) == {"test_move": "failed"}
+    [note] = results.notes
+    assert "`renameTo`" in note and "older than Linux 5.19" in note
