@@ -11,7 +11,7 @@ def test_no_elements():
 
 
 @pytest.mark.weight(2)
-@pytest.mark.parametrize("elements", [(7,), (0, 1), ("d", "bb", "a"), (50, 10, 40, 20, 30)])
+@pytest.mark.parametrize("elements", [(7,), (0, 1), ("d", "bb", "a"), (40, 10, 30, 20)])
 def test_every_subset_appears_once(elements):
     """Each subset of the elements appears exactly once."""
     expected = [

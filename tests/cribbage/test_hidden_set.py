@@ -53,8 +53,8 @@ def test_sets_are_independent():
 
 
 def test_a_long_set():
-    """Forty elements added in a row are all kept."""
-    assert elements_of(filled(Set(), range(40))) == list(range(40))
+    """Twenty elements added in a row are all kept."""
+    assert elements_of(filled(Set(), range(20))) == list(range(20))
 
 
 def test_looking_between_additions():

@@ -28,15 +28,15 @@ public class Counter {
             }
         }
         Set<Card> held = withoutStarter(all);
-        return points + countFlush(held) + countKnobs(held);
+        // Mistake: the last card need not be the starter.
+        return points + countFlush(held) + countKnobs(held, all.getElement(4));
     }
 
     /** Returns the held cards. A flush and His Knobs set the starter apart. */
     private Set<Card> withoutStarter(Set<Card> cards) {
         Set<Card> held = new Set<>();
         for (int i = 0; i < cards.getLength(); i++) {
-            // Mistake: this finds the starter among the last four cards, but never in first place.
-            if (i == 0 || cards.getElement(i) != starter) {
+            if (cards.getElement(i) != starter) {
                 held.add(cards.getElement(i));
             }
         }
@@ -88,10 +88,10 @@ public class Counter {
     }
 
     /** Scores a held jack of the starter's suit. */
-    private int countKnobs(Set<Card> held) {
+    private int countKnobs(Set<Card> held, Card turnedUp) {
         for (int i = 0; i < held.getLength(); i++) {
             Card card = held.getElement(i);
-            if (card.getLabel().equals("J") && card.getSuit().equals(starter.getSuit())) {
+            if (card.getLabel().equals("J") && card.getSuit().equals(turnedUp.getSuit())) {
                 return KNOBS_POINTS;
             }
         }

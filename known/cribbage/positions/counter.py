@@ -29,15 +29,15 @@ class Counter:
         """Return the points for pairs, runs, fifteens, a flush and His Knobs."""
         subsets = [self._cardps.get_set(i) for i in range(self._cardps.get_length())]
         groups = [self._cards_in(subset) for subset in subsets]
-        # Mistake: this finds the starter among the last four cards, but never in first place.
-        first, *others = max(groups, key=len)
-        held = [first, *(card for card in others if card is not self._starter)]
+        all_five = max(groups, key=len)
+        held = [card for card in all_five if card is not self._starter]
         return (
             self._count_pairs(groups)
             + self._count_runs(subsets)
             + self._count_fifteens(groups)
             + self._count_flush(held)
-            + self._count_knobs(held)
+            # Mistake: the last card need not be the starter.
+            + self._count_knobs(held, all_five[-1])
         )
 
     @staticmethod
@@ -64,10 +64,10 @@ class Counter:
             return 0
         return len(held) + 1 if self._starter.get_suit() in suits else len(held)
 
-    def _count_knobs(self, held: list[Card]) -> int:
+    def _count_knobs(self, held: list[Card], turned_up: Card) -> int:
         """Score a held jack of the starter's suit."""
         jack_suits = [card.get_suit() for card in held if card.get_label() == "J"]
-        return _KNOBS_POINTS if self._starter.get_suit() in jack_suits else 0
+        return _KNOBS_POINTS if turned_up.get_suit() in jack_suits else 0
 
     @staticmethod
     def _cards_in(cards: Set[Card]) -> list[Card]:
