@@ -3,8 +3,8 @@
 A rule's tests should fail only for a mistake in that rule. So their hands avoid whatever another
 rule scores, rightly or by a usual slip: a jack, two cards worth 10, three cards of one suit.
 
-The game does not always allow that: a double run has a pair in it. Such a test first scores a
-`plain` hand, which is the same to all other rules, and expects its own rule's points on top.
+The game does not always allow that: a double run has a pair in it. Such a test asks `fair_total`
+what to expect.
 """
 
 from card import Card
@@ -26,6 +26,20 @@ def counter_for(deal):
 
 def score(deal):
     return counter_for(deal).count_points()
+
+
+def fair_total(deal, total, plain):
+    """The score to expect of `deal`: its right `total`, unless another rule's mistake shifts that.
+
+    `plain` is a deal and its right total. It lacks the points that the test is about, and is the
+    same to every other rule. So if both are off by the same amount, another rule is to blame.
+    """
+    plain_deal, plain_total = plain
+    points = score(plain_deal)
+    if points == plain_total or not isinstance(points, int):
+        return total
+    shifted = total + points - plain_total
+    return shifted if score(deal) == shifted else total
 
 
 def rotations(deal):

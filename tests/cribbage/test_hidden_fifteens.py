@@ -1,4 +1,4 @@
-from deals import score
+from deals import fair_total, score
 
 
 def test_four_cards():
@@ -8,8 +8,8 @@ def test_four_cards():
 
 def test_five_cards():
     """All five cards can make a fifteen."""
-    plain = score("AH AS 2D 4C + 6S")
-    assert score("AH AS 2D 4C + 7S") == plain + 2
+    total = fair_total("AH AS 2D 4C + 7S", 4, plain=("AH AS 2D 4C + 6S", 2))
+    assert score("AH AS 2D 4C + 7S") == total
 
 
 def test_a_fifteen_with_the_starter():
@@ -19,8 +19,8 @@ def test_a_fifteen_with_the_starter():
 
 def test_a_jack_counts_ten():
     """A jack counts 10, not 11."""
-    plain = score("JH AS 2D 7C + 9S")
-    assert score("JH 5S 2D 7C + 9S") == plain + 2
+    total = fair_total("JH 5S 2D 7C + 9S", 2, plain=("JH AS 2D 7C + 9S", 0))
+    assert score("JH 5S 2D 7C + 9S") == total
 
 
 def test_thirty_is_not_fifteen():
@@ -31,5 +31,5 @@ def test_thirty_is_not_fifteen():
 
 def test_equal_fifteens():
     """Fifteens of the same values each score."""
-    plain = score("2D 2H QS 8D + 8C")
-    assert score("2D 2H 5S 8D + 8C") == plain + 8
+    total = fair_total("2D 2H 5S 8D + 8C", 12, plain=("2D 2H QS 8D + 8C", 4))
+    assert score("2D 2H 5S 8D + 8C") == total

@@ -1,5 +1,5 @@
 import pytest
-from deals import rotations, score
+from deals import fair_total, rotations, score
 
 
 @pytest.mark.parametrize(("deal", "points"), [("2C 6C 10C 4C + 8D", 4), ("2S 6S 10S 4S + 8S", 5)])
@@ -31,6 +31,6 @@ def test_colour_is_not_suit():
 
 def test_a_starter_that_pairs_a_held_card():
     """A held card with the label of the starter still counts in a flush."""
-    plain = score("2C 4D 8H 10H + 10S")
-    assert score("2H 4H 8H 10H + 10S") == plain + 4
-    assert score("10H 2H 4H 8H + 10S") == plain + 4
+    total = fair_total("2H 4H 8H 10H + 10S", 6, plain=("2C 4D 8H 10H + 10S", 2))
+    assert score("2H 4H 8H 10H + 10S") == total
+    assert score("10H 2H 4H 8H + 10S") == total

@@ -1,4 +1,4 @@
-from deals import rotations, score
+from deals import fair_total, rotations, score
 
 
 def test_the_jack_in_any_place():
@@ -9,15 +9,15 @@ def test_the_jack_in_any_place():
 
 def test_two_jacks():
     """Of two held jacks, the one that matches scores."""
-    plain = score("KH KS 3D 8C + 6D")
-    assert score("JH JS 3D 8C + 6S") == plain + 1
-    assert score("JS JH 3D 8C + 6S") == plain + 1
+    total = fair_total("JH JS 3D 8C + 6S", 3, plain=("KH KS 3D 8C + 6D", 2))
+    assert score("JH JS 3D 8C + 6S") == total
+    assert score("JS JH 3D 8C + 6S") == total
 
 
 def test_a_held_jack_and_a_starter_jack():
     """A held jack and a starter jack are only a pair."""
-    plain = score("KH 3S 6D 8C + KS")
-    assert score("JH 3S 6D 8C + JS") == plain
+    total = fair_total("JH 3S 6D 8C + JS", 2, plain=("KH 3S 6D 8C + KS", 2))
+    assert score("JH 3S 6D 8C + JS") == total
     assert score("JH 2S AD 7C + 9H") == 1  # a similar hand that does score
 
 
