@@ -92,10 +92,12 @@ KINDS = """
     run = "add.py"
     tests = ["cases"]
     compare = "exact"
+    points = 2
     [[assignments.add.suites]]
     name = "Examples"
     kind = "doctest"
     tests = ["reference/lab.py"]
+    points = 1
 """
 
 
@@ -158,7 +160,7 @@ def test_the_shipped_reference_passes(check, folder):
     solve(kit, "cribbage")
     save_as_notepad_does(kit, ["set.py", "counter.py", "power_set.py"])
     results = check(kit)
-    assert (failures(results), results.findings, results.notes) == ({}, (), ())
+    assert (failures(results), results.findings, results.problems) == ({}, (), ())
     assert results.score == results.max_score > 0
 
 
@@ -189,7 +191,7 @@ def test_a_loop_a_crash_and_other_accidents_cost_only_their_tests(check, folder,
         "test_crash": "crashed",
         "test_leave": "crashed",
         "test_recurse": "error",
-        "test_fill": "memory",
+        "test_fill": "crashed",
         "test_total": "passed",
     }
 
