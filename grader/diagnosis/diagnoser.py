@@ -12,6 +12,7 @@ from grader.languages.interface import language_named
 from grader.results import Diagnosis, Results
 from grader.rubric.model import Assignment
 from grader.running.messages import TestRecord
+from grader.sandbox.launcher import can_fork
 from grader.submission import Submission
 
 _MOST_SOURCE_CHARACTERS = 100_000
@@ -91,7 +92,7 @@ class Diagnoser:
             self._run or (lambda *_, **__: {}),
             self._work.files,
             self._helpers,
-            is_compiled=self._language.is_compiled,
+            starts_slowly=self._language.is_compiled or not can_fork(),
             budget=BUDGET if self._run and is_affordable else 0,
         )
         known = self._cases if hidden else cases

@@ -45,14 +45,14 @@ class Laboratory:
         files: Mapping[str, bytes],
         helpers: Mapping[str, bytes],
         *,
-        is_compiled: bool,
+        starts_slowly: bool,
         budget: int = BUDGET,
     ) -> None:
         """`helpers` are the files that the reference's code needs, and students do not have."""
         self._run = run
         self._files = files
         self._helpers = helpers
-        self._is_compiled = is_compiled
+        self._starts_slowly = starts_slowly
         self._seconds = 0.0
         self._took: dict[Case, float] = {}
         self.runs_left = budget
@@ -116,8 +116,8 @@ class Laboratory:
     ) -> dict[Case, Verdict]:
         if not cases or not self.is_open:
             return {}
-        starts_slowly = self._is_compiled or any(case.suite.isolation == "shared" for case in cases)
-        self.runs_left -= _COST_OF_A_SLOW_START if starts_slowly else 1
+        is_slow = self._starts_slowly or any(case.suite.isolation == "shared" for case in cases)
+        self.runs_left -= _COST_OF_A_SLOW_START if is_slow else 1
         tests = [(case.suite, record) for case, record in zip(cases, records, strict=True)]
         verdicts = self._run(
             program, tests, explain=False, confirm=False, stop_at_failure=stop_at_failure

@@ -68,6 +68,7 @@ class Launcher:
         hidden_paths = sorted({os.path.realpath(path) for path in hidden})
         temporary = folder if workspace else home
         self._settings = LauncherSettings(folder, temporary, hidden_paths, off)
+        self._serves_forks = can_fork()
         try:
             with _as_grader_error("start the sandbox"):
                 self._backend = _backend_for(self._settings)
@@ -152,7 +153,7 @@ class Launcher:
     @property
     def serves_forks(self) -> bool:
         """Whether forks of this process can start children too, one fork at a time."""
-        return sys.platform == "linux" and not {"linux", "fork"} & {*self._settings.off}
+        return self._serves_forks
 
     def disown_children(self) -> None:
         """Count every child as killed, because a fork of this process has killed it."""
@@ -191,6 +192,11 @@ class Launcher:
         self._children = [other for other in self._children if not other.killed]
         self._children.append(child)
         return child
+
+
+def can_fork() -> bool:
+    """Whether test processes are forked here. If not, each is a new interpreter, and is slow."""
+    return sys.platform == "linux" and not {"linux", "fork"} & {*_switched_off()}
 
 
 def _backend_for(settings: LauncherSettings) -> Backend:

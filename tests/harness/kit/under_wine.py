@@ -179,23 +179,6 @@ def test_a_suite_with_shared_isolation_passes(check, folder, tmp_path):
     assert (failures(results), results.score) == ({}, 10)
 
 
-def test_a_loop_a_crash_and_other_accidents_cost_only_their_tests(check, folder, tmp_path):
-    limits = "limits = { seconds = 1, memory_mb = 200 }"
-    rubric = write_course(tmp_path / "course", {"stats.py": STATS}, STATS_TESTS, keys=limits)
-    work = STATS
-    for function, body in ACCIDENTS.items():
-        work = work.replace(f"{function}:\n        return 1", f"{function}:\n        {body}")
-    results = check(write_tree(unpacked_kit(rubric, folder), {"stats.py": work}))
-    assert outcomes(results) == {
-        "test_loop": "timeout",
-        "test_crash": "crashed",
-        "test_leave": "crashed",
-        "test_recurse": "error",
-        "test_fill": "crashed",
-        "test_total": "passed",
-    }
-
-
 def test_a_mistake_is_diagnosed_in_the_terminal_and_on_the_page(python, folder, tmp_path):
     rubric = write_course(tmp_path / "course", {"stats.py": STATS}, STATS_TESTS)
     work = STATS.replace("len(numbers)", "len(numbers) - 1")
@@ -237,3 +220,20 @@ def test_an_input_case_that_goes_wrong_costs_only_itself(check, kit_of_kinds, en
     write_tree(kit_of_kinds, {"add.py": f"{ADD}if first == 1:\n    {ending}\n"})
     console = check(kit_of_kinds).suites[0]
     assert sorted(test.outcome for test in console.tests) == sorted([outcome, "passed"])
+
+
+def test_a_loop_a_crash_and_other_accidents_cost_only_their_tests(check, folder, tmp_path):
+    limits = "limits = { seconds = 1, memory_mb = 200 }"
+    rubric = write_course(tmp_path / "course", {"stats.py": STATS}, STATS_TESTS, keys=limits)
+    work = STATS
+    for function, body in ACCIDENTS.items():
+        work = work.replace(f"{function}:\n        return 1", f"{function}:\n        {body}")
+    results = check(write_tree(unpacked_kit(rubric, folder), {"stats.py": work}))
+    assert outcomes(results) == {
+        "test_loop": "timeout",
+        "test_crash": "crashed",
+        "test_leave": "crashed",
+        "test_recurse": "error",
+        "test_fill": "crashed",
+        "test_total": "passed",
+    }
