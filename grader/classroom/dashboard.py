@@ -27,13 +27,14 @@ def dashboard(results: ClassResults, out: Path) -> str:
         by_id={row.student: row for row in results.students},
         names=distinct_names({row.student: row.person for row in results.students}),
         sections=sorted({row.person.section for row in results.students} - {""}),
+        has_gaps=(out / "gaps.html").is_file(),
         has_similarity=(out / "similarity.html").is_file(),
         folder_url=_folder_url,
     )
 
 
 def refresh_dashboard(out: Path | str) -> bool:
-    """Write `index.html` again, so that it links to `similarity.html`.
+    """Write `index.html` again, so that it links to `similarity.html` and `gaps.html`.
 
     Returns False, and does nothing, if `out` holds no graded class.
     """
