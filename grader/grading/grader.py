@@ -18,7 +18,7 @@ from grader.languages.interface import language_named
 from grader.results import Diagnosis, Results, Sandbox
 from grader.rubric.model import Assignment, Suite
 from grader.running import reference_problems, reference_run
-from grader.running.job_setup import FILE_CHECK, hidden_paths, what_to_watch
+from grader.running.job_setup import FILE_CHECK, GRADESCOPE_FOLDER, hidden_paths, what_to_watch
 from grader.running.messages import (
     GroupName,
     Job,
@@ -30,7 +30,7 @@ from grader.running.messages import (
     Verdict,
 )
 from grader.running.outcomes import result_of
-from grader.running.program import program_of, working_files_of
+from grader.running.program import program_of, submitted_source, working_files_of
 from grader.running.suite_files import test_sources
 from grader.running.time_budget import TotalTime
 from grader.sandbox.launcher import protect_this_process
@@ -75,6 +75,7 @@ class Grader:
         self._key = reference_run.content_key(assignment, sources)
         self._watch = what_to_watch(assignment)
         self._checks_files = any(FILE_CHECK.encode() in data for data in sources.values())
+        self._looks_at_files = any(GRADESCOPE_FOLDER in data for data in sources.values())
         self._make_runners = partial(
             runners_for, assignment, sources, hidden_paths(assignment, hide)
         )
@@ -281,6 +282,8 @@ class Grader:
     ) -> Job:
         program = program_of(self.assignment, files)
         working_files = working_files_of(self.assignment, program)
+        if self._looks_at_files:
+            working_files |= submitted_source(self.assignment, files)
         program = self._language.execution().build(self.assignment, program)
         return Job(
             program=program, working_files=working_files, tests=tests, profile=profile, seed=seed

@@ -48,6 +48,7 @@ KINDS: dict[str, Kind] = {
         suffixes=(".py",),
         in_folders=("test_*.py", "*_test.py"),
         isolations=("separate", "shared"),
+        keys=("default_visibility",),
     ),
     "doctest": Kind(
         runner="grader.grading.pytest_runners",

@@ -8,7 +8,7 @@ from msgspec import Meta
 
 from grader.kinds.table import KindName
 from grader.languages.interface import LanguageName
-from grader.results import Isolation, Visibility
+from grader.results import GradescopeVisibility, Isolation, Visibility
 from grader.rubric.expectations import Known, Reason
 from grader.rubric.late import Late
 from grader.rubric.manual import Manual
@@ -64,6 +64,8 @@ class Suite(Table, frozen=True, kw_only=True):
     unscored: tuple[str, ...] = ()
     """Test functions, as `test_file.py::test_name`, that run but have no part of the points."""
 
+    default_visibility: GradescopeVisibility | None = None
+    """For `pytest`: the visibility of each test that has no `@visibility` of its own."""
     run: Annotated[str, Meta(min_length=1)] | None = None
     """For `io`: the Python file or the Java class to run."""
     arguments: tuple[str, ...] | None = None

@@ -10,11 +10,13 @@ from grader.files.storage import cache_folder
 from grader.languages.interface import language_named
 from grader.rubric.model import Assignment, Suite
 from grader.rubric.paths import list_files
-from grader.running.messages import WorkerSetup
+from grader.running.messages import GradescopeSetup, WorkerSetup
 from grader.running.suite_files import as_utf8, program_folders, relative_path
 
 FILE_CHECK = "check_submitted_files"
 """The function of gradescope-utils by which a test asks what was handed in."""
+GRADESCOPE_FOLDER = b"/autograder/"
+"""How a path begins that a test expects on Gradescope."""
 _COSTLY_FEATURES = ("mock", "caplog", "filterwarnings", "record_property", FILE_CHECK)
 """A worker loads what these need only if the word occurs in the tests."""
 
@@ -35,16 +37,34 @@ def worker_setup(
         files=list(map(as_utf8, files)),
         modules=sorted(required_modules(assignment)),
         homes=list(map(as_utf8, program_folders(assignment))),
+        submit=table.submit,
         solution=_solution_files(assignment),
         test_data=_test_data(assignment, sources, files),
         hidden=list(hidden),
         workspace="",
         plugins=list(table.plugins),
         mentions=[word for word in _COSTLY_FEATURES if word.encode() in code],
+        gradescope=gradescope_setup(assignment, suites, sources),
         seconds=table.limits.seconds,
         memory_mb=table.limits.memory_mb,
         watch=what_to_watch(assignment),
     )
+
+
+def gradescope_setup(
+    assignment: Assignment, suites: Sequence[Suite], sources: Mapping[str, bytes]
+) -> GradescopeSetup:
+    defaults = {}
+    for suite in suites:
+        if suite.default_visibility:
+            for path in assignment.test_files[suite.name]:
+                defaults[relative_path(path, assignment)] = suite.default_visibility
+    modules = []
+    for name, data in sources.items():
+        if name.endswith(".py") and GRADESCOPE_FOLDER in data:
+            parts = name.removesuffix(".py").removesuffix("/__init__").split("/")
+            modules += [".".join(parts[start:]) for start in range(len(parts))]
+    return GradescopeSetup(default_visibility=defaults, modules_with_paths=tuple(modules))
 
 
 def what_to_watch(assignment: Assignment) -> Any:

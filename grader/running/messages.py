@@ -12,6 +12,7 @@ from msgspec import Struct, field
 from grader.results import (
     Failure,
     GradescopeLabels,
+    GradescopeVisibility,
     Outcome,
     Sandbox,
     TestResult,
@@ -130,8 +131,9 @@ class ReferenceProblem(Struct, frozen=True, omit_defaults=True):
         "collection",  # collecting a test file raised an exception
         "stopped",  # collection ended early, and no file is to blame
         "marker",  # a test declares a weight or a hint that makes no sense
+        "secret",  # a test says that it is hidden, in a suite whose kind cannot hide one test
         "failure",  # the reference does not pass a test
-        "reads-reference",  # a test reads the reference's file, and never calls the submission
+        "reads-reference",  # a test reads the reference's file, where it means the student's
         "needs-shared",  # a test watches or limits its own process, and so misses the submission
         "case",  # the files of an input case make no sense
         "points",  # nobody could earn a suite's points
@@ -164,6 +166,15 @@ class Run(Struct, kw_only=True):
     sandbox: Sandbox = Sandbox()
 
 
+class GradescopeSetup(Struct, frozen=True, kw_only=True):
+    """What a test process needs to know of tests that were written for Gradescope."""
+
+    default_visibility: dict[str, GradescopeVisibility] = {}
+    """Of the tests that declare none, by their file's path from the rubric."""
+    modules_with_paths: tuple[str, ...] = ()
+    """Each name under which the tests may import a file that mentions Gradescope's folders."""
+
+
 class WorkerSetup(Struct, kw_only=True):
     """The first message to a worker."""
 
@@ -175,6 +186,7 @@ class WorkerSetup(Struct, kw_only=True):
     """The top-level names under which the tests import the program."""
     homes: list[str]
     """The folders of the reference and the template."""
+    submit: tuple[str, ...] = ()
     solution: list[str]
     """Their copies of the submitted files."""
     test_data: dict[str, str]
@@ -188,6 +200,7 @@ class WorkerSetup(Struct, kw_only=True):
     """Which of the costly parts of pytest and the library the tests seem to use."""
     doctests: dict[str, DoctestFile] = {}
     """Those of the test files that are doctests, by absolute path."""
+    gradescope: GradescopeSetup = GradescopeSetup()
     seconds: float
     memory_mb: int
     watch: Any = None

@@ -23,6 +23,12 @@ def working_files_of(assignment: Assignment, program: Mapping[str, bytes]) -> di
     return own | _source_looked_for(program) | assignment.data
 
 
+def submitted_source(assignment: Assignment, files: Mapping[str, bytes]) -> dict[str, bytes]:
+    """The files that tests which look into Gradescope's folder of the submission find there."""
+    ours = assignment.provided.keys() | assignment.support.keys()
+    return {name: data for name, data in files.items() if name not in ours}
+
+
 def _source_looked_for(program: Mapping[str, bytes]) -> dict[str, bytes]:
     """Return the source files that the program names by a relative path, and so may look for."""
     names: set[str] = set()

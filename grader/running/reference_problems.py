@@ -140,9 +140,8 @@ def what_is_wrong(problem: ReferenceProblem) -> str:
             return f"the reference does not pass {name}. {why_it_failed(problem)}"
         case "reads-reference":
             return (
-                f"{name} {problem.message} and never reaches the submission, so everyone would "
-                "pass it. Import the module by its plain name, and use `inspect.getsource` on it "
-                "to read its text."
+                f"{name} {problem.message}, so everyone would pass it. Import the module by its "
+                "plain name, and use `inspect.getsource` on it to read its text."
             )
         case "needs-shared":
             return (

@@ -9,9 +9,10 @@ import pytest
 
 from grader.boundary.faults import Fault
 from grader.boundary.importer import missing_in
-from grader.running.messages import TestRecord
+from grader.results import GradescopeVisibility
+from grader.running.messages import GradescopeSetup, TestRecord
 from grader.suites.description import Reader, default_description
-from grader.suites.gradescope_decorators import read_decorators
+from grader.suites.gradescope_decorators import read_decorators, with_default_visibility
 from grader.suites.pytest_markers import applies_to, read_markers, time_limit
 from grader.test_id import TestId
 
@@ -36,13 +37,16 @@ class Declared(NamedTuple):
     """What makes no sense in a test's declarations, by its key."""
 
 
-def declared_by(items: Mapping[str, pytest.Item], language: str) -> Declared:
+def declared_by(
+    items: Mapping[str, pytest.Item], language: str, gradescope: GradescopeSetup
+) -> Declared:
     """Read the tests, which are given by their keys."""
     declared = Declared([], [], {})
     for key, item in items.items():
         applies = applies_to(item, language)
         try:
-            record = record_of(item, key)
+            default = gradescope.default_visibility.get(TestId.parse(key).file)
+            record = record_of(item, key, default)
         except ValueError as error:
             if applies:
                 declared.faults[key] = str(error)
@@ -54,11 +58,14 @@ def declared_by(items: Mapping[str, pytest.Item], language: str) -> Declared:
     return declared
 
 
-def record_of(item: pytest.Item, key: str) -> TestRecord:
+def record_of(
+    item: pytest.Item, key: str, default_visibility: GradescopeVisibility | None
+) -> TestRecord:
     """Start the test's record. Raise `ValueError` if it declares something that makes no sense."""
     description = default_description(item)
     for read in READERS:
         description = read(item, description)
+    description = with_default_visibility(description, default_visibility)
     return TestRecord(
         key=key,
         weight=description.weight,

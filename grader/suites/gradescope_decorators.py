@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from typing import Any, get_args
 
+import msgspec
 import pytest
 
 from grader.results import GradescopeLabels, GradescopeVisibility, Leaderboard
@@ -34,6 +35,17 @@ def read_decorators(item: pytest.Item, description: Description) -> Description:
         hide_errors=str(hide_errors) if hide_errors else None,
         gradescope=labels,
     )
+
+
+def with_default_visibility(
+    description: Description, default: GradescopeVisibility | None
+) -> Description:
+    """Give a test that declares no visibility the one that its suite's runner would."""
+    labels = description.gradescope or GradescopeLabels()
+    if default in (None, "visible") or labels.visibility or description.hidden:
+        return description
+    labels = msgspec.structs.replace(labels, visibility=default)
+    return replace(description, hidden=True, gradescope=labels)
 
 
 def _labels(item: pytest.Item) -> GradescopeLabels:

@@ -22,6 +22,7 @@ from _pytest.assertion import rewrite, util
 
 from grader.kinds.doctests import doctest_plugins
 from grader.running.messages import WorkerSetup
+from grader.suites.gradescope_paths import rewrite_paths
 from grader.suites.pytest_markers import MARKERS
 from grader.worker.identity import rewrite_identity_checks
 from grader.worker.time_limits import spare_a_busy_test
@@ -49,6 +50,7 @@ def prepare(setup: WorkerSetup) -> None:
     for name in _IMPORTED_LATE:
         importlib.import_module(name)
     doctest_plugins(setup.doctests)  # for its imports
+    vars(rewrite)["rewrite_asserts"] = functools.partial(_rewrite_module, setup)
     files = {Path(file) for file in setup.files if file not in setup.doctests}
     for test_file in setup.files:
         for folder in Path(test_file).parents:
@@ -69,7 +71,11 @@ def _rewrite_once(file: Path, config: pytest.Config) -> Any:
         return _rewritten[file]
 
 
-def _rewrite_module(module: ast.Module, *arguments: Any, **options: Any) -> None:
+def _rewrite_module(
+    setup: WorkerSetup, module: ast.Module, *arguments: Any, **options: Any
+) -> None:
+    if setup.gradescope.modules_with_paths:
+        rewrite_paths(module, setup.root, setup.submit)
     rewrite_identity_checks(module)
     _rewrite_asserts(module, *arguments, **options)
 
@@ -81,7 +87,6 @@ def _resolve_file(folder: Path, file: str, *arguments: Any, **options: Any) -> A
 
 
 vars(rewrite)["_rewrite_test"] = _rewrite_once
-vars(rewrite)["rewrite_asserts"] = _rewrite_module
 vars(main)["resolve_collection_argument"] = _resolve_file
 # pytest leaves fixtures half set up or torn down after any other exception, such as a `Fault` or
 # a submission's `SystemExit`. Later tests would pay for that.
@@ -176,6 +181,7 @@ class PytestSession:
 
     @pytest.hookimpl(wrapper=True)
     def pytest_load_initial_conftests(self) -> Generator[None, None, None]:
+        pytest.register_assert_rewrite(*self._setup.gradescope.modules_with_paths)
         try:
             return (yield)
         except Exception as error:

@@ -101,7 +101,7 @@ class ReferenceRecorder:
         blindness = _blindness(bridge)
         if blindness and not self._problems:  # the test file caught the fault
             self._needs_shared(blindness, "", Place("", None))
-        tests, secret, faults = declared_by(found, self._setup.language)
+        tests, secret, faults = declared_by(found, self._setup.language, self._setup.gradescope)
         self._profile = ReferenceProfile(
             exports=exports,
             permits=write_permits(bridge.policy.current),
@@ -118,6 +118,14 @@ class ReferenceRecorder:
             message = f"The tests cannot be collected. {bridge.dead.failure.message}"
             self._problems.append(ReferenceProblem("stopped", message=message))
         return []
+
+    def _misreading(self, reads: set[FileAccess], bridge: Bridge) -> str | None:
+        """Say how a test reads the course's copy of a file where it means the student's."""
+        if reads and not bridge.requests:
+            return f"{min(map(str, reads))} and never reaches the submission"
+        # Beside the rubric is where a course's own runner would have put the student's file.
+        in_place = [str(read) for read in reads if read.path in self._setup.submit]
+        return f"{min(in_place)}, which is your copy and not the student's" if in_place else None
 
     def _take_accesses(self, bridge: Bridge) -> None:
         """Take over the files and private attributes that the guards have seen used."""
@@ -165,9 +173,9 @@ class ReferenceRecorder:
             )
             self._problems.append(problem)
             return None
-        if reads and not bridge.requests:
+        if misreading := self._misreading(reads, bridge):
             problem = ReferenceProblem(
-                "reads-reference", place.file, place.line, test.key, message=min(map(str, reads))
+                "reads-reference", place.file, place.line, test.key, message=misreading
             )
             self._problems.append(problem)
         supervisor = bridge.supervisor

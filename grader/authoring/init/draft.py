@@ -52,13 +52,15 @@ def with_points(
         grader.adopt(baseline)
         verdicts = template_verdicts(grader, scored_tests_of(assignment, baseline))
 
-    declares_points = any(test.record.weight_kind == "points" for test, _ in verdicts)
+    kinds_with_points = {
+        test.suite.kind for test, _ in verdicts if test.record.weight_kind == "points"
+    }
     suites = []
     for suite in assignment.table.suites:
         own = [(test, result) for test, result in verdicts if test.suite.name == suite.name]
         if any(test.record.weight_kind == "points" for test, _ in own):
             suites.append(replace(suite, points=None))
-        elif declares_points and suite.kind == "pytest":
+        elif suite.kind in kinds_with_points:
             suites.append(replace(suite, points=0))  # On Gradescope such tests earn nothing.
         else:
             suites.append(_with_weights_as_points(suite, own, has_faults=bool(faults)))
@@ -66,6 +68,12 @@ def with_points(
     seconds = max(table.limits.seconds, math.ceil(_TIME_LIMIT_FACTOR * slowest))
 
     notes = _notes_on_suites(suites, scored_tests_of(with_suites(assignment, suites), baseline))
+    for drafted, suite in zip(table.suites, suites, strict=True):
+        if drafted.visibility != suite.visibility:
+            notes.append(
+                f"`{suite.tests[0]}` has a hidden test, so its whole suite is hidden. To show "
+                "its other tests, move them to a file and a suite of their own."
+            )
     if faults:
         notes.append("The solution does not pass every test here. `grader validate` says why.")
         if table.language == "python":
@@ -150,7 +158,7 @@ def rubric_file(name: str, table: AssignmentTable) -> bytes:
         lines += _setting("name", suite.name)
         if suite.kind != "pytest":
             lines += _setting("kind", suite.kind)
-        for key in ("run", "tests", "points", "visibility", "unscored"):
+        for key in ("tests", *KINDS[suite.kind].keys, "points", "visibility", "unscored"):
             lines += _setting(key, getattr(suite, key))
         if _is_shared_by_choice(suite):
             lines += _SHARED_LINES

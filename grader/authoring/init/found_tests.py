@@ -27,6 +27,8 @@ class FoundTests:
     """The input of each case whose files are named as an `io` suite needs."""
     misnamed_cases: dict[str, str]
     """The expected output of each other case, by its input: `output1.txt` for `input1.txt`."""
+    unpaired: list[str]
+    """Expected outputs that lie among the cases, and have no input."""
     testers: list[str]
     """Java programs that try the solution and print what they find."""
     transcripts: list[str]
@@ -73,9 +75,21 @@ def find_tests(files: Mapping[str, bytes]) -> FoundTests:
         junit=junit,
         cases=cases,
         misnamed_cases=misnamed,
+        unpaired=_without_input(originals, cases, misnamed),
         testers=[name for name in java if is_tester(name, files[name])],
         transcripts=transcripts,
     )
+
+
+def _without_input(names: list[str], cases: list[str], misnamed: Mapping[str, str]) -> list[str]:
+    paired = {posixpath.splitext(name)[0] for name in (*cases, *misnamed.values())}
+    folders = set(map(posixpath.dirname, paired))
+    outputs = [name for name in names if name.endswith((".out", ".ans", ".expected"))]
+    return [
+        name
+        for name in outputs
+        if posixpath.dirname(name) in folders and posixpath.splitext(name)[0] not in paired
+    ]
 
 
 def has_examples(source: bytes) -> bool:

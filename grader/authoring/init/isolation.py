@@ -1,4 +1,4 @@
-"""Find the suites of an existing project that work only in one process with the solution."""
+"""Find the suites of an existing project that must be shared, or hidden, to work."""
 
 from collections.abc import Collection
 
@@ -17,13 +17,17 @@ def share_where_needed(assignment: Assignment) -> tuple[Assignment, Outcome]:
     """Return the assignment with each suite shared that needs it, and its reference run.
 
     A shared suite promises less, so a suite stays separate unless that is shown to be its trouble.
+    A JUnit suite with a hidden test is hidden whole.
     """
     baseline, problems = _run_reference(assignment)
+    if secrets := [problem for problem in problems if problem.kind == "secret"]:
+        assignment = _changed(assignment, _suites_with(secrets, assignment), visibility="hidden")
+        baseline, problems = _run_reference(assignment)
     tried: set[str] = set()
     # A file that cannot be collected may hide the problems of others, so look again afterwards.
     while suspects := _suites_with(problems, assignment) - tried:
         tried |= suspects
-        when_shared, _ = _run_reference(_sharing(assignment, suspects))
+        when_shared, _ = _run_reference(_changed(assignment, suspects, isolation="shared"))
         refusals = [problem for problem in problems if problem.kind == "needs-shared"]
         helped = _suites_with(refusals, assignment)
         for suite in assignment.table.suites:
@@ -32,7 +36,7 @@ def share_where_needed(assignment: Assignment) -> tuple[Assignment, Outcome]:
             if suite.name in suspects and len(after) > len(before):
                 helped.add(suite.name)
         if helped:
-            assignment = _sharing(assignment, helped)
+            assignment = _changed(assignment, helped, isolation="shared")
             baseline, problems = _run_reference(assignment)
     return assignment, (baseline, problems)
 
@@ -57,9 +61,9 @@ def _suites_with(problems: list[ReferenceProblem], assignment: Assignment) -> se
     return names
 
 
-def _sharing(assignment: Assignment, names: Collection[str]) -> Assignment:
+def _changed(assignment: Assignment, names: Collection[str], **keys: str) -> Assignment:
     suites = []
     for suite in assignment.table.suites:
-        suites.append(replace(suite, isolation="shared") if suite.name in names else suite)
+        suites.append(replace(suite, **keys) if suite.name in names else suite)
     table = replace(assignment.table, suites=tuple(suites))
     return Assignment(**{**vars(assignment), "table": table})

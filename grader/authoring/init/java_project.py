@@ -19,7 +19,7 @@ _DEPENDENCY = re.compile(
     re.DOTALL,
 )
 _FOUND_WITHOUT_HELP = ("junit", "hamcrest", "assertj")
-_POINTS_ANNOTATION = re.compile(r"@(GradedTest|Grade|Points|Weight|Score)\b")
+_POINTS_ANNOTATION = re.compile(r"@(Graded|Grade|Points|Weight|Score)\b")
 
 
 def java_layout(project: Project) -> Layout:

@@ -16,6 +16,10 @@ from grader.languages.interface import language_named, source_suffixes
 from grader.languages.python.authoring.discovery import is_test
 from grader.rubric.paths import list_files, nearest_path
 
+_NOT_THE_SOLUTION = re.compile(
+    r"submissions/(?!accepted/).*|(\w*validators?|generators|graders|\w+_visualizer)/.*"
+)
+"""The programs of a Kattis problem that are meant to be wrong, or that serve its cases."""
 _BUILD_OUTPUT = re.compile(r"(build|dist)/.*|(.*/)?(target|build/(classes|libs))/.*|.*\.class")
 
 
@@ -82,6 +86,10 @@ def gather(given: Sequence[Path], target: Path) -> Project:
         base = target  # the files are in place already, and stay where they are
 
     paths = _by_name(chosen, base)
+    if "problem.yaml" in paths:
+        paths = {
+            name: path for name, path in paths.items() if not _NOT_THE_SOLUTION.fullmatch(name)
+        }
     found = find_tests(_LazyFiles(paths))
     notebooks = read_notebooks(_LazyFiles(paths))
     named = []

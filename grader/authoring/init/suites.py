@@ -8,6 +8,11 @@ from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
+from grader.authoring.init.course_settings import (
+    doctest_options,
+    kattis_comparison,
+    runner_visibility,
+)
 from grader.authoring.init.layout import Layout, inside
 from grader.authoring.init.sources import Project
 from grader.results import Visibility
@@ -16,8 +21,6 @@ from grader.suggestions import listing
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+|\d+")
 _HIDDEN_WORDS = {"hidden", "private", "secret"}
-# Gradescope's runner sets the visibility of every test that does not set its own.
-_HIDING_RUNNER = re.compile(rb"JSONTestRunner\([^)]*?\bvisibility\s*=\s*[\"'](hidden|after_\w+)")
 
 
 @dataclass
@@ -47,9 +50,10 @@ def draft_suites(project: Project, layout: Layout, template: str) -> DraftSuites
             "The examples in docstrings earn nothing, since there are other tests. To grade them, "
             f'add a suite with `kind = "doctest"` and {listing(documented)} as its `tests`.'
         )
+    options = doctest_options(project.files)
     for suite in _suite_for_each(doctests):
         name = f"{suite.name} examples" if suite.tests[0] in documented else suite.name
-        draft.suites.append(replace(suite, name=name, kind="doctest"))
+        draft.suites.append(replace(suite, name=name, kind="doctest", options=options))
     names = Counter(suite.name for suite in draft.suites)
     for index, suite in enumerate(draft.suites):
         if names[suite.name] > 1:
@@ -76,10 +80,12 @@ def _visibility(path: str) -> Visibility:
 
 
 def _hide_as_the_runner_does(files: Mapping[str, bytes], draft: DraftSuites) -> None:
-    for path in files:
-        if path.endswith(".py") and _HIDING_RUNNER.search(files[path]):
-            draft.suites = [replace(suite, visibility="hidden") for suite in draft.suites]
-            draft.notes.append(f"`{path}` hides the results of the tests, so they are all hidden.")
+    if found := runner_visibility(files):
+        path, value = found
+        draft.suites = [replace(suite, default_visibility=value) for suite in draft.suites]
+        draft.notes.append(
+            f"`{path}` hides each test that is not marked visible, as the rubric does."
+        )
 
 
 def _with_examples(name: str, project: Project, layout: Layout, template: str) -> str:
@@ -104,6 +110,14 @@ def _add_cases(project: Project, layout: Layout, draft: DraftSuites) -> None:
             f"The cases {listing(found.misnamed_cases)} were copied to `{folder}`, under names "
             "that end in `.in` and `.out`. The copies count."
         )
+    comparison = kattis_comparison(project.files)
+    if comparison:
+        draft.notes.append(
+            "Output is compared as `problem.yaml` says, but the case of letters counts, and no "
+            "output validator runs."
+        )
+    if found.unpaired:
+        draft.notes.append(f"Not done: no input goes with {listing(found.unpaired)}.")
     groups: defaultdict[tuple[str, Visibility], list[str]] = defaultdict(list)
     for path in cases:
         groups[posixpath.dirname(path), _visibility(path)].append(path)
@@ -121,6 +135,7 @@ def _add_cases(project: Project, layout: Layout, draft: DraftSuites) -> None:
                 tests=tests,
                 points=1,
                 visibility=visibility,
+                **comparison,
             )
         )
     for path, tester in layout.testers.items():

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from grader.files.decoding import decode_text
+from grader.kinds.junit.declarations import GRADED_TEST, means_hidden
 from grader.languages.python.authoring import syntax
 from grader.languages.python.authoring.syntax import Function, last_name
 from grader.rubric.model import Assignment
@@ -24,8 +25,7 @@ _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+")
 _ADVICE_ON_POINTS = "Give points with `@pytest.mark.weight(n)`, or gradescope-utils' `@weight(n)`."
 _ADVICE_ON_VISIBILITY = "Hide a test with `@pytest.mark.hidden`, or put it in a hidden suite."
 _ADVICE_ON_JUNIT = (
-    "A JUnit suite's methods share its points equally, and all have its visibility. Put tests "
-    "that differ into suites of their own."
+    "Give points with `@GradedTest(points = n)`. All of a JUnit suite's tests have its visibility."
 )
 _ANNOTATION = re.compile(r"@(?:Tag|Category)\([^()]*\)|@[A-Z]\w*")
 
@@ -59,10 +59,11 @@ def _ignored(
 
 
 def _annotations(path: Path) -> Iterator[tuple[int, str]]:
-    """Yield the annotations of a Java file, such as `@GradedTest` or `@Tag("hidden")`."""
+    """Yield the annotations of a Java file, such as `@Points`, but for those that are read."""
     for number, line in enumerate(decode_text(path.read_bytes())[0].split("\n"), 1):
         for name in _ANNOTATION.findall(line.partition("//")[0]):
-            if not name.startswith("@DataPoint"):  # JUnit's own, for theories
+            is_read = name == f"@{GRADED_TEST}" or any(map(means_hidden, re.findall(r"\w+", name)))
+            if not is_read and not name.startswith("@DataPoint"):  # JUnit's own, for theories
                 yield number, name
 
 

@@ -117,7 +117,9 @@ def check_grade_of_template(grader: Grader, tests: list[ScoredTest]) -> Iterator
             missing_by_message[result.failure.message] = (test, result.failure)
     for cases in passed_by_function.values():
         yield _free_points(grader.assignment, cases)
-    for test, failure in missing_by_message.values():
+    # The cases of one function may each word the same lack in their own way.
+    missing = {test.function: (test, failure) for test, failure in missing_by_message.values()}
+    for test, failure in missing.values():
         yield _broken_template(grader.assignment, test, failure)
 
 

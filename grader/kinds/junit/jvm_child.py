@@ -63,6 +63,10 @@ class Event(msgspec.Struct, kw_only=True):
     case: str = ""
     """JUnit's display name for this case of it."""
     timeout_ms: int = 0
+    tags: list[str] = []
+    """From `@Tag`, or the class names of JUnit 4's `@Category`."""
+    annotations: dict[str, dict[str, str]] = {}
+    """The elements of the course's own annotations, on the test or on a class around it."""
     status: Literal["SUCCESSFUL", "ABORTED", "FAILED"] = "FAILED"
     thrown: list[Thrown] = []
     """The exception, and then its causes."""

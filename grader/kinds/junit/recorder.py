@@ -3,6 +3,7 @@
 import re
 
 from grader.boundary.supervisor import CpuAllowance
+from grader.kinds.junit.declarations import secrecy, with_declarations
 from grader.kinds.junit.explain import Explainer
 from grader.kinds.junit.jvm_child import Event, JUnitChild
 from grader.kinds.junit.runs import Attempt, Run, RunLog
@@ -26,8 +27,11 @@ class Recorder:
     left out.
     """
 
-    def __init__(self, child: JUnitChild, explainer: Explainer, seconds: float) -> None:
+    def __init__(
+        self, child: JUnitChild, explainer: Explainer, seconds: float, *, is_visible: bool
+    ) -> None:
         """`seconds` is the rubric's limit on one test."""
+        self._is_visible = is_visible
         self._child = child
         self._explainer = explainer
         self._seconds = seconds
@@ -63,6 +67,7 @@ class Recorder:
             self.problems.append(ReferenceProblem("collection", file, message=words))
         for name, attempt in whole.tests.items():
             self.collected.append(str(TestId(file, name)))
+            self._refuse_if_secret(file, name, attempt.start)
             if not whole.is_complete and attempt.failure:
                 self._note_failure(file, name, attempt)
             elif attempt.outcome != "not-run":
@@ -95,7 +100,24 @@ class Recorder:
             own_seconds=round(whole.other_seconds, 4),
             needs_earlier=alone is None or alone.failure is not None,
         )
-        self.tests.append(record)
+        function = TestId(file, name).function
+        cases = sum(TestId(file, other).function == function for other in whole.tests)
+        try:
+            self.tests.append(with_declarations(record, in_turn.start, cases))
+        except ValueError as error:
+            self.problems.append(ReferenceProblem("marker", test=function, message=str(error)))
+
+    def _refuse_if_secret(self, file: str, name: str, start: Event) -> None:
+        """A class's tests share one file and one JVM, so none of them can be kept secret there."""
+        if self._is_visible and (reason := secrecy(start)):
+            words = (
+                f"{reason} hides this test, but its suite is visible, so students could read it. "
+                'Move it to a file of a suite with `visibility = "hidden"`, or hide this suite.'
+            )
+            test = TestId(file, name).function
+            problem = ReferenceProblem("secret", file, self._line_of(file, name), test, None, words)
+            if problem not in self.problems:
+                self.problems.append(problem)
 
     def _run(self, file: str, only: list[str] | None) -> RunLog:
         run = Run(

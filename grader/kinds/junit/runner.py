@@ -55,7 +55,9 @@ class JUnitRunner(LocalRunner):
             for name in further:
                 opened |= {FileAccess("reads", name), FileAccess(gives(suite), name)}
             with self._child(suite, further, job) as (child, explainer):
-                recorder = Recorder(child, explainer, assignment.table.limits.seconds)
+                seconds = assignment.table.limits.seconds
+                is_visible = suite.visibility == "visible"
+                recorder = Recorder(child, explainer, seconds, is_visible=is_visible)
                 recorder.record(suite_files(assignment, suite))
             verdicts += [Verdict(test.key, "passed", record=test) for test in recorder.tests]
             collected += recorder.collected

@@ -49,19 +49,62 @@ def python_suites(tmp_path, files):
             {"stats.py": STATS, "examples.txt": ">>> import stats\n", "README.md": ">>> import x"},
             [("doctest", ("examples.txt",), "visible")],
         ),
-        (
-            {
-                "stats.py": STATS,
-                "tests/test_it.py": STATS_TESTS,
-                "run_tests.py": "JSONTestRunner(stream=f, visibility='after_due_date')",
-            },
-            [("pytest", ("tests/test_it.py",), "hidden")],
-        ),
     ],
-    ids=["flat cases", "nested cases", "data of pytest", "a text of doctests", "a hiding runner"],
+    ids=["flat cases", "nested cases", "data of pytest", "a text of doctests"],
 )
 def test_tests_are_grouped_by_kind_and_visibility(tmp_path, files, suites):
     assert python_suites(tmp_path, files)[0] == suites
+
+
+def drafted(tmp_path, files):
+    project = project_of(tmp_path, files)
+    return draft_suites(project, python_layout(project), "template")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "default"),
+    [
+        ("stream=f, visibility='after_due_date'", "after_due_date"),
+        ("stream=open('results.json', 'w'), visibility='hidden'", "hidden"),
+        ("f, True, 1, False, True, 'after_published'", "after_published"),
+        ("visibility=chosen()", "hidden"),
+        ("visibility='visible', stdout_visibility='hidden'", None),
+    ],
+)
+def test_the_runners_visibility_becomes_the_default(tmp_path, arguments, default):
+    files = {"stats.py": STATS, "test_it.py": STATS_TESTS, "run.py": f"JSONTestRunner({arguments})"}
+    [suite] = drafted(tmp_path, files).suites
+    assert suite.default_visibility == default
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"check.py": "import doctest\ndoctest.testmod(optionflags=doctest.ELLIPSIS)"},
+        {"pytest.ini": "[pytest]\ndoctest_optionflags =\n  ELLIPSIS NUMBER\n"},
+    ],
+)
+def test_doctests_keep_the_flags_that_the_course_ran_them_with(tmp_path, settings):
+    files = {"stats.py": STATS, "examples.txt": ">>> import stats\n"}
+    [suite] = drafted(tmp_path, files | settings).suites
+    assert suite.options == ("ELLIPSIS",)
+
+
+def test_a_kattis_problem_keeps_its_accepted_program_and_its_tolerance(tmp_path):
+    files = {
+        "problem.yaml": "# float_tolerance 9\nvalidator_flags: float_absolute_tolerance 1e-4\n",
+        "data/secret/1.in": "1 2",
+        "data/secret/1.ans": "3",
+        "data/secret/2.ans": "4",
+        "input_validators/validate.py": ADD,
+        "submissions/accepted/add.py": ADD,
+        "submissions/wrong_answer/main.py": ADD,
+    }
+    draft = drafted(tmp_path, files)
+    [suite] = draft.suites
+    assert (suite.run, suite.visibility, suite.compare) == ("add.py", "hidden", "tokens")
+    assert (suite.tolerance, suite.relative_tolerance) == (0.0001, None)
+    assert "Not done: no input goes with `data/secret/2.ans`." in draft.notes
 
 
 @pytest.mark.parametrize(

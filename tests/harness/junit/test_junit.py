@@ -184,9 +184,9 @@ def test_the_instructors_mistakes_are_named(tmp_path):
     assignment = open_assignment(load_rubric(tmp_path / "rubric.toml"), "shop")
     with Grader(assignment) as grader:
         _, (empty, wrong, broken) = grader.run_reference()
-    write_tree(tmp_path / "src/test/java/shop", {"StackTest.java": "@GradedTest(max_score = 2)"})
+    write_tree(tmp_path / "src/test/java/shop", {"StackTest.java": "@Points(2)"})
     [warning] = check_markers(assignment)
-    assert warning.message.startswith("`@GradedTest` seems to set points")
+    assert warning.message.startswith("`@Points` seems to set points")
     assert re.search(r"PricesEmptyTest.java: .* no JUnit test", empty)
     assert re.search(r"PricesWrongTest.java:3: .* does not pass sums.* negative", wrong)
     assert re.search(r"StackTest.java:3: this does not compile: .* method peek\(\)", broken)
@@ -237,3 +237,53 @@ def test_junit_is_found_where_maven_keeps_it_or_else_asked_for(tmp_path, monkeyp
     install("org/junit/platform/junit-platform-launcher", "1.10.0", b"a release that is not whole")
     found = jars.missing_jars(code, [])
     assert {"junit-platform-launcher-1.9.1.jar", "junit-jupiter-api-5.9.1.jar"} < found.keys()
+
+
+GRADED = """
+    import static org.junit.jupiter.api.Assertions.assertEquals;
+    import java.lang.annotation.*;
+    import org.junit.jupiter.api.*;
+
+    @Retention(RetentionPolicy.RUNTIME)
+    @interface GradedTest {
+        String name() default "Unnamed test";
+        double points() default 1;
+        String visibility() default "visible";
+    }
+
+    class CalcTest {
+        static final String LATER = "after_due_date";
+
+        @Test @GradedTest(name = "Twice two", points = 0.5)
+        void two() { assertEquals(4, Calc.twice(2)); }
+
+        @RepeatedTest(2) @GradedTest(points = 3, visibility = LATER)
+        void three() { assertEquals(6, Calc.twice(3)); }
+
+        @Test @Tag("hidden")
+        void four() { assertEquals(8, Calc.twice(4)); }
+    }
+"""
+
+
+def test_annotations_give_points_and_a_hidden_test_needs_a_hidden_suite(tmp_path):
+    calc = "class Calc { static int twice(int n) { return 2 * n; } }"
+    rubric = (
+        '[assignments.calc]\nlanguage = "java"\nreference = "own"\ntemplate = "own"\n'
+        'submit = ["Calc.java"]\n[[assignments.calc.suites]]\nname = "Calc"\nkind = "junit"\n'
+        'tests = ["tests"]\n'
+    )
+    files = {"own/Calc.java": calc, "tests/CalcTest.java": GRADED, "rubric.toml": rubric}
+    assignment = open_assignment(load_rubric(write_tree(tmp_path, files)), "calc")
+    assert not list(check_markers(assignment))
+    with pytest.raises(AssignmentError, match="its suite is visible") as refusal:
+        package("student", tmp_path / "kit.zip", rubric=tmp_path)
+    reasons = re.findall(r"CalcTest.java:\d+: (.*) hides this test", str(refusal.value))
+    assert sorted(reasons) == ["`@GradedTest`", "the tag `hidden`"]
+
+    write_tree(tmp_path, {"rubric.toml": rubric + 'visibility = "hidden"\n'})
+    with Grader(open_assignment(load_rubric(tmp_path), "calc")) as hidden:
+        tests = graded(hidden, {"Calc.java": calc.replace("2 * n", "n * n").encode()})
+    points = {name: (test.score, test.max_score) for name, test in tests.items()}
+    assert points == {"two": (0.5, 0.5), "three[1]": (0, 3), "three[2]": (0, 3), "four": (0, 0)}
+    assert (tests["two"].title, tests["three[1]"].title) == ("Twice two", "Three")

@@ -8,6 +8,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.junit.platform.engine.TestExecutionResult;
+import org.junit.platform.engine.TestTag;
 import org.junit.platform.engine.UniqueId;
 import org.junit.platform.engine.support.descriptor.MethodSource;
 import org.junit.platform.launcher.TestExecutionListener;
@@ -71,7 +72,10 @@ final class Events implements TestExecutionListener {
         }
         if (test.getSource().orElse(null) instanceof MethodSource source) {
             event.put("timeout_ms", Timeouts.millisecondsOf(source));
+            event.put("annotations", Declarations.of(source));
         }
+        // A dynamic test has no tags but those of the method that made it.
+        event.put("tags", method.getTags().stream().map(TestTag::getName).toList());
         send(event);
     }
 

@@ -1,8 +1,6 @@
 package grader.junit;
 
 import java.lang.annotation.Annotation;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.concurrent.TimeUnit;
 import org.junit.platform.engine.support.descriptor.MethodSource;
 
@@ -13,11 +11,7 @@ final class Timeouts {
     /** From {@code @Test(timeout = ...)} or {@code @Timeout}. 0 if there is neither. */
     static long millisecondsOf(MethodSource test) {
         try {
-            List<Annotation> annotations = new ArrayList<>(List.of(test.getJavaMethod().getAnnotations()));
-            for (Class<?> kind = test.getJavaClass(); kind != null; kind = kind.getEnclosingClass()) {
-                annotations.addAll(List.of(kind.getAnnotations()));
-            }
-            for (Annotation annotation : annotations) {
+            for (Annotation annotation : Declarations.annotationsOf(test)) {
                 String name = annotation.annotationType().getName();
                 if (name.equals("org.junit.Test")) {
                     return (Long) element(annotation, "timeout");
@@ -28,7 +22,7 @@ final class Timeouts {
                 }
             }
         } catch (ReflectiveOperationException | RuntimeException unknown) {
-            // A custom runner's test need not be a method.
+            // Another release of JUnit may lack the element.
         }
         return 0;
     }
