@@ -152,6 +152,13 @@ class SuiteResult(Struct, frozen=True, kw_only=True):
     revealed: tuple[RevealedTitle, ...] = ()
     """With `reveal = "titles"`, the hidden tests that failed. Students see these."""
 
+    student_tests: bool = False
+    """The student wrote the tests. Each of `tests` is a faulty version, passed if it was caught."""
+
+    @property
+    def can_be_forged(self) -> bool:
+        return self.isolation == "shared" and not self.student_tests
+
     def hides(self, test: TestResult) -> bool:
         """Whether students may not learn why this test of the suite failed."""
         return self.visibility == "hidden" or test.hidden or test.hide_errors is not None
@@ -341,6 +348,7 @@ _RARE_SUITE_KEYS: dict[str, object] = {
     "isolation": "separate",
     "extra_credit": False,
     "revealed": (),
+    "student_tests": False,
 }
 _RARE_TEST_KEYS: dict[str, object] = {
     "case_weight": 1,

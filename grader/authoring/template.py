@@ -14,6 +14,7 @@ from grader.files.storage import write_files
 from grader.languages.authoring import Toolkit, choose_with_toolkit
 from grader.rubric.load import load_rubric, open_assignment
 from grader.rubric.model import Assignment, Rubric
+from grader.rubric.student_tests import without_student_tests
 from grader.running.suite_files import relative_path, test_sources
 
 _BACKUPS = Path(".grader", "replaced")
@@ -88,7 +89,8 @@ def open_without_template(rubric: Rubric, name: str) -> Assignment:
 
 
 def derive_template(assignment: Assignment, toolkit: Toolkit) -> dict[str, bytes]:
-    """The files that the template should have."""
+    """The files that the template should have. No model test is among them."""
+    assignment = without_student_tests(assignment)
     tests = {**test_sources(assignment), **assignment.support}
     for path in assignment.files_of_kind("doctest"):  # it may be the reference, which names all
         del tests[relative_path(path, assignment)]

@@ -19,11 +19,13 @@ from grader.intake.reader import take_submission
 from grader.reports.causes import with_every_cause
 from grader.results import Results, TestResult
 from grader.rubric.model import Assignment
+from grader.rubric.student_tests import files_handed_in
 from grader.rubric.table import NOTES
 from grader.running.messages import Run
 from grader.running.outcomes import not_run
 from grader.running.suite_files import test_sources
 from grader.submission import Submission
+from grader.suggestions import listing
 
 
 @dataclass(frozen=True)
@@ -80,7 +82,7 @@ class Checker:
             run = grader.run(submission, second_try=False)
             run.withheld = self._open.withheld + withheld_suites(assignment)
             results = assess(self._open.assignment, submission, run, grader.diagnose)
-        notes = (*results.notes, *notes_on_changed_tests(assignment))
+        notes = (*results.notes, *notes_on_changed_tests(assignment), *_own_test_notes(assignment))
         if select is None:
             notes += tuple(second_try_notes(assignment, results))
         problems = (*results.problems, *version_problems(assignment, submission))
@@ -106,6 +108,18 @@ class Checker:
     def _close_grader(self) -> None:
         if self._grader is not None:
             self._grader.close()
+
+
+def _own_test_notes(assignment: Assignment) -> list[str]:
+    """Say what grading adds to a kit's run of the student's own tests."""
+    files = files_handed_in(assignment)
+    if not files or assignment.reference is not None:
+        return []
+    return [
+        f"Here, your tests in {listing(files)} ran only on your own code. Grading runs them on a "
+        "correct solution, where a test that fails counts for nothing, and then on faulty "
+        "versions. You earn points for each faulty version that they catch."
+    ]
 
 
 def _check_chosen_tests(

@@ -174,7 +174,7 @@ def _grade_class(
             builder.add(student, None)
 
     rows = tuple(builder.rows[student.id] for student in students)
-    shared = [suite.name for suite in opened.table.suites if suite.isolation == "shared"]
+    shared = [suite.name for suite in opened.table.suites if suite.can_be_forged]
     if warning := isolation_warning(shared):
         notes.append(f"Shared isolation: {warning}")
     results = ClassResults(

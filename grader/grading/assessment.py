@@ -12,6 +12,7 @@ from grader.languages.interface import Observation, language_named
 from grader.reports.causes import with_every_cause
 from grader.results import Diagnosis, Results, SuiteResult, TestResult
 from grader.rubric.model import Assignment
+from grader.rubric.student_tests import without_student_tests
 from grader.running.messages import (
     Run,
 )
@@ -36,7 +37,9 @@ def assess(
     findings = list(submission.findings)
     if assignment.table.is_inspected:
         seen = [Observation(data, hidden) for hidden, data in run.observed]
-        findings += language.inspector().inspect(assignment, submission, seen)
+        findings += language.inspector().inspect(
+            without_student_tests(assignment), submission, seen
+        )
     sources = {}
     lines = {}
     for name, data in program_of(assignment, submission.files).items():
@@ -55,6 +58,7 @@ def assess(
                 name=suite.name,
                 visibility=suite.visibility,
                 isolation=suite.isolation,
+                student_tests=suite.kind == "student-tests",
                 judges=suite.judges,
                 tests=tuple(tests),
                 revealed=revealed_titles(assignment, suite, tests),

@@ -6,7 +6,7 @@ from typing import Literal
 
 from grader.results import Isolation
 
-KindName = Literal["pytest", "doctest", "io", "junit"]
+KindName = Literal["pytest", "doctest", "io", "junit", "student-tests"]
 """The values of a suite's `kind`, and the keys of `KINDS`."""
 
 
@@ -78,5 +78,15 @@ KINDS: dict[str, Kind] = {
         ),
         isolations=("shared",),
         language="java",
+    ),
+    "student-tests": Kind(
+        runner="grader.kinds.student_tests.runner",
+        suffixes=(".py",),
+        in_folders=("test_*.py", "*_test.py"),
+        isolations=("shared",),
+        language="python",
+        keys=("faulty",),
+        required_keys=("points",),
+        tests_in_program=True,
     ),
 }

@@ -46,6 +46,16 @@ def course_copy(assignment: Assignment, baseline: ReferenceRun) -> tuple[dict[st
             top, _, rest = name.partition("/")
             if top == entry_name:
                 files[joined(entry, rest)] = contents
+    for entry, version in assignment.faulty.items():
+        if (assignment.root / entry).is_dir():
+            files |= moved_into(relative(entry), version)
+        else:
+            (files[relative(entry)],) = version.values()
+    suites = []
+    for suite in table.suites:
+        faulty = tuple(replace(each, path=relative(each.path)) for each in suite.faulty_entries)
+        tests = tuple(suite_files(assignment, suite))
+        suites.append(replace(suite, tests=tests, faulty=faulty or None))
     libraries = moved_into(_LIBRARIES, assignment.libraries)
     files |= libraries
     files[FILE_NAME] = rubric_text(
@@ -56,7 +66,7 @@ def course_copy(assignment: Assignment, baseline: ReferenceRun) -> tuple[dict[st
         support=support,
         data=data,
         libraries=tuple(libraries),
-        suites=[replace(each, tests=tuple(suite_files(assignment, each))) for each in table.suites],
+        suites=suites,
     )
     folder = joined(COURSE, path_from_shared_folder(assignment.root, files))
     return moved_into(folder, dict(sorted(files.items()))), f"{folder}/{FILE_NAME}"

@@ -23,6 +23,7 @@ from grader.packaging.requirements import libraries
 from grader.packaging.wheel import build_wheel, wheel_name
 from grader.rubric.load import FILE_NAME, load_rubric, open_assignment
 from grader.rubric.model import Assignment
+from grader.rubric.student_tests import without_student_tests
 from grader.running.messages import ReferenceRun
 from grader.running.suite_files import relative_path, test_sources
 from grader.submission import Submission
@@ -182,8 +183,9 @@ def _try_kit(assignment: Assignment, files: Mapping[str, bytes]) -> None:
         with Grader(kit) as grader:
             solution = Submission("reference", dict(assignment.reference or {}), {})
             run = grader.run(solution, stop_at_failure=True)
-        for tests in run.suites.values():
-            for test in tests:
+        # The model tests need not pass on the code that the template hands out.
+        for suite in without_student_tests(kit).table.suites:
+            for test in run.suites[suite.name]:
                 if test.failure is not None:
                     raise AssignmentError(f"{test.id}: {test.failure.message}")
 

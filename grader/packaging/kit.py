@@ -15,6 +15,7 @@ from grader.errors import AssignmentError
 from grader.files.decoding import decode_text
 from grader.intake.allowed_files import MOVED_TESTS
 from grader.kinds.doctests.reading import doctest_files, without_code
+from grader.kinds.student_tests.runner import validity_test
 from grader.languages.interface import language_named
 from grader.packaging.language_version import grading_version
 from grader.packaging.rubrics import joined, moved_into, path_from_shared_folder, rubric_text
@@ -25,9 +26,10 @@ from grader.permits import FileAccess, read_file_accesses, write_permits
 from grader.results import Withheld
 from grader.rubric.load import FILE_NAME
 from grader.rubric.model import Assignment, Suite
-from grader.running.messages import Group, ReferenceRun
+from grader.rubric.student_tests import files_handed_in, without_student_tests
+from grader.running.messages import Group, ReferenceProfile, ReferenceRun
 from grader.running.reference_run import suite_files
-from grader.running.suite_files import test_sources
+from grader.running.suite_files import relative_path, test_sources
 from grader.suites.pytest_markers import MARKERS
 from grader.test_id import TestId
 
@@ -46,7 +48,8 @@ def kit_files(
     starter_files = assignment.support | assignment.data | assignment.template
     if FILE_NAME in starter_files:
         raise AssignmentError(f"The kit needs the name `{FILE_NAME}`. Rename the provided file.")
-    test_files = visible_files(assignment, baseline)
+    course_tests = without_student_tests(assignment)
+    test_files = visible_files(course_tests, baseline)
     folder = _tests_folder(assignment, test_files, starter_files)
     files = moved_into(folder, test_files)
     places = {name: joined(folder, name) for name in test_files}
@@ -55,7 +58,7 @@ def kit_files(
         files[places[name]] = data
     suites = []
     suite_paths: list[str] = []
-    shown = open_tests(assignment, baseline)
+    shown = open_tests(course_tests, baseline)
     for suite in shown.assignment.table.suites:
         paths = tuple(places[name] for name in suite_files(assignment, suite) if name in places)
         suites.append(replace(suite, tests=paths))
@@ -68,6 +71,7 @@ def kit_files(
             files[name] = data
     manifest = _manifest(assignment, shown.baseline, folder, places)
     manifest.withheld = shown.withheld + withheld_suites(assignment, baseline)
+    suites += _add_student_tests(assignment, manifest)
     manifest.digests = {name: fingerprint(data) for name, data in files.items()}
 
     files |= starter_files
@@ -77,6 +81,25 @@ def kit_files(
     for_pytest = [path for suite in suites if suite.kind == "pytest" for path in suite.tests]
     files |= _guides(assignment, for_pytest, manifest.withheld, install)
     return dict(sorted(files.items()))
+
+
+def _add_student_tests(assignment: Assignment, manifest: ReferenceRun) -> list[Suite]:
+    """Put the visible suites of students' own tests into the manifest, and return them.
+
+    In a kit each has one test, and no points. Nothing of the faulty versions is told.
+    """
+    suites = []
+    for suite in assignment.table.suites:
+        if suite.kind == "student-tests" and suite.visibility == "visible":
+            names = files_handed_in(assignment, suite)
+            files = tuple(f"{GRADER_FOLDER}/template/{name}" for name in names)
+            suites.append(replace(suite, tests=files, points=0, faulty=None, unscored=()))
+            manifest.withheld += (Withheld(suite.name, suite.points or 0, suite.extra_credit),)
+            group = manifest.groups.setdefault(
+                "visible", Group(tests=[], profile=ReferenceProfile())
+            )
+            group.tests.append(validity_test(files[0], "your code"))
+    return suites
 
 
 def _examples(assignment: Assignment) -> dict[str, bytes]:
@@ -142,6 +165,11 @@ def _manifest(
         test = TestId.parse(key)
         return str(TestId(places.get(test.file) or joined(folder, test.file), test.name))
 
+    models = {relative_path(path, assignment) for path in assignment.files_of_kind("student-tests")}
+
+    def is_told(key: str) -> bool:
+        return key not in group.profile.set_aside and TestId.parse(key).file not in models
+
     opened = set()
     for access in read_file_accesses(group.profile.opened):
         name = access.path
@@ -150,14 +178,14 @@ def _manifest(
             for path in (name, joined(folder, name)):
                 if not path.startswith("../"):
                     opened.add(FileAccess(access.verb, path))
-    collected = [key for key in group.profile.collected if key not in group.profile.set_aside]
+    collected = [key for key in group.profile.collected if is_told(key)]
     profile = replace(
         group.profile,
         opened=write_permits(opened),
         collected=tuple(map(moved, collected)),
         set_aside=(),
     )
-    tests = [replace(test, key=moved(test.key)) for test in group.tests]
+    tests = [replace(test, key=moved(test.key)) for test in group.tests if is_told(test.key)]
     return ReferenceRun(groups={"visible": Group(tests=tests, profile=profile)})
 
 
@@ -183,6 +211,7 @@ def _guides(
         "install": install,
         "windows_install": list(map(_quoted_for_windows, install)),
         "withheld": withheld,
+        "own_tests": files_handed_in(assignment),
         "importable": language.suffix == ".py",
         "tools": language.tools,
         "graded_with": language.versions.named(grading_version(assignment)),

@@ -29,6 +29,7 @@ from grader.languages.python.authoring.syntax import (
 from grader.packaging.kit import kit_files
 from grader.rubric.model import Assignment
 from grader.rubric.problems import Problem, in_rubric
+from grader.rubric.student_tests import files_handed_in
 from grader.running.messages import ReferenceRun
 from grader.running.reference_run import suite_files
 from grader.test_id import TestId
@@ -127,7 +128,7 @@ def check_kit(
         return
     for name in assignment.table.submit:
         yield from _answers(assignment, name, kit)
-        if toolkit:
+        if toolkit and name not in files_handed_in(assignment):
             yield from _unmarked_answers(assignment, name, toolkit)
 
 

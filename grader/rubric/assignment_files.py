@@ -8,15 +8,20 @@ import zipfile
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from grader.files.decoding import decode_text
 from grader.kinds.table import KINDS, Kind
 from grader.languages.interface import language_named
 from grader.rubric.model import Assignment, AssignmentTable, Rubric, Suite
 from grader.rubric.paths import find_tests, is_test_name, list_files, nearest_path
+from grader.rubric.student_tests import KIND as STUDENT_TESTS
+from grader.rubric.student_tests import name_handed_in
 from grader.rubric.validation import key_path
 from grader.suggestions import suggestion
 
 _HANDOUT = re.compile(r"(readme|handout)(\.\w+)?", re.IGNORECASE)
+_EMPTY_TESTS = b'"""Write your tests here."""\n'
 
 
 def read_assignment(rubric: Rubric, name: str) -> tuple[Assignment, list[str]]:
@@ -29,16 +34,24 @@ def read_assignment(rubric: Rubric, name: str) -> tuple[Assignment, list[str]]:
     reference = None
     if table.reference is not None:
         reference = reader.program("reference", table.reference, {})
+    template = reader.program("template", table.template, reference or {})
+    # The tests that students write are handed in, whether or not `submit` lists them.
+    for file, model in reader.models.items():
+        template.setdefault(file, _EMPTY_TESTS)
+        if reference is not None:
+            reference[file] = decode_text(model.read_bytes())[0].encode()
+    table = replace(table, submit=tuple(dict.fromkeys([*table.submit, *reader.models])))
     assignment = Assignment(
         name=name,
         rubric=rubric.path,
         table=table,
-        template=reader.program("template", table.template, reference or {}),
+        template=template,
         reference=reference,
         support=reader.support(),
         data=reader.data(),
         test_files=tests,
         libraries=reader.libraries(),
+        faulty=reader.faulty(reference or {}),
     )
     for module in assignment.support.keys() & set(table.submit):
         reader.fault("support", f"names `{module}`, which is also in `submit`. Rename it.")
@@ -77,6 +90,8 @@ class _AssignmentReader:
         self.conventions = language_named(self.table.language).files
         self.where = key_path("assignments", name)
         self.faults: list[str] = []
+        self.models: dict[str, Path] = {}
+        """The model of each test file that students write, once `test_files` has found them."""
         # Of every assignment: a folder that this one hands out may hold another's secrets.
         self.references: set[Path] = set()
         self.templates: set[Path] = set()
@@ -87,20 +102,25 @@ class _AssignmentReader:
             self.templates |= self._real_paths([table.template, table.manifest])
             for suite in table.suites:
                 kind = KINDS[suite.kind]
+                # A faulty version gives nearly all of the reference away.
+                faulty = self._real_paths(each.path for each in suite.faulty_entries)
+                self.references |= faulty
+                for path in faulty:
+                    self.hidden_tests.update(list_files(path).values() if path.is_dir() else [path])
                 for entry in suite.tests:
                     with contextlib.suppress(OSError):
                         files = self._real_paths(find_tests(self.root, entry, kind))
                         if kind.tests_in_program:
                             files -= self._program_files(table, suite, files)
                         self.tests |= files
-                        if suite.visibility == "hidden":
+                        if suite.visibility == "hidden" or suite.kind == STUDENT_TESTS:
                             self.hidden_tests |= files
 
     def _program_files(self, table: AssignmentTable, suite: Suite, files: set[Path]) -> set[Path]:
         """Those of a suite's files that are part of the template or the reference too."""
         folders = self._real_paths([table.template, table.reference])
         submitted = self._real_paths(folder / name for folder in folders for name in table.submit)
-        if suite.visibility == "hidden":
+        if suite.visibility == "hidden" and suite.kind != STUDENT_TESTS:
             return files & submitted
         folders.discard(self.root.resolve())
         return {file for file in files if file in submitted or folders & set(file.parents)}
@@ -155,6 +175,9 @@ class _AssignmentReader:
                         "A test file belongs to one suite.",
                     )
             by_suite[suite.name] = tuple(files.values())
+            if suite.kind == STUDENT_TESTS:
+                for path in files.values():
+                    self.models[name_handed_in(path, self.root, self.table)] = path
         return by_suite
 
     def _explain_no_tests(self, key: str, entry: str, kind: Kind) -> None:
@@ -184,7 +207,7 @@ class _AssignmentReader:
         tests = {test for test in self.tests if test.is_relative_to(folder)}
         paths = self._program_paths(folder, tests)
         for name in self.table.submit:
-            if name not in paths:
+            if name not in paths and name not in self.models:
                 self._explain_absent(name, key, entry, paths)
         files = _LazyFiles(paths, self.conventions.suffix)
         if not self._holds_secrets(folder, tests):
@@ -228,6 +251,37 @@ class _AssignmentReader:
         else:
             fault = f"is not in the {key} (`{entry}`).{suggestion(name, present)}"
         self.fault("submit", f"names `{name}`, which {fault}")
+
+    def faulty(self, reference: Mapping[str, bytes]) -> dict[str, dict[str, bytes]]:
+        """Read the faulty versions, each without the files that it leaves as they are."""
+        versions = {}
+        for index, suite in enumerate(self.table.suites):
+            key = f"suites[{index}].faulty"
+            for entry in (each.path for each in suite.faulty_entries):
+                if path := self.existing(key, entry):
+                    versions[entry] = self._faulty_files(key, entry, path, reference)
+        return versions
+
+    def _faulty_files(
+        self, key: str, entry: str, path: Path, reference: Mapping[str, bytes]
+    ) -> dict[str, bytes]:
+        paths = list_files(path) if path.is_dir() else {path.name: path}
+        changed = {}
+        for name, data in _LazyFiles(paths, ".py").items():
+            if name in self.models or data == reference.get(name):
+                continue
+            if name in reference and name.endswith(".py"):
+                changed[name] = data
+            elif name in reference or name.endswith(".py"):
+                self.fault(
+                    key,
+                    f"names `{entry}`, whose `{name}` is not one of the reference's Python files."
+                    + suggestion(name, reference),
+                )
+                return {}
+        if not changed:
+            self.fault(key, f"names `{entry}`, which changes no Python file of the reference.")
+        return changed
 
     def support(self) -> dict[str, bytes]:
         """Read the tests' helper modules, by file name."""

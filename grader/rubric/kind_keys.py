@@ -25,6 +25,8 @@ def kind_conflicts(suite: dict[str, Any], language: Any, where: str) -> Iterator
             f'{where}.isolation is "shared", which is only for Python: pytest cannot run in one '
             "process with a Java submission. Remove the key."
         )
+    if name == "student-tests" and "judges" in suite:
+        yield f"{where} has the key `judges`, but students' own tests get no second try. Remove it."
     for key in kind.required_keys:
         if key not in suite:
             yield f'{where} needs the key `{key}`, because its kind is "{name}".'

@@ -29,7 +29,7 @@ FILE_NAME = "rubric.toml"
 
 _PATH_KEYS = (
     *("reference", "manifest", "template", "submit", "support", "data"),
-    *("tests", "judges", "run", "libraries"),
+    *("tests", "judges", "run", "libraries", "faulty"),
 )
 # A key that takes paths (group 1), and its string or list of strings (group 2).
 _PATH_VALUE = re.compile(

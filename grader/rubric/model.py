@@ -43,6 +43,15 @@ class Files(DeductionTable, frozen=True, kw_only=True):
     """Patterns of further files that are free."""
 
 
+class Faulty(Table, frozen=True, kw_only=True):
+    """A faulty version, which students' own tests are to catch."""
+
+    path: str
+    """A folder of files, or one file, to put in place of the reference's."""
+    description: Annotated[str, Meta(min_length=1)] | None = None
+    """What a student who misses the fault is told. Without it, they are told its function."""
+
+
 class Suite(Table, frozen=True, kw_only=True):
     """Test files that share some points."""
 
@@ -80,6 +89,17 @@ class Suite(Table, frozen=True, kw_only=True):
     """For `io`: of each case that does not have its own. The default is 0."""
     options: tuple[DoctestOption, ...] | None = None
     """For `doctest`: the option flags of every example."""
+    faulty: Annotated[tuple[str | Faulty, ...], Meta(min_length=1)] | None = None
+    """For `student-tests`: the versions to catch. The default is mutants that `tests` catch."""
+
+    @property
+    def faulty_entries(self) -> list[Faulty]:
+        return [Faulty(path=each) if isinstance(each, str) else each for each in self.faulty or ()]
+
+    @property
+    def can_be_forged(self) -> bool:
+        """Whether a submission shares a process with tests that are not its own."""
+        return self.isolation == "shared" and self.kind != "student-tests"
 
 
 class AssignmentTable(Table, frozen=True, kw_only=True):
@@ -153,6 +173,8 @@ class Assignment:
     """Each suite's test files as absolute paths, by suite name."""
     libraries: dict[str, bytes] = field(default_factory=dict)
     """The jars of `libraries`, by file name, in the rubric's order."""
+    faulty: dict[str, dict[str, bytes]] = field(default_factory=dict)
+    """The files of each faulty version, by its path in the rubric."""
 
     @property
     def root(self) -> Path:

@@ -83,6 +83,7 @@ def required_modules(assignment: Assignment) -> set[str]:
 def hidden_paths(assignment: Assignment, hide: Iterable[Path | str]) -> list[str]:
     """List what no submission may read: the course, every test, the cache, and `hide`."""
     hidden = {assignment.root, cache_folder(), *program_folders(assignment), *map(Path, hide)}
+    hidden.update(assignment.root / entry for entry in assignment.faulty)
     for files in assignment.test_files.values():
         for file in files:
             hidden.add(file.parent)

@@ -57,7 +57,10 @@ def content_key(assignment: Assignment, sources: Mapping[str, bytes]) -> str:
         )
         for suite in table.suites
     ]
-    files = (assignment.reference, assignment.provided, assignment.support, assignment.data)
+    files = [assignment.reference, assignment.provided, assignment.support, assignment.data]
+    files += assignment.faulty.values()
+    if assignment.files_of_kind("student-tests"):
+        files.append(assignment.template)  # it decides which code gets mutants
     settings = (
         table.language,
         table.submit,

@@ -12,10 +12,12 @@ from msgspec.structs import replace
 
 from grader.authoring.mutate.tester import MutantResult, MutantTester
 from grader.classroom.jobs.local import default_jobs
+from grader.errors import InputError
 from grader.grading.grader import Grader
 from grader.languages.authoring import Mutant, choose_with_toolkit
 from grader.rubric.load import load_rubric, open_assignment
 from grader.rubric.model import Assignment
+from grader.rubric.student_tests import without_student_tests
 
 MOST_JOBS = 3
 """The most by default. Each job keeps two test processes, and all must fit in a small machine."""
@@ -81,7 +83,9 @@ def mutate(
     """
     loaded = load_rubric(rubric)
     name, toolkit = choose_with_toolkit(loaded, assignment, "mutate")
-    opened = open_assignment(loaded, name)
+    opened = without_student_tests(open_assignment(loaded, name))
+    if not opened.table.suites:
+        raise InputError(f"Students write all the tests of `{name}`, so there is none to measure.")
     table = opened.table
     reference = opened.reference or {}
     # The structure rules make a run sample live objects, which would only waste time here.

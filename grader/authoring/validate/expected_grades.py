@@ -19,6 +19,7 @@ from grader.rubric.expectations import Known
 from grader.rubric.model import Assignment
 from grader.rubric.paths import nearest_path
 from grader.rubric.problems import Problem, in_rubric
+from grader.rubric.student_tests import without_student_tests
 from grader.running.job_setup import FILE_CHECK
 from grader.submission import Submission
 from grader.suggestions import listing, suggestion
@@ -38,7 +39,8 @@ def check_grade_of_reference(grader: Grader) -> Iterator[Problem]:
     table = grader.assignment.table
     if table.structure or table.style or table.forbidden or table.files:
         yield from _check_reference_findings(grader)
-    yield from _check_provided_files(grader.assignment)
+    if without_student_tests(grader.assignment).table.suites:  # only those use the template's copy
+        yield from _check_provided_files(grader.assignment)
 
 
 def _check_reference_findings(grader: Grader) -> Iterator[Problem]:

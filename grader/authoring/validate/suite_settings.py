@@ -32,7 +32,7 @@ def check_second_tries(assignment: Assignment) -> Iterator[Problem]:
 def isolation_notes(assignment: Assignment) -> Iterator[str]:
     """State the weaker promise of each shared suite."""
     for suite in assignment.table.suites:
-        if suite.isolation == "shared":
+        if suite.can_be_forged:
             yield (
                 f'The suite `{suite.name}` has `isolation = "shared"`, so it runs in one process '
                 "with the submission. Work that is written to cheat could read its tests and "

@@ -1,4 +1,4 @@
-"""Suites in which students write the tests, and earn points for the faulty versions that they catch.
+"""Suites in which students write the tests, and earn points for each faulty version they catch.
 
 Each run has two confined children, and the grader passes their messages along:
 

@@ -74,9 +74,7 @@ def _definition(test: TestId, texts: Mapping[str, str]) -> Frame:
     return Frame(file, texts[file].count("\n", 0, found.start()) + 1, found[1])
 
 
-def load_failure(
-    survey: Survey, files: Mapping[str, bytes], subject: str, text: str
-) -> Failure:
+def load_failure(survey: Survey, files: Mapping[str, bytes], subject: str, text: str) -> Failure:
     """Explain files that do not load. `text` is the error, if students may see it."""
     ending = survey.endings[LOADING]
     texts = {name: data.decode(errors="replace") for name, data in files.items()}

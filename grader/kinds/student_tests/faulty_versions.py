@@ -36,7 +36,7 @@ def given_versions(assignment: Assignment, suite: Suite) -> list[FaultyVersion]:
             changed = []
             for file, source in files.items():
                 changed += _changed_parts(file, (assignment.reference or {})[file], source)
-            title = f"Your tests catch a fault in {listing(changed or list(files))}"
+            title = f"Your tests catch a fault in {listing(changed)}"
         versions.append(FaultyVersion(f"fault_{number}", title, files, entry.path))
     return versions
 
@@ -48,7 +48,7 @@ def mutant_versions(assignment: Assignment, suite: Suite) -> list[FaultyVersion]
     for file in files_handed_in(assignment, suite):
         imported |= imported_words(syntax.parse_or_empty(reference[file]))
     tests = files_handed_in(assignment)
-    versions = {}
+    versions: dict[bytes, FaultyVersion] = {}
     for file, source in reference.items():
         is_students = file in assignment.table.submit
         is_tested = is_students or not imported.isdisjoint(file.removesuffix(".py").split("/"))
@@ -57,11 +57,10 @@ def mutant_versions(assignment: Assignment, suite: Suite) -> list[FaultyVersion]
         for mutant in mutants(file, source, assignment.template[file] if is_students else b""):
             scope = mutant.id.split(":")[-2]
             place = file if scope == "module" else scope
-            start, end = mutant.span
             versions[hashlib.sha256(mutant.id.encode()).digest()] = FaultyVersion(
                 name=f"faults_in_{place}[{len(versions) + 1}]",
                 title=f"Your tests catch a fault in `{place}`",
-                files={file: source[:start] + mutant.text + source[end:]},
+                files={file: mutant.planted_in(source)},
             )
     return [versions[key] for key in sorted(versions)]
 
@@ -70,8 +69,7 @@ def _changed_parts(file: str, before: bytes, after: bytes) -> list[str]:
     """Name the reference's functions that differ, or else the file."""
     new = dict(_functions(syntax.parse_or_empty(after)))
     old = _functions(syntax.parse_or_empty(before))
-    changed = [name for name, code in old if new.get(name) != code]
-    return changed or [file] if before != after else []
+    return [name for name, code in old if new.get(name) != code] or [file]
 
 
 def _functions(node: ast.Module | ast.ClassDef, owner: str = "") -> Iterator[tuple[str, str]]:

@@ -123,7 +123,9 @@ class _Relay:
         self._children = []
         for entry, arguments in openings.items():
             child = Supervisor(_Entry(bench.launcher, entry), workdir, lambda _: None)
-            child.load({**bench.working_files, **bench.files}, pack({"op": "open", "args": arguments}))
+            child.load(
+                {**bench.working_files, **bench.files}, pack({"op": "open", "args": arguments})
+            )
             self._children.append(child)
         self._version, self._tests = self._children
         try:

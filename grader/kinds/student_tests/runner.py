@@ -32,8 +32,7 @@ from grader.running.worker_client import Report
 from grader.suggestions import listing
 from grader.test_id import TestId
 
-VALIDITY = "tests_are_valid"
-"""The name of the test, without points, that fails if a student's test fails on right code."""
+_VALIDITY = "tests_are_valid"
 _MOST_MUTANTS = 40
 _CORRECT = "a correct solution"
 _MISSED = (
@@ -143,13 +142,13 @@ class StudentTestsRunner(LocalRunner):
             return
         if not survey.collected:
             message = f"{listing(wanted)} has no test yet. A test's name starts with `test_`."
-            yield from for_all("missing", Failure(message=message))
+            yield from for_all("unwritten", Failure(message=message))
             return
         versions = [each for each in self._versions_of(suite) if each.name in keys]
         caught = trial.caught({each.name: self._program_of(each) for each in versions})
         for name, key in keys.items():
             failure = None
-            if name == VALIDITY:
+            if name == _VALIDITY:
                 failure = invalid_tests(survey, self._tests(job), subject, with_text=self._is_kit)
             elif name not in caught:
                 failure = Failure(message=_MISSED)
@@ -206,7 +205,9 @@ class StudentTestsRunner(LocalRunner):
         bench = Bench(
             launcher=self.launcher(),
             files=tests,
-            working_files={name: data for name, data in working_files.items() if not name.endswith(".py")},
+            working_files={
+                name: data for name, data in working_files.items() if not name.endswith(".py")
+            },
             test_files=[name for name in handed_in if name in tests],
             modules=sorted(_module_names(self._reference)),
             memory_mb=assignment.table.limits.memory_mb,
@@ -216,6 +217,12 @@ class StudentTestsRunner(LocalRunner):
         return Trial(bench, version, assignment.table.limits.seconds, job.total)
 
 
+def validity_test(file: str, subject: str) -> TestRecord:
+    """Make the test, without points, that fails if one of the student's fails on `subject`."""
+    key = str(TestId(file, _VALIDITY))
+    return TestRecord(key=key, title=f"Your tests pass on {subject}", weight=0)
+
+
 def _records(file: str, versions: list[FaultyVersion], seconds: float) -> list[TestRecord]:
     """Make the tests of one suite. Each version gets the same share of the points."""
     records = []
@@ -223,11 +230,8 @@ def _records(file: str, versions: list[FaultyVersion], seconds: float) -> list[T
         key = str(TestId(file, version.name))
         records.append(TestRecord(key=key, title=version.title, seconds=round(seconds, 4)))
     cases = Counter(TestId.parse(record.key).function for record in records)
-    validity = TestRecord(
-        key=str(TestId(file, VALIDITY)), title=f"Your tests pass on {_CORRECT}", weight=0
-    )
     return [
-        validity,
+        validity_test(file, _CORRECT),
         *(replace(each, weight=cases[TestId.parse(each.key).function]) for each in records),
     ]
 
@@ -243,7 +247,7 @@ def _is_conftest(name: str) -> bool:
 
 def _module_names(program: Version) -> set[str]:
     """The dotted names of the program's modules, and of the packages that hold them."""
-    names = set()
+    names: set[str] = set()
     for file in program:
         parts = file.removesuffix(".py").removesuffix("/__init__").split("/")
         names.update(".".join(parts[: depth + 1]) for depth in range(len(parts)))

@@ -43,7 +43,7 @@ def feedback_page(results: Results, *, reveal: bool = False) -> str:
 
 def _page(template_name: str, results: Results, links: ClassLinks | None = None) -> str:
     causes = find_causes(results)
-    shared = [suite.name for suite in results.suites if suite.isolation == "shared"]
+    shared = [suite.name for suite in results.suites if suite.can_be_forged]
     return render(
         template_name,
         results=results,

@@ -53,7 +53,7 @@ def print_summary(results: Results, *, reveal: bool = False) -> None:
             console.say(second_try.sentence, lead="Second try: ")
         _add_notes(console, results)
         # What that allows is left to the staff report, because a student may read this.
-        shared = [suite.name for suite in results.suites if suite.isolation == "shared"]
+        shared = [suite.name for suite in results.suites if suite.can_be_forged]
         if shared:
             console.say(f"{', '.join(shared)}. See the staff report.", lead="Shared isolation: ")
     console.flush()

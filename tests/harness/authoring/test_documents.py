@@ -19,6 +19,7 @@ SECTIONS = {
     "RubricTable": "Top level",
     "AssignmentTable": "Assignments",
     "Suite": "Suites",
+    "Faulty": "Faulty versions",
     "Forbidden": "Forbidden names",
     "Price": "Prices of single rules",
     "Late": "Lateness",
@@ -91,11 +92,9 @@ def obey(words, folder):
     return folder, ""
 
 
-def test_the_guide_prints_what_it_shows_and_ends_in_the_shipped_example(tmp_path, monkeypatch):
-    monkeypatch.delenv("COLUMNS", raising=False)
-    example = shutil.copytree(ROOT / "examples/rainfall", tmp_path / "examples/rainfall")
-    folder = tmp_path
-    for kind, block in re.findall(r"^```(.*)\n((?s:.*?))^```", read("instructors.md"), re.M):
+def follow(guide, folder):
+    """Do what a part of the guide says, check what it shows, and return the folder reached."""
+    for kind, block in re.findall(r"^```(.*)\n((?s:.*?))^```", guide, re.M):
         if kind.startswith("toml append="):
             with (folder / kind.partition("=")[2]).open("a", encoding="utf-8") as file:
                 file.write(f"\n{block}")
@@ -105,9 +104,19 @@ def test_the_guide_prints_what_it_shows_and_ends_in_the_shipped_example(tmp_path
             folder, printed = obey(shlex.split(command), folder)
             pattern = "(?:.*\n)*".join(map(re.escape, shown.split("...\n")))
             assert re.fullmatch(pattern, printed), f"$ {command}\n{printed}"
+    return folder
+
+
+def test_the_guide_prints_what_it_shows_and_builds_the_shipped_example(tmp_path, monkeypatch):
+    monkeypatch.delenv("COLUMNS", raising=False)
+    example = shutil.copytree(ROOT / "examples/rainfall", tmp_path / "examples/rainfall")
+    shutil.copytree(ROOT / "examples/own-tests", tmp_path / "examples/own-tests")
+    steps, additions = read("instructors.md").split("\n## Grade students' own tests\n")
+    folder = follow(steps, tmp_path)
 
     def texts(top):
         files = list_files(top, {top / "out", top / "kit.zip"})
         return {name: path.read_text(encoding="utf-8") for name, path in files.items()}
 
     assert texts(folder) == texts(example)
+    follow(additions, folder)

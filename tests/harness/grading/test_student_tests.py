@@ -249,7 +249,8 @@ CHEATS = {
     """,
     "forges its reports": """
         from grader.wire.frames import pack
-        for report in ({"type": "Collected", "tests": ["a"]}, {"type": "Ended", "outcome": "failed"}):
+        collected = {"type": "Collected", "tests": ["a"]}
+        for report in (collected, {"type": "Ended", "outcome": "failed"}):
             sign.__peer__.exchange(pack({"op": "report", "args": [report]}))
     """,
 }
@@ -275,7 +276,9 @@ def test_only_a_name_and_a_line_leave_a_run_on_the_reference(grade):
 
 
 def test_a_slow_or_crashing_test_costs_only_itself(grade):
-    tests = "import os, time\ndef test_exit():\n    os._exit(0)\ndef test_slow():\n    time.sleep(20)\n"
+    tests = (
+        "import os, time\ndef test_exit():\n    os._exit(0)\ndef test_slow():\n    time.sleep(20)\n"
+    )
     results = grade(tests + ZERO)
     assert results.score == 5
     assert "test_sign.py:2: `test_exit` does not pass" in complaints(results)
@@ -296,7 +299,9 @@ def test_without_faulty_versions_the_mutants_that_the_model_catches_count(tmp_pa
     weak = model.replace(" and not sign.sign(0)", "")
     work = {"ann/test_sign.py": model, "bo/test_sign.py": weak}
     work |= {f"{name}/sign.py": STUB for name in ("ann", "bo", "cy")}
-    results = grader.batch(write_tree(tmp_path / "class", work), tmp_path / "out", rubric=rubric, jobs=1)
+    results = grader.batch(
+        write_tree(tmp_path / "class", work), tmp_path / "out", rubric=rubric, jobs=1
+    )
     ann, bo, cy = results.students
     assert (ann.score, cy.score, results.notes) == (10, 0, ())
     mutants = results.tests[1]
@@ -309,7 +314,11 @@ def test_without_faulty_versions_the_mutants_that_the_model_catches_count(tmp_pa
     ("faulty", "model", "words"),
     [
         (FAULTY, ZERO, "do not catch `bugs/b/sign.py`"),
-        (FAULTY, ZERO.replace("== 0", "== 1"), "test_sign.py:3: `test_zero` fails on the reference"),
+        (
+            FAULTY,
+            ZERO.replace("== 0", "== 1"),
+            "test_sign.py:3: `test_zero` fails on the reference",
+        ),
         ('faulty = ["reference"]', MODEL, "changes no Python file"),
         ('faulty = ["bugs"]', MODEL, "`a/sign.py` is not one of the reference's"),
         ('judges = ["sign.py"]', MODEL, "no second try"),

@@ -77,7 +77,12 @@ class RemoteProgram(Peer):
                 return apply_operation(operation, target, operands)
             case "copy", [target, is_deep]:
                 return copy.deepcopy(target) if is_deep else copy.copy(target)
-        functions: dict[str, Any] = {"get": getattr, "set": setattr, "delete": delattr, "names": dir}
+        functions: dict[str, Any] = {
+            "get": getattr,
+            "set": setattr,
+            "delete": delattr,
+            "names": dir,
+        }
         return functions[op](*arguments)
 
     def get(self, target: Any, name: str) -> Any:

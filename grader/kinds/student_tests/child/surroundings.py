@@ -14,7 +14,16 @@ __builtins__ = OWN_BUILTINS
 
 _PATCHABLE = {
     "builtins": ("input", "open", "print"),
-    "random": ("choice", "choices", "randint", "random", "randrange", "sample", "shuffle", "uniform"),
+    "random": (
+        "choice",
+        "choices",
+        "randint",
+        "random",
+        "randrange",
+        "sample",
+        "shuffle",
+        "uniform",
+    ),
     "time": ("monotonic", "sleep", "time"),
 }
 _ORIGINALS = {

@@ -68,7 +68,9 @@ class _Modules:
     def exec_module(self, module: types.ModuleType) -> None:
         if module.__name__ in self._files:
             module.__file__, source = self._files[module.__name__]
-            vars(module)["__builtins__"] = vars(builtins)  # not this module's, which no patch reaches
+            vars(module)["__builtins__"] = vars(
+                builtins
+            )  # not this module's, which no patch reaches
             exec(compile_source(source.encode(), module.__file__), vars(module))
 
 
