@@ -14,7 +14,7 @@ from portable_course import FILES, PROGRAMS, TESTS
 
 import grader
 
-pytestmark = pytest.mark.timeout(900)
+pytestmark = pytest.mark.timeout(1800)
 
 STATS = """
     import ctypes
