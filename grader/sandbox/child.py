@@ -31,6 +31,11 @@ _BY_SIGNAL = {
 _WINDOWS_SEGFAULTS = (0xC0000005, 0xC00000FD)
 
 
+def is_crash(exit_code: int) -> bool:
+    """Whether the system ended a process: by a signal or, on Windows, for a bad memory access."""
+    return exit_code < 0 or exit_code in _WINDOWS_SEGFAULTS
+
+
 class ResourceUsage(NamedTuple):
     """What a child and its descendants hold at one moment. `memory` is resident bytes."""
 

@@ -13,7 +13,7 @@ import msgspec
 from grader.boundary.faults import Fault
 from grader.boundary.supervisor import CpuAllowance
 from grader.errors import GraderError
-from grader.sandbox.child import ENDING_SECONDS, START_SECONDS, Child
+from grader.sandbox.child import ENDING_SECONDS, START_SECONDS, Child, is_crash
 
 _OUTPUT_MB = 8
 _MOST_OUTPUT_BYTES = _OUTPUT_MB << 20
@@ -124,7 +124,7 @@ class ProgramRun:
                 if exit_code is None and child.is_waiting():  # it has closed its streams
                     self._waited += ENDING_SECONDS
             self._check(child)
-            if exit_code is not None and exit_code < 0:
+            if exit_code is not None and is_crash(exit_code):
                 raise Fault("crashed", child.ending())
             if exit_code is not None:
                 return exit_code

@@ -213,6 +213,7 @@ def test_input_cases_and_doctests_pass_also_from_a_notebook(check, kit_of_kinds)
     ("ending", "outcome"),
     [
         ("print(first // 0)", "error"),
+        ("import ctypes; ctypes.windll.kernel32.ExitProcess(0xC0000005)", "crashed"),
         ("import time\n    end = time.time() + 60\n    while time.time() < end: pass", "timeout"),
     ],
 )
