@@ -70,7 +70,7 @@ def kit_files(
         if is_helper and not name.startswith("../"):
             files[name] = data
     manifest = _manifest(assignment, shown.baseline, folder, places)
-    manifest.withheld = shown.withheld + withheld_suites(assignment, baseline)
+    manifest.withheld = shown.withheld + withheld_suites(course_tests, baseline)
     suites += _add_student_tests(assignment, manifest)
     manifest.digests = {name: fingerprint(data) for name, data in files.items()}
 
@@ -84,21 +84,23 @@ def kit_files(
 
 
 def _add_student_tests(assignment: Assignment, manifest: ReferenceRun) -> list[Suite]:
-    """Put the visible suites of students' own tests into the manifest, and return them.
+    """Put the suites of students' own tests into the manifest, and return them.
 
-    In a kit each has one test, and no points. Nothing of the faulty versions is told.
+    In a kit each has one test, and no points. Nothing of the faulty versions is told, so a hidden
+    suite can run there too.
     """
     suites = []
     for suite in assignment.table.suites:
-        if suite.kind == "student-tests" and suite.visibility == "visible":
-            names = files_handed_in(assignment, suite)
-            files = tuple(f"{GRADER_FOLDER}/template/{name}" for name in names)
-            suites.append(replace(suite, tests=files, points=0, faulty=None, unscored=()))
-            manifest.withheld += (Withheld(suite.name, suite.points or 0, suite.extra_credit),)
-            group = manifest.groups.setdefault(
-                "visible", Group(tests=[], profile=ReferenceProfile())
-            )
-            group.tests.append(validity_test(files[0], "your code"))
+        if suite.kind != "student-tests":
+            continue
+        names = files_handed_in(assignment, suite)
+        files = tuple(f"{GRADER_FOLDER}/template/{name}" for name in names)
+        suites.append(
+            Suite(name=suite.name, kind=suite.kind, isolation="shared", tests=files, points=0)
+        )
+        manifest.withheld += (Withheld(suite.name, suite.points or 0, suite.extra_credit),)
+        group = manifest.groups.setdefault("visible", Group(tests=[], profile=ReferenceProfile()))
+        group.tests.append(validity_test(files[0], "your code"))
     return suites
 
 

@@ -331,7 +331,7 @@ def test_the_instructors_mistakes_are_named(tmp_path, faulty, model, words):
 
 
 def test_the_assignment_validates_and_each_package_holds_what_it_should(tmp_path):
-    rubric = write_lab(tmp_path / "lab", source=SMALL)
+    rubric = write_lab(tmp_path / "lab", FAULTY + 'visibility = "hidden"', SMALL)
     (validation,) = grader.validate(rubric=rubric, repeat=1)
     assert (validation.problems, validation.notes) == ((), ())
 
@@ -345,7 +345,7 @@ def test_the_assignment_validates_and_each_package_holds_what_it_should(tmp_path
     write_tree(kit, {"sign.py": "def sign(n):\n    return 1\n", "test_sign.py": ZERO})
     checked = grader.check(kit)
     assert "`test_zero` fails on your code. AssertionError: assert 1 == 0" in complaints(checked)
-    assert (checked.score, checked.withheld[0].points) == (0, 10)
+    assert (checked.score, [each.points for each in checked.withheld]) == (0, [10])
     assert "Grading runs them on a correct solution" in checked.notes[-1]
 
     grader.package("gradescope", tmp_path / "autograder.zip", rubric=rubric, grader_url=url)
