@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from grader.errors import AssignmentError, GraderError, InputError
 from grader.grading.assessment import assess
 from grader.grading.borrowing import reference_helpers
-from grader.grading.second_tries import second_tries
+from grader.grading.second_tries import may_get_second_try, second_tries
 from grader.kinds.runner import Runner, RunnerSetup, runners_for
 from grader.languages.interface import language_named
 from grader.results import Diagnosis, Results, Sandbox
@@ -218,11 +218,15 @@ class Grader:
                     to_run.append((suite, test))
         handed_in = self._handed_in([*submission.files, *submission.handed_in])
         run_tests = partial(self._verdicts, total=self._total_time(every_test), handed_in=handed_in)
-        verdicts = run_tests(submission.files, to_run, stop_at_failure=stop_at_failure)
+        deferred: frozenset[str] = frozenset()
+        if second_try and not stop_at_failure:
+            deferred = may_get_second_try(assignment, to_run)
+        verdicts = run_tests(
+            submission.files, to_run, stop_at_failure=stop_at_failure, deferred=deferred
+        )
         passed_on_retry: set[str] = set()
         if second_try:
-            run_again = partial(run_tests, explain=False)
-            passed_on_retry = second_tries(assignment, submission, every_test, verdicts, run_again)
+            passed_on_retry = second_tries(assignment, submission, every_test, verdicts, run_tests)
         run = Run(suites={}, withheld=baseline.withheld, sandbox=sandbox)
         for suite in assignment.table.suites:
             run.suites[suite.name] = results = []

@@ -222,6 +222,10 @@ class Job(Struct, kw_only=True):
     stop_at_failure: bool = False
     confirm: bool = True
     """False if no point depends on the verdicts, so that a doubtful failure needs no second run."""
+    deferred: frozenset[str] = frozenset()
+    """The tests whose doubtful failure the caller confirms later, if it then still costs points."""
+    each_afresh: bool = False
+    """Each test gets a round of its own, because it is expected to fail."""
     total: TotalTime = field(default_factory=TotalTime)
     """The submission's, which its other jobs add to as well."""
     group: GroupName = "hidden"
@@ -284,7 +288,7 @@ class Verdict(Struct, tag=True, omit_defaults=True):
     record: TestRecord | None = None
     """Set if this is the reference run and the test passed."""
     doubtful: bool = False
-    """It failed after other tests had run in the same processes. No `Report` has such a verdict."""
+    """It failed after other tests had run in the same processes. See `Job.deferred`."""
     seconds: float = 0
     """The submission's CPU time and sleep, with that of the imports before the test."""
     timeout: Timeout | None = None

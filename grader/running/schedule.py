@@ -19,6 +19,8 @@ _OVERWHELMED = Failure(
     "Look for a value that is endless, far too large or nested too deeply."
 )
 _OVERWHELMED_COUNTS_AS = 3
+_QUICK_SECONDS = 0.1
+"""A slower failure is confirmed at once, so that both its runs count toward this job's limit."""
 
 
 class Schedule:
@@ -27,6 +29,7 @@ class Schedule:
     Each round gets a new test process and a new child. The tests first run in order, in as few
     rounds as can be. A failure that was not the first test of its round is doubtful, because an
     earlier test may have left something behind. It gets a round of its own, whose verdict stands.
+    Only where the job says that a failure may cost nothing is it reported while still doubtful.
     """
 
     def __init__(self, job: Job, seconds: float) -> None:
@@ -71,11 +74,12 @@ class Schedule:
 
     def _next_tests(self) -> list[TestRecord]:
         if self._pending and not (self._doubtful and self._job.stop_at_failure):
-            return list(self._pending.values())
+            tests = list(self._pending.values())
+            return tests[:1] if self._job.each_afresh else tests
         for key, verdict in list(self._doubtful.items()):
             if _absence(verdict) not in self._absences:
                 return [self._tests[key]]
-            self._settle(verdict)
+            self._settle(replace(verdict, doubtful=False))
         return []
 
     def _apply_time_limits(self) -> None:
@@ -98,7 +102,7 @@ class Schedule:
         self._budget.charge(verdict.seconds, verdict.timeout, passed=passed)
         if verdict.timeout:
             self._job.total.timed_out.add(verdict.key)
-        if verdict.doubtful and self._job.confirm:
+        if verdict.doubtful and self._job.confirm and not self._may_wait(verdict):
             del self._pending[verdict.key]
             self._doubtful[verdict.key] = verdict
             return
@@ -106,6 +110,11 @@ class Schedule:
         if absence and not self.recording:
             self._absences.add(absence)
         self._settle(verdict)
+
+    def _may_wait(self, verdict: Verdict) -> bool:
+        """Whether to leave a doubtful failure to the caller, who may not need it confirmed."""
+        is_plain = verdict.outcome in ("failed", "error") and verdict.award is None
+        return verdict.key in self._job.deferred and is_plain and verdict.seconds < _QUICK_SECONDS
 
     def _settle(self, verdict: Verdict) -> None:
         self._verdicts[verdict.key] = verdict

@@ -42,6 +42,8 @@ class _Ending:
     place: Place | None = None
     """The line of the tests' own code at which it failed."""
     crash: GraderError | None = None
+    is_shown: bool = True
+    """A report may show the failure, so it is worth explaining."""
 
 
 class Runner:
@@ -112,7 +114,8 @@ class Runner:
         if self._recorder:
             allowance = replace(allowance, traffic=float("inf"))
         loops = LoopWatch(bridge, self._budget, test, allowance)
-        ending = _Ending()
+        may_stand = not self._used or test.key in self._job.deferred  # or else it is run again
+        ending = _Ending(is_shown=self._job.explain and may_stand)
         forget_award(item)
         printed = io.StringIO()
         with ExitStack() as streams:
@@ -212,7 +215,7 @@ class Runner:
         """Hear that a test's set-up, body or teardown did not pass. The first failure counts."""
         collection = self._collection
         fault = self._bridge.fault
-        is_shown = self._job.explain and not self._used  # a doubtful failure is run again
+        is_shown = ending.is_shown
         if isinstance(error, GraderError):
             ending.crash = ending.crash or error
         elif ending.cause and ending.cause[0] != "not-run":

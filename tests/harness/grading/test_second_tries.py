@@ -7,6 +7,7 @@ import grader
 from grader.authoring.validate.suite_settings import check_second_tries
 from grader.grading.borrowing import Leak, find_leak
 from grader.intake.reader import take_submission
+from grader.running.schedule import Schedule
 
 RUBRIC = """
     [assignments.shop]
@@ -100,6 +101,64 @@ def warm(tmp_path_factory):
 )
 def test_who_gets_a_second_try(warm, bag, shop, score):
     assert warm.grade(handed_in(warm.assignment, bag, shop)).score == score
+
+
+@pytest.fixture
+def rounds(monkeypatch):
+    """The program and the names of the tests of each round."""
+    seen = []
+    next_round = Schedule.next_round
+
+    def note(schedule):
+        round_ = next_round(schedule)
+        if round_ and not round_.recording:
+            names = [test.key.partition("::")[2] for test in round_.job.tests]
+            seen.append((round_.job.program, names))
+        return round_
+
+    monkeypatch.setattr(Schedule, "next_round", note)
+    return seen
+
+
+def test_a_first_try_is_confirmed_only_if_it_costs_points(warm, rounds):
+    saved = handed_in(warm.assignment, LOSES_ITEMS, SHOP)
+    (test,) = warm.run(saved).suites["Shop"]
+    assert (test.second_try, test.failure.expected, test.failure.actual) == (True, "3", "7")
+    assert (saved.files, ["test_cheapest"]) not in rounds
+
+    charged = handed_in(warm.assignment, OTHER_ORDER, TRUSTS_ORDER)
+    assert warm.run(charged).suites["Shop"][0].outcome == "failed"
+    assert rounds[-1] == (charged.files, ["test_cheapest"])
+
+
+def test_what_an_earlier_test_left_neither_costs_points_nor_earns_a_second_try(tmp_path):
+    tests = """
+        import logging, shop
+        def test_leaves_something():
+            logging.left_behind = True
+            assert shop.cheapest([1]) == 1
+        def test_cheapest():
+            assert not hasattr(logging, "left_behind")
+            assert shop.cheapest([7, 3, 5]) == 3
+    """
+    assignment = opened(tmp_path, {"tests/test_shop.py": tests})
+    miscounts = OTHER_ORDER.replace("len(items)", "0")
+    with grader.Grader(assignment) as warm:
+        right = warm.run(handed_in(assignment, miscounts, SHOP)).suites["Shop"][1]
+        wrong = warm.run(handed_in(assignment, miscounts, TRUSTS_ORDER)).suites["Shop"][1]
+    assert (right.outcome, right.second_try) == ("passed", False)
+    assert (wrong.outcome, wrong.failure.actual) == ("failed", "7")
+
+
+def test_a_loop_of_the_judged_file_is_waited_for_only_once_more(tmp_path, rounds):
+    rubric = RUBRIC.replace("suites =", "limits.seconds = 0.2\n    suites =")
+    assignment = opened(tmp_path, {"rubric.toml": rubric})
+    loops = SHOP.replace("return", "for _ in range(10**9): pass\n    return")
+    with grader.Grader(assignment) as warm:
+        run = warm.run(handed_in(assignment, LOSES_ITEMS, loops))
+    assert run.suites["Shop"][0].outcome == "timeout"
+    assert rounds[-1][0]["bag.py"] == assignment.reference["bag.py"]
+    assert all(program["shop.py"].startswith(b"# Mine") for program, _ in rounds)
 
 
 @pytest.mark.parametrize(
