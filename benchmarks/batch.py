@@ -165,7 +165,7 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as scratch:
         steps = small_course(Path(scratch, "course"))
         usual = make_class(Path(scratch, "usual"), steps, options.students)
-        one = against_pytest(usual, steps, options.students, goal=2)
+        one = against_pytest(usual, steps, options.students, goal=3)
         cost_of_experiments(usual, steps, one)
         two, _ = time_batch(usual, steps, jobs=2)
         figure = f"{one / two:.2f}x ({two:.1f} against {one:.1f} s)"
