@@ -232,7 +232,7 @@ class CallLog:
             return RemoteNote(number, label, self.makers.get(number or 0))
         if issubclass(kind, ProxyClass):
             code = value.__qualname__
-            needs = f"from {value.__module__} import {code.partition('.')[0]}"
+            needs = f"from {self._home_of(value, number)} import {code.partition('.')[0]}"
             return RemoteNote(number, value.__name__, None, code, needs)
         if issubclass(kind, ModuleType):
             return RemoteNote(number, "", None, value.__name__, f"import {value.__name__}")
@@ -240,6 +240,15 @@ class CallLog:
         if kind.__module__ in _SHOWN_BY_REPR and not hasattr(kind, "__iter__"):
             label = getattr(value, "__name__", None) or reprlib.repr(value)
         return RemoteNote(None, label, None, *_source_code(value))
+
+    def _home_of(self, cls: Any, number: int | None) -> str:
+        """Name the module from which the test took a class. A Java class does not know its own."""
+        maker = self.makers.get(number or 0)
+        if maker and maker.kind == "get" and maker.name == cls.__qualname__:
+            module = maker.target
+            if type(module) is RemoteNote and module.code and not module.label:
+                return module.code
+        return str(cls.__module__)
 
     def last_called(self) -> Step | None:
         """Return the last relevant step, unless its target is plain data."""

@@ -46,10 +46,9 @@ def _show_progress(step: str, done: int, total: int) -> None:
 )
 @click.option(
     "--variations",
-    default=500,
-    show_default=True,
+    type=int,
     metavar="N",
-    help="Scripts to try for each function or class.",
+    help="Scripts to try for each function or class. Default: 200 to 700, by their number.",
 )
 @click.option(
     "--seconds",

@@ -1,7 +1,6 @@
 """`grader gaps`: let a class show which inputs its tests have left out."""
 
 import contextlib
-import re
 from collections import Counter
 from collections.abc import Callable
 from fractions import Fraction
@@ -34,6 +33,8 @@ from grader.text import counted
 MOST_JOBS = 4
 """The most by default. Each job keeps several processes, and all must fit in a small machine."""
 _SMALL_CLASS = 20
+_ALWAYS_WORTH_A_CORE = 1000
+"""As tasks for `choose_cores`. Even one submission is thousands of round trips."""
 
 
 def gaps(
@@ -43,7 +44,7 @@ def gaps(
     rubric: Path | str | None = None,
     assignment: str | None = None,
     agreement: float = 95,
-    variations: int = 500,
+    variations: int | None = None,
     seconds: float = 600,
     seed: int = 0,
     jobs: int | None = None,
@@ -54,8 +55,9 @@ def gaps(
 
     Writes `gaps.html`, `gaps.json` and `test_gaps.py` into `out`, and changes no grade. An input
     counts only if `agreement` percent of the submissions do on it what the reference does. Each
-    function or class gets up to `variations` scripts. `seconds` bounds the search, which begins
-    once the tests have run. `progress` is called with a step's name, its work done, and its total.
+    function or class gets up to `variations` scripts: by default from 200 to 700, the more the
+    fewer there are. `seconds` bounds the search, which begins once the tests have run. `progress`
+    is called with a step's name, its work done, and its total.
     """
     source = Path(source).resolve()
     out = Path(out).resolve()
@@ -70,9 +72,9 @@ def gaps(
     make_grader = partial(Grader, require_sandbox=require_sandbox, hide=hide)
     prepared = prepare(opened, download.entries, out, make_grader, jobs, progress)
 
-    judge = Judge(Fraction(str(agreement)) / 100, _words_of(opened))
+    judge = Judge(Fraction(str(agreement)) / 100)
     setup = _player_setup(opened, prepared, hide)
-    cores = choose_cores(jobs, len(prepared.programs), language_named(opened.table.language))
+    cores = choose_cores(jobs, jobs * _ALWAYS_WORTH_A_CORE, language_named(opened.table.language))
     with contextlib.ExitStack() as stack:
         players = [PlayerProcess(setup, core) for core in cores]
         for player in players:
@@ -105,7 +107,7 @@ def gaps(
         },
         left_out=prepared.left_out,
         unused_suites=prepared.recording.unused_suites,
-        notes=tuple(_notes(prepared, pollster, judge, seconds)),
+        notes=tuple(_notes(prepared, search, pollster, judge, seconds)),
     )
     sources = {student: prepared.programs[student].files for student in found.students}
     write_outputs(found, tests, sources, opened, out)
@@ -113,7 +115,12 @@ def gaps(
 
 
 def _check_arguments(
-    source: Path, out: Path, agreement: float, variations: int, seconds: float, jobs: int | None
+    source: Path,
+    out: Path,
+    agreement: float,
+    variations: int | None,
+    seconds: float,
+    jobs: int | None,
 ) -> None:
     if not 50 < agreement <= 100:
         raise InputError(
@@ -126,11 +133,6 @@ def _check_arguments(
         raise InputError(f"{out} is a file. --out needs a folder.")
     if source == out:
         raise InputError(f"The results would be written among the submissions in {source}.")
-
-
-def _words_of(assignment: Assignment) -> set[str]:
-    files = [*assignment.template.values(), *(assignment.reference or {}).values()]
-    return {word.decode() for data in files for word in re.findall(rb"[A-Z]\w+", data)}
 
 
 def _player_setup(assignment: Assignment, prepared: Preparation, hide: list[Path]) -> PlayerSetup:
@@ -148,31 +150,37 @@ def _player_setup(assignment: Assignment, prepared: Preparation, hide: list[Path
 
 
 def _gap(assignment: Assignment, difference: Difference, test: str | None) -> Gap:
-    results = {student: described(outcome) for student, outcome in difference.actual.items()}
+    results = {
+        student: described(outcome, difference) for student, outcome in difference.actual.items()
+    }
     script = reproduction(difference)
-    # The language writes a script in its own syntax as it does for a failed test.
-    failed = TestResult(id="", outcome="failed", failure=Failure(message="", reproduce=script))
-    reworded = language_named(assignment.table.language).execution().reword(assignment, failed)
-    own_script = reworded.failure and reworded.failure.reproduce
+    owner, dot, name = difference.script[-1].function.rpartition(".")
+    # The language respells a name and a script as it does those of a failed test.
+    failure = Failure(message=f"`{name}`", reproduce=script)
+    failed = TestResult(id="", outcome="failed", failure=failure)
+    execution = language_named(assignment.table.language).execution()
+    failure = execution.reword(assignment, failed).failure or failure
     return Gap(
         students=tuple(sorted(results)),
-        reproduce="\n".join(map(wrap_statement, (own_script or script).split("\n"))),
-        expected=described(difference.expected),
+        reproduce="\n".join(map(wrap_statement, (failure.reproduce or script).split("\n"))),
+        expected=described(difference.expected, difference),
         actual=Counter(results.values()).most_common(1)[0][0],
         results=results,
-        function=difference.script[-1].function,
+        function=owner + dot + failure.message.strip("`"),
         agreeing=difference.agreeing,
         asked=difference.voters,
         test=test,
     )
 
 
-def _notes(prepared: Preparation, pollster: Pollster, judge: Judge, seconds: float) -> list[str]:
+def _notes(
+    prepared: Preparation, search: Search, pollster: Pollster, judge: Judge, seconds: float
+) -> list[str]:
     notes = []
     if not prepared.recording.seeds:
         return ["No suite has calls that can be varied, so nothing was searched."]
     passing = Counter(name for program in prepared.programs.values() for name in program.subjects)
-    subjects = sorted(prepared.recording.tests)
+    subjects = sorted(prepared.recording.tests.keys() - search.unrepeatable)
     too_few = [name for name in subjects if passing[name] < FEWEST_VOTERS]
     few = [name for name in subjects if FEWEST_VOTERS <= passing[name] < _SMALL_CLASS]
     if few:
@@ -185,6 +193,11 @@ def _notes(prepared: Preparation, pollster: Pollster, judge: Judge, seconds: flo
         notes.append(
             f"The evidence is too thin to search {_listed(too_few)}: fewer than {FEWEST_VOTERS} "
             "submissions pass the tests."
+        )
+    if unrepeatable := sorted(search.unrepeatable | prepared.recording.unrepeatable):
+        notes.append(
+            f"Not searched: {_listed(unrepeatable)}. A script cannot repeat a call that needs a "
+            "test's own files, input, functions or objects, or a long collection."
         )
     if judge.open:
         notes.append(

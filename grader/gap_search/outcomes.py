@@ -38,6 +38,8 @@ class Outcome(NamedTuple):
     view: str = "$"
     caught_as: str = ""
     """For `raised`, the nearest class that a test can name, with its module if it needs one."""
+    on_purpose: bool = False
+    """For `raised`: by a statement of the program, and not by an accident such as a bad index."""
 
     @property
     def ending(self) -> str:
@@ -115,6 +117,8 @@ def _view_of_container(value: Any, read_as_text: frozenset[str], depth: int) -> 
 
 def plain(value: Any) -> Any:
     """Copy a value of any size as builtin data. What is not such data becomes `Opaque`."""
+    if value is None or type(value) in (bool, float):
+        return value
     room = _MOST_VALUES
 
     def copy(value: Any, depth: int) -> Any:

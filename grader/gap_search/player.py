@@ -7,8 +7,10 @@ import builtins
 import contextlib
 import functools
 import gc
+import marshal
 import os
 import pickle
+import re
 import sys
 import traceback
 from collections.abc import Callable
@@ -47,6 +49,7 @@ _MOST_HALTS = 12
 _SECONDS_FOR_A_VIEW = 0.5
 _CHECKED_DIFFERENCES = 5
 _SCRIPTS_BETWEEN_RESETS = 200
+_RAISES = re.compile(rb"\b(raise|throw|requireNonNull)\b")
 _COMPARISONS = ("equals", "differs", "less", "at-most", "greater", "at-least")
 
 
@@ -217,7 +220,15 @@ class _ScriptRun:
                 caught_as = kind.__name__
             elif self._bridge.importer.serves(str(kind.__module__)):
                 caught_as = f"{kind.__module__}.{kind.__name__}"
-        return Outcome("raised", tuple(kind.__name__ for kind in classes), caught_as=caught_as)
+        names = tuple(kind.__name__ for kind in classes)
+        return Outcome("raised", names, caught_as=caught_as, on_purpose=self._is_on_purpose(error))
+
+    def _is_on_purpose(self, error: BaseException) -> bool:
+        frames = self._bridge.traceback_of(error)
+        if not frames:
+            return False
+        lines = self._bridge.folder.program[frames[-1].file].split(b"\n")
+        return any(map(_RAISES.search, lines[frames[-1].line - 1 : frames[-1].line]))
 
     def _value(self, value: Value) -> Any:
         if type(value) is Constant:
@@ -253,7 +264,10 @@ def _contents(value: Any) -> Any:
     """Return what changes if a container does, or None for other things. It asks no child."""
     if type(value) not in (list, dict, set, tuple):
         return None
-    copy = plain(value)
+    try:
+        return marshal.dumps(value, 2)  # by far the quickest copy, where there is no object in it
+    except ValueError:
+        copy = plain(value)
     if type(value) is list and not is_plain(copy):
         return [id(item) if issubclass(type(item), Proxy) else plain(item) for item in value]
     return copy

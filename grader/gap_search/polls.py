@@ -78,12 +78,10 @@ class Judge:
     that on purpose, and then so does the judge.
     """
 
-    def __init__(self, agreement: Fraction, words: set[str]) -> None:
-        """`words` are those of the reference and the template, which name the task's exceptions."""
+    def __init__(self, agreement: Fraction) -> None:
         self._agreement = agreement
-        self._words = words
         self._raised_in_tests: set[tuple[str, str]] = set()
-        self.loose: dict[str, str] = {}
+        self._loose: dict[str, str] = {}
         """For a function whose results are compared loosely, the code that makes them alike."""
         self.open: set[str] = set()
         """The functions whose results are not compared at all."""
@@ -107,11 +105,11 @@ class Judge:
                 if wanted.kind == "raised":
                     self._any_exception.add(function)
                 elif type(wanted.value) is bool and bool(given.value) is wanted.value:
-                    self.loose[function] = _TRUTH
+                    self._loose[function] = _TRUTH
                 elif agrees(_loosened(wanted, _ANY_ORDER), _loosened(given, _ANY_ORDER)):
-                    self.loose[function] = _ANY_ORDER
+                    self._loose[function] = _ANY_ORDER
                 elif not is_plain(given.value) or _is_rearranged(script, expected, outcomes, index):
-                    self.open.add(function)
+                    self.open.add(_source_of(script, index))
 
     def differences(self, poll: Poll, most: int | None = None) -> Iterator[tuple[Difference, bool]]:
         """Yield each difference, and whether it is the class that differs and not a few of it.
@@ -129,10 +127,10 @@ class Judge:
             function = script[index].function
             if (index, RESULT) not in expected:
                 return
-            wanted = self._as_compared(expected.get(point, UNCHANGED), point, function)
+            wanted = self._as_compared(expected.get(point, UNCHANGED), script, point)
             actual = {}
             for outcomes, students in groups:
-                given = self._as_compared(outcomes.get(point, UNCHANGED), point, function)
+                given = self._as_compared(outcomes.get(point, UNCHANGED), script, point)
                 if not agrees(wanted, given):
                     actual.update(dict.fromkeys(students, given))
             agreeing = poll.voters - gone - len(actual)
@@ -148,7 +146,8 @@ class Judge:
             )
             if gone + len(actual) > most or not self._is_specified(wanted, function):
                 majority = _majority(actual.values(), poll.voters - most)
-                if majority and self._is_specified(majority, function):
+                is_open = _source_of(script, index) in self.open
+                if majority and self._is_specified(majority, function) and not is_open:
                     alike = {who: each for who, each in actual.items() if agrees(majority, each)}
                     yield Difference(**{**vars(difference), "actual": alike}), True
                 return
@@ -159,24 +158,35 @@ class Judge:
                 groups = [group for group in groups if group[1][0] not in ended]
                 gone += len(ended)
 
-    def _as_compared(self, outcome: Outcome, point: Point, function: str) -> Outcome:
+    def _as_compared(self, outcome: Outcome, script: Script, point: Point) -> Outcome:
+        function = script[point[0]].function
         if outcome.kind == "raised" and function in self._any_exception:
             return outcome._replace(caught_as="Exception")
         if outcome.kind != "value" or point[1] != RESULT:
             return outcome
-        if function in self.open:
+        if _source_of(script, point[0]) in self.open:
             return Outcome("returned")
-        if function in self.loose:
-            return _loosened(outcome, self.loose[function])
+        if function in self._loose:
+            return _loosened(outcome, self._loose[function])
         return outcome
 
     def _is_specified(self, outcome: Outcome, function: str) -> bool:
-        """An exception that the task never names is an accident, such as a bad index."""
+        """Whether a task could ask for this. It asks for no loop, and for no accident."""
         if outcome.kind == "raised":
-            names = {outcome.value[0], *({outcome.exception} - {"Exception"})}
-            in_tests = {(function, name) for name in (outcome.value[0], outcome.exception)}
-            return bool(names & self._words or in_tests & self._raised_in_tests)
+            return outcome.on_purpose or (function, outcome.exception) in self._raised_in_tests
         return outcome.kind != "halted" and is_plain(outcome.value)
+
+
+def _source_of(script: Script, index: int) -> str:
+    """Name the function that a call's result depends on: its own, or what gave it its object.
+
+    If subsets may come in any order, then what one of them contains is as open as which it is.
+    """
+    call = script[index]
+    for earlier in script[:index]:
+        if earlier.result == call.target and not earlier.is_constructor:
+            return earlier.function
+    return call.function
 
 
 def _loosened(outcome: Outcome, code: str) -> Outcome:

@@ -13,8 +13,8 @@ from grader.classroom.downloads.reader import Entry
 from grader.classroom.jobs.main import stored_runs
 from grader.errors import GraderError, InputError
 from grader.gap_search.players import share_out
-from grader.gap_search.scripts import Script, subjects_of
-from grader.gap_search.seeds import classes_read_as_text, seeds_of
+from grader.gap_search.scripts import Named, Script, subjects_of
+from grader.gap_search.seeds import classes_read_as_text, functions_called, seeds_of
 from grader.grading.grader import Grader, calls_of, tests_by_id
 from grader.intake.reader import take_submission
 from grader.languages.interface import language_named
@@ -34,6 +34,8 @@ class Recording:
     """Each with the reference's CPU seconds in its test."""
     tests: dict[str, set[_TestName]] = field(default_factory=lambda: defaultdict(set))
     """The tests that call each function or class."""
+    unrepeatable: set[str] = field(default_factory=set)
+    """The functions that the tests call only in ways that no script can."""
     read_as_text: set[str] = field(default_factory=set)
     permits: set[str] = field(default_factory=set)
     unused_suites: dict[str, str] = field(default_factory=dict)
@@ -132,12 +134,15 @@ def _record(assignment: Assignment, grader: Grader) -> Recording:
     for name, (suite, test) in tests.items():
         steps = pickle.loads(calls[test.key]) if calls.get(test.key) else []
         recording.read_as_text |= classes_read_as_text(steps)
+        recording.unrepeatable |= functions_called(steps)
         recording.permits.update(test.permits)
         for seed in seeds_of(steps):
             used.append(suite)
             recording.seeds[seed] = max(test.seconds, recording.seeds.get(seed, 0))
             for subject in subjects_of(seed):
                 recording.tests[subject].add(name)
+    values = [value for seed in recording.seeds for call in seed for value in call.values()]
+    recording.unrepeatable -= {value.code for value in values if isinstance(value, Named)}
     for suite in suites:
         if suite not in used:
             recording.unused_suites[suite.name] = (

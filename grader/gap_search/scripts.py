@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from grader.boundary.call_log import OPERATORS
+from grader.wire.operations import METHODS
 
 OPERATIONS = OPERATORS | {"iterate": "list({})", "truth": "bool({})", "negate": "-{}"}
 """The operations that a script may use, each as a test writes it."""
@@ -86,7 +87,8 @@ class Call:
     def function(self) -> str:
         """Such as `mean` or `Deck.draw`."""
         owner = self.target.label if isinstance(self.target, Variable) else self.target.code
-        return f"{owner}.{self.name}" if self.name else owner
+        name = METHODS[self.name] if self.name and self.kind == "operate" else self.name
+        return f"{owner}.{name}" if name else owner
 
     @property
     def is_constructor(self) -> bool:

@@ -8,6 +8,7 @@ from functools import partial
 from time import monotonic
 
 from grader.gap_search.messages import Question
+from grader.gap_search.outcomes import RESULT
 from grader.gap_search.polling import SHORT_SECONDS, Pollster
 from grader.gap_search.polls import FEWEST_VOTERS, Difference, Judge, Poll
 from grader.gap_search.preparation import Preparation
@@ -15,6 +16,9 @@ from grader.gap_search.scripts import Script, size_of, subjects_of
 from grader.gap_search.shrinking import smaller_scripts
 from grader.gap_search.variations import Variations
 
+_VARIATIONS_IN_ALL = 900
+_FEWEST_EACH = 200
+_MOST_EACH = 700
 _MOST_ROUNDS = 10
 _PANEL_SIZE = 5
 _MOST_WITNESSES = 3
@@ -55,11 +59,13 @@ class Search:
         self._progress = progress
         self.tried = 0
         """How many scripts enough of the class has answered."""
+        self.unrepeatable: set[str] = set()
+        """The functions and classes whose seeds all fail on the reference, outside their tests."""
         self.gaps: list[Difference] = []
         self.suspects: list[Difference] = []
         """Where the class agrees, and the reference differs."""
 
-    def run(self, variations: int) -> None:
+    def run(self, variations: int | None) -> None:
         polls = self._explore(variations)
         found, suspects = self._judged(polls)
         smaller = self._shrunk(fewest(found), polls)
@@ -73,11 +79,13 @@ class Search:
         """The time at which this share of the budget is spent."""
         return self._began + share * self._seconds
 
-    def _explore(self, variations: int) -> list[Poll]:
+    def _explore(self, variations: int | None) -> list[Poll]:
         seeds = self._prepared.recording.seeds
         slowest: dict[str, float] = {}
         for script, seconds in seeds.items():
             slowest[script[0].subject] = max(seconds, slowest.get(script[0].subject, 0))
+        if variations is None:
+            variations = min(max(_VARIATIONS_IN_ALL // len(slowest), _FEWEST_EACH), _MOST_EACH)
         scripts = [*seeds, *Variations(list(seeds), self._seed).scripts(variations)]
         questions = [
             Question(script, SHORT_SECONDS + 3 * slowest.get(script[0].subject, 0))
@@ -90,8 +98,21 @@ class Search:
         for poll in polls:
             if poll.question.script in seeds:
                 self._judge.learn(poll)
+        self.unrepeatable = self._unrepeatable(questions)
         self.tried = sum(map(_has_quorum, polls))
         return polls
+
+    def _unrepeatable(self, questions: list[Question]) -> set[str]:
+        seeds = self._prepared.recording.seeds
+        asked = set()
+        repeated = set()
+        for script, _, expected in questions:
+            if expected and script in seeds:
+                asked.add(script[0].subject)
+                first = expected[0, RESULT]
+                if first.ending == "returned" or first.on_purpose:
+                    repeated.add(script[0].subject)
+        return asked - repeated
 
     def _judged(self, polls: Iterable[Poll]) -> tuple[list[Difference], list[Difference]]:
         """Return where a few differ from the reference, and where the whole class does."""

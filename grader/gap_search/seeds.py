@@ -50,6 +50,16 @@ def classes_read_as_text(steps: Sequence[Step]) -> set[str]:
     return {note.label.strip("<>") for note in notes if type(note) is RemoteNote}
 
 
+def functions_called(steps: Sequence[Step]) -> set[str]:
+    """Return the functions and classes that the test calls, whether or not a script can."""
+    names = [
+        _name_of(step.target)
+        for step in steps
+        if type(step.target) is RemoteNote and step.kind == "call"
+    ]
+    return {name.code for name in names if name}
+
+
 class _Reader:
     """Reads one test's steps, once. An object that gets calls becomes a variable."""
 

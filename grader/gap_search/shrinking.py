@@ -4,7 +4,7 @@ import random
 from collections.abc import Iterator
 from typing import Any
 
-from grader.gap_search.places import is_record, places_in, with_value
+from grader.gap_search.places import Place, is_record, places_in, with_value
 from grader.gap_search.scripts import (
     Collection,
     Constant,
@@ -58,8 +58,15 @@ def _changed(script: Script) -> Iterator[Script]:
         if isinstance(place.value, Constant):
             # A text among other values is likely a name or a date, which must stay well formed.
             is_whole_argument = len(place.path) == 2
-            for value in _simpler(place.value.value, is_whole_argument):
-                yield with_value(script, place.path, constant(value))
+            # Making two items equal could leave the task, as for a set.
+            beside = {each.value for each in places if _are_siblings(each, place)}
+            for value in map(constant, _simpler(place.value.value, is_whole_argument)):
+                if value not in beside:
+                    yield with_value(script, place.path, value)
+
+
+def _are_siblings(one: Place, other: Place) -> bool:
+    return one.role[-1] == other.role[-1] == "item" and one.path[:-1] == other.path[:-1]
 
 
 def _shorter(items: Any) -> Iterator[Any]:

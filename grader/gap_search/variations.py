@@ -3,7 +3,7 @@
 import random
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import zip_longest
 from typing import Any, TypeVar
@@ -18,6 +18,8 @@ from grader.gap_search.scripts import (
     Value,
     Variable,
     constant,
+    parts_of,
+    size_of,
     subjects_of,
     substituted,
     tidied,
@@ -30,6 +32,8 @@ _Item = TypeVar("_Item")
 _MOST_CALLS = 10
 """A longer seed is thinned out before it is varied."""
 _MOST_LOOKS = 4
+_MOST_ADDED = 4
+_FEW = 3
 _TRIES_EACH = 4
 """A function with few inputs has fewer variations than were asked for."""
 _CHANGES_AT_ONCE = (1, 1, 1, 2, 2, 3, 4)
@@ -76,8 +80,11 @@ class Variations:
             for function in dict.fromkeys(call.function for call in seed):
                 by_function[function].append(seed)
         choices = list(by_function.values())
-        known = set(seeds)
-        found = []
+        if not any(call.arguments or call.result for seed in seeds for call in seed):
+            count = min(count, _FEW)  # there is nothing to vary but how often it is called
+        found = [script for script in dict.fromkeys(self._extremes(seeds)) if script not in seeds]
+        del found[count // 2 :]
+        known = {*seeds, *found}
         for _ in range(count * _TRIES_EACH):
             script = self._thinned(self._random.choice(self._random.choice(choices)))
             for _ in range(self._random.choice(_CHANGES_AT_ONCE)):
@@ -89,6 +96,38 @@ class Variations:
                 if len(found) == count:
                     break
         return found
+
+    def _extremes(self, seeds: list[Script]) -> Iterator[Script]:
+        """Yield what chance would often miss: each argument's bounds, and a look at each seed."""
+        longest: dict[Role, tuple[Script, Place]] = {}
+        for seed in sorted(seeds, key=size_of):
+            for place in places_in(seed):
+                _, best = longest.get(place.role, (seed, place))
+                if len(parts_of(place.value)) >= len(parts_of(best.value)):
+                    longest[place.role] = seed, place
+        for seed, place in longest.values():
+            for value in self._extreme_values(place):
+                script = self._thinned(with_value(seed, place.path, value))
+                yield self._with_last_looks(script)
+        for seed in seeds:
+            yield self._with_last_looks(self._thinned(seed))
+
+    def _extreme_values(self, place: Place) -> list[Value]:
+        value = place.value
+        if isinstance(value, Constant) and _is_number(value):
+            return [constant(type(value.value)(number)) for number in (0, 1, -1)]
+        if isinstance(value, Constant) and type(value.value) is str and not self._is_code(place):
+            return [constant(text) for text in ("", value.value[:1], value.value.swapcase())]
+        if not isinstance(value, Collection) or is_record(place):
+            return []
+        items = list(value.items)
+        options = [[], items[:1], items[:1] * 2, items[::-1]]
+        if all(map(_is_number, items)):
+            options.append([constant(-abs(item.value) - 1) for item in items])  # type: ignore[union-attr]
+        for _ in range(_MOST_ADDED if items else 0):
+            items = [*items, self._next_item(items, self._values.get((*place.role, "item"), items))]
+            options.append(items)
+        return [with_parts(value, tuple(option)) for option in options]
 
     def _changed(self, script: Script, seeds: list[Script]) -> Script:
         places = list(places_in(script))
@@ -181,7 +220,7 @@ class Variations:
             few = self._random.choices(known, k=self._random.randint(1, 4))
             return self._random.choices(few, k=self._random.randint(1, 6))
         if way == "grow":
-            for _ in range(self._random.randint(1, 4)):
+            for _ in range(self._random.randint(1, _MOST_ADDED)):
                 items.append(self._next_item(items, known))
             return items
         items.insert(self._random.randint(0, len(items)), self._random.choice(known))
@@ -245,6 +284,10 @@ class Variations:
         else:
             pieces[at : at + (way == "replace")] = [self._random.choice(others)]
         return separator.join(pieces)
+
+
+def _is_number(value: Value) -> bool:
+    return isinstance(value, Constant) and type(value.value) in (int, float)
 
 
 def _called_on(target: Variable, call: Call) -> Call:

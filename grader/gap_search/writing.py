@@ -60,6 +60,7 @@ class _Writer:
                 self._define(call.result, call.result.label, code)
             else:
                 self.lines.append(code)
+        self.argument_code = ""
         self.argument = ""
         """The name of the argument that differs, if one does."""
         self.last = self._call(script[-1], difference.argument)
@@ -83,6 +84,7 @@ class _Writer:
         target = self._value(call.target)
         arguments = [self._value(each) for each in call.arguments]
         if named != RESULT:
+            self.argument_code = arguments[named]
             self.argument = arguments[named] = self._define(None, "argument", arguments[named])
         if call.kind == "operate":
             return OPERATIONS[call.name or ""].format(target, *arguments)
@@ -144,7 +146,7 @@ def reproduction(difference: Difference) -> str:
     return "\n".join([*sorted(writer.imports), "", *writer.lines])
 
 
-def described(outcome: Outcome) -> str:
+def described(outcome: Outcome, difference: Difference) -> str:
     """Word an outcome. A value is written as the `reproduction` prints it."""
     if outcome.kind == "value":
         return repr(outcome.value)
@@ -152,7 +154,9 @@ def described(outcome: Outcome) -> str:
         return f"raises {outcome.value[0]}"
     if outcome.kind == "halted":
         return str(outcome.value)
-    return "no exception" if outcome.kind == "returned" else "the argument is unchanged"
+    if outcome.kind == "unchanged":
+        return _Writer(difference, is_test=False).argument_code
+    return "no exception"
 
 
 def suite_file(differences: Sequence[Difference]) -> tuple[str, list[str]]:
@@ -248,4 +252,4 @@ def _literal(value: Any, is_near: bool = True) -> str:
 
 
 def _snake_case(name: str) -> str:
-    return re.sub(r"\W+", "_", _WORD_BOUNDARY.sub("_", name)).lower().strip("_")
+    return re.sub(r"[\W_]+", "_", _WORD_BOUNDARY.sub("_", name)).lower().strip("_")

@@ -110,6 +110,7 @@ def follow(guide, folder):
 def test_the_guide_prints_what_it_shows_and_builds_the_shipped_example(tmp_path, monkeypatch):
     monkeypatch.delenv("COLUMNS", raising=False)
     example = shutil.copytree(ROOT / "examples/rainfall", tmp_path / "examples/rainfall")
+    shutil.copytree(ROOT / "examples/rainfall-class", tmp_path / "examples/rainfall-class")
     shutil.copytree(ROOT / "examples/own-tests", tmp_path / "examples/own-tests")
     steps, additions = read("instructors.md").split("\n## Grade students' own tests\n")
     folder = follow(steps, tmp_path)
