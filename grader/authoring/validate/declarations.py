@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from grader.authoring.init.course_settings import runner_visibility
 from grader.files.decoding import decode_text
 from grader.kinds.junit.declarations import GRADED_TEST, means_hidden
 from grader.languages.python.authoring import syntax
@@ -13,6 +14,7 @@ from grader.rubric.model import Assignment
 from grader.rubric.problems import Problem
 from grader.running.messages import ReferenceRun
 from grader.running.reference_run import suite_files, tests_of
+from grader.suggestions import listing
 
 _MARKERS = ("weight", "hidden")
 _DECORATORS = ("weight", "partial_credit", "visibility", "hide_errors")
@@ -38,6 +40,24 @@ def check_markers(assignment: Assignment) -> Iterator[Problem]:
         yield from _ignored(path, found, _ADVICE_ON_POINTS, _ADVICE_ON_VISIBILITY)
     for path in assignment.files_of_kind("junit"):
         yield from _ignored(path, _annotations(path), _ADVICE_ON_JUNIT, _ADVICE_ON_JUNIT)
+    yield from _ignored_runner(assignment)
+
+
+def _ignored_runner(assignment: Assignment) -> Iterator[Problem]:
+    """Name a Gradescope runner that hides tests which the rubric shows."""
+    shown = [
+        suite.name
+        for suite in assignment.table.suites
+        if suite.kind == "pytest" and suite.visibility == "visible" and not suite.default_visibility
+    ]
+    scripts = {path.name: path.read_bytes() for path in sorted(assignment.root.glob("run*.py"))}
+    if shown and (found := runner_visibility(scripts)):
+        name, value = found
+        message = (
+            "This runner hides each test that is not marked visible, but the grader does not run "
+            f'it. Set `default_visibility` for {listing(shown)}, to "{value}" or "visible".'
+        )
+        yield Problem("unknown-marker", assignment.root / name, 1, message)
 
 
 def _ignored(

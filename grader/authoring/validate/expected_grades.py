@@ -110,18 +110,18 @@ def template_verdicts(
 def check_grade_of_template(grader: Grader, tests: list[ScoredTest]) -> Iterator[Problem]:
     """The untouched template must load, have every name that the tests use, and earn nothing."""
     passed_by_function: dict[tuple[str, str], list[ScoredTest]] = {}
-    missing_by_message = {}
+    missing_by_message: dict[str, tuple[ScoredTest, Failure]] = {}
     for test, result in template_verdicts(grader, tests):
         earns = result.outcome == "passed" or (result.partial_score or 0) > 0
         if earns and test.points and not _checks_files(grader.assignment, test):
             passed_by_function.setdefault((test.suite.name, test.function), []).append(test)
         elif result.outcome == "missing" and result.failure:
-            missing_by_message[result.failure.message] = (test, result.failure)
+            # A further line may name the case, and each case lacks the same thing.
+            lack = result.failure.message.partition("\n")[0]
+            missing_by_message.setdefault(lack, (test, result.failure))
     for cases in passed_by_function.values():
         yield _free_points(grader.assignment, cases)
-    # The cases of one function may each word the same lack in their own way.
-    missing = {test.function: (test, failure) for test, failure in missing_by_message.values()}
-    for test, failure in missing.values():
+    for test, failure in missing_by_message.values():
         yield _broken_template(grader.assignment, test, failure)
 
 

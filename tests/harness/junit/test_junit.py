@@ -13,7 +13,9 @@ from courses import need, need_tool, write_tree
 from java_courses import edited, handed_in
 
 from grader import AssignmentError, Grader, load_rubric, open_assignment, package
+from grader.authoring.scored_tests import scored_tests_of
 from grader.authoring.validate.declarations import check_markers
+from grader.authoring.validate.expected_grades import check_grade_of_template
 from grader.kinds.junit import jars
 from grader.languages.java.libraries import course_jars, jar_of
 
@@ -269,11 +271,12 @@ GRADED = """
 def test_annotations_give_points_and_a_hidden_test_needs_a_hidden_suite(tmp_path):
     calc = "class Calc { static int twice(int n) { return 2 * n; } }"
     rubric = (
-        '[assignments.calc]\nlanguage = "java"\nreference = "own"\ntemplate = "own"\n'
+        '[assignments.calc]\nlanguage = "java"\nreference = "own"\ntemplate = "bare"\n'
         'submit = ["Calc.java"]\n[[assignments.calc.suites]]\nname = "Calc"\nkind = "junit"\n'
         'tests = ["tests"]\n'
     )
     files = {"own/Calc.java": calc, "tests/CalcTest.java": GRADED, "rubric.toml": rubric}
+    files["bare/Calc.java"] = "class Calc {}"
     assignment = open_assignment(load_rubric(write_tree(tmp_path, files)), "calc")
     assert not list(check_markers(assignment))
     with pytest.raises(AssignmentError, match="its suite is visible") as refusal:
@@ -284,6 +287,9 @@ def test_annotations_give_points_and_a_hidden_test_needs_a_hidden_suite(tmp_path
     write_tree(tmp_path, {"rubric.toml": rubric + 'visibility = "hidden"\n'})
     with Grader(open_assignment(load_rubric(tmp_path), "calc")) as hidden:
         tests = graded(hidden, {"Calc.java": calc.replace("2 * n", "n * n").encode()})
+        scored = scored_tests_of(hidden.assignment, hidden.baseline())
+        lacks = [problem.rule for problem in check_grade_of_template(hidden, scored)]
+    assert lacks == ["template-broken"] * 3  # one for each method, and not for each case
     points = {name: (test.score, test.max_score) for name, test in tests.items()}
     assert points == {"two": (0.5, 0.5), "three[1]": (0, 3), "three[2]": (0, 3), "four": (0, 0)}
     assert (tests["two"].title, tests["three[1]"].title) == ("Twice two", "Three")

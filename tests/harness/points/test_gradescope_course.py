@@ -4,7 +4,8 @@ import pytest
 from courses import grading, outcomes, write_course, write_tree
 from kits import unpacked_kit
 
-from grader import AssignmentError
+from grader import AssignmentError, load_rubric, open_assignment
+from grader.authoring.validate.declarations import check_markers
 from grader.reports.formats.gradescope import gradescope_results
 
 RIGHT = "def double(n):\n    return 2 * n\n"
@@ -82,3 +83,11 @@ def test_a_default_visibility_hides_only_the_tests_that_declare_none(tmp_path):
     tests = (tmp_path / "kit/tests/test_visible.py").read_text()
     assert "test_open" in tests
     assert "7001" not in tests
+
+
+@pytest.mark.parametrize(("key", "warnings"), [("", 1), ('default_visibility = "hidden"', 0)])
+def test_validate_names_a_hiding_runner_that_the_rubric_ignores(tmp_path, key, warnings):
+    rubric = write_course(tmp_path, {"lab.py": RIGHT}, DEFAULTS, tables=key)
+    write_tree(tmp_path, {"run_tests.py": "JSONTestRunner(visibility='hidden')"})
+    problems = list(check_markers(open_assignment(load_rubric(rubric), "stats")))
+    assert [problem.file.name for problem in problems] == ["run_tests.py"] * warnings
