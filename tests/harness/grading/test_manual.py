@@ -55,7 +55,7 @@ def test_the_readmes_ten_lines_are_a_whole_assignment(tmp_path):
 
 
 def test_the_example_support_module_measures_the_submission(tmp_path):
-    module = blocks("docs/writing-tests.md", "python")[2]
+    [module] = [code for code in blocks("docs/writing-tests.md", "python") if "def peak_" in code]
     tests = """
         from memory import peak_bytes
         from stats import total
