@@ -17,6 +17,7 @@ import pytest
 import yaml
 from courses import ROOT, STATS, need_tool, write_course, write_tree
 from kits import QUICK_PIP, run_page, shell, unpack
+from ruff.__main__ import find_ruff_bin
 
 from grader.packaging.wheel import build_wheel
 
@@ -41,6 +42,7 @@ def machine(folder, **variables):
     (packages / "borrowed.pth").write_text(str(borrowed))
     write_tree(folder, {"bin/pip": f'#!/bin/sh\nexec "{folder}/bin/python" -I -m pip "$@"\n'})
     (folder / "bin/pip").chmod(0o755)
+    (folder / "bin/ruff").symlink_to(find_ruff_bin())
     inherited = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
     return {**inherited, **QUICK_PIP, "PATH": f"{folder}/bin:/usr/bin:/bin", **variables}
 
