@@ -16,7 +16,7 @@ from grader.rubric.model import FORMAT, Assignment
 
 # Named one by one, so that a key which is added later stays out of a student's kit.
 SHARED_KEYS = (
-    *("title", "language", "submit", "plugins", "limits"),
+    *("title", "language", "language_version", "submit", "plugins", "limits"),
     *("structure", "style", "files", "forbidden", "late"),
 )
 
