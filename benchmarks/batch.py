@@ -68,8 +68,14 @@ def make_class(folder: Path, assignment: Assignment, size: int) -> Path:
 
 
 def class_with_mistakes(folder: Path, assignment: Assignment, size: int) -> Path:
-    """Every other student has the next of the labelled mistakes. The rest are right."""
-    mistakes = [each for each in read_mistakes() if each.assignment == assignment.name]
+    """Every other student has the next of the labelled mistakes. The rest are right.
+
+    Endless loops are left out, because the wait for them would hide the cost of diagnosis.
+    """
+    mistakes = []
+    for each in read_mistakes():
+        if each.assignment == assignment.name and not any(edit.loops for edit in each.edits):
+            mistakes.append(each)
     for number in range(size):
         mistake = mistakes[number // 2 % len(mistakes)]
         student = folder / f"s{number:04}"
@@ -141,6 +147,7 @@ def main() -> int:
     add("--students", type=int, default=200, help="size of the usual class")
     add("--large", type=int, default=2000, help="size of the large class; 0 leaves it out")
     add("--shipped", type=int, default=100, help="class size for the shipped assignments, or 0")
+    add("--mixed", type=int, default=30, help="size of their classes with mistakes, or 0")
     add("--pytest-sample", type=int, default=20, help="students that plain pytest is timed on")
     options = parser.parse_args()
     met = []
@@ -185,8 +192,10 @@ def main() -> int:
             shipped = open_assignment(rubric, name)
             folder = make_class(Path(scratch, name), shipped, options.shipped)
             against_pytest(folder, shipped, options.shipped, goal=1)
+        for name in ("cribbage", "cards") if options.mixed else ():
+            shipped = open_assignment(rubric, name)
             folder = Path(scratch, f"{name}-2", WITH_MISTAKES)
-            class_with_mistakes(folder, shipped, options.shipped)
+            class_with_mistakes(folder, shipped, options.mixed)
             cost_of_experiments(folder, shipped, time_batch(folder, shipped, jobs=1)[0])
     return 0 if all(met) else 1
 

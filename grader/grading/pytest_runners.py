@@ -2,7 +2,6 @@
 
 import os
 
-from grader.grading.shared_suites.shared_worker import SharedWorker
 from grader.kinds.runner import Runner, RunnerSetup
 from grader.running.doctest_files import DoctestFile
 from grader.running.job_setup import worker_setup
@@ -12,6 +11,8 @@ from grader.running.worker_client import Worker
 def make_runner(setup: RunnerSetup) -> Runner:
     doctests = _read_doctests(setup)
     if setup.isolation == "shared":
+        from grader.grading.shared_suites.shared_worker import SharedWorker  # few suites need it
+
         return SharedWorker(setup, doctests)
     worker = worker_setup(setup.assignment, setup.suites, setup.sources, setup.sandbox.hidden)
     for name, file in doctests.items():

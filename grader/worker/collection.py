@@ -283,6 +283,8 @@ class Collection:
             return False
         if job.program == own.program:
             return True
+        if not job.confirm:  # no point depends on it, so it may add a file, such as the probes
+            return self._suits_others and job.program.keys() >= own.program.keys()
         return self._suits_others and job.program.keys() == own.program.keys()
 
     def reset(self) -> bool:
