@@ -38,7 +38,8 @@ def test_every_message_in_the_troubleshooting_page_is_one_of_the_graders():
     nodes = [node for tree in trees for node in ast.walk(tree) if isinstance(node, ast.Constant)]
     texts = "\n".join(node.value for node in nodes if isinstance(node.value, str))
     page = (ROOT / "docs/troubleshooting.md").read_text("utf-8")
-    messages = re.findall(r'^\| "(.*?)" \|', page, re.MULTILINE)
+    cells = re.findall(r'^\| "(.*?)" \|', page, re.MULTILINE)
+    messages = [message for cell in cells for message in cell.split('", "')]
     assert messages
     assert [message for message in messages if message not in texts] == []
 

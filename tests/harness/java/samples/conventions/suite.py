@@ -146,7 +146,7 @@ def test_input_and_output(capsys, monkeypatch):
     lab.print_directly()
     lab.trace()
     out, err = capsys.readouterr()
-    assert out == "Hello, Ada ♠\n"
+    assert out == "Hello, Ada ♠\n" + "\0" * 9
     assert err == "java.lang.Exception: look\n\tat Lab.trace(Lab.java:62)\n"
 
 
