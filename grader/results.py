@@ -253,6 +253,8 @@ class Correction(Struct, frozen=True, kw_only=True):
     line: int | None = None
     hidden: bool = False
     """The subject is a hidden test."""
+    extra_credit: bool = False
+    """The subject is a test for extra credit."""
 
 
 class Automatic(Struct, frozen=True):

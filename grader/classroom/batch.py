@@ -29,7 +29,12 @@ from grader.classroom.jobs.local import default_jobs, run_locally
 from grader.classroom.jobs.messages import Answer, BatchSettings, Graded, Recipient, Task
 from grader.classroom.mark_sheets import MarkSheets
 from grader.classroom.publishing import apply_marks, publish, remove_reports, write_class_files
-from grader.classroom.regrading import LastCommand, keep_higher_scores, use_supplied_files
+from grader.classroom.regrading import (
+    LastCommand,
+    keep_higher_scores,
+    refuse_to_keep_on_smaller_scale,
+    use_supplied_files,
+)
 from grader.classroom.report_links import Member, class_links
 from grader.classroom.rows import RowBuilder, moved_grades
 from grader.classroom.sheets.roster import read_roster
@@ -149,6 +154,8 @@ def _grade_class(
         notes += apply_adjustments(students, sheet)
     notes += charge_lateness(students, late, max_score)
     before = load_class(out) if class_results_path(out).exists() else None
+    if keep_higher and before:
+        refuse_to_keep_on_smaller_scale(before, scheme)
 
     def begin() -> None:
         """Make the first change to the class folder, once the assignment has proved sound."""

@@ -15,6 +15,7 @@ from grader.classroom.publishing import load_finished_class, publish
 from grader.errors import InputError
 from grader.files.locking import locked
 from grader.files.storage import write_file
+from grader.marks.marked_results import NO_EFFECT
 from grader.marks.standing import FILES_CHANGED
 from grader.suggestions import listing
 
@@ -131,6 +132,9 @@ def _marking_notes(results: ClassResults) -> list[str]:
     changed = [row.student for row in exported if FILES_CHANGED in row.attention]
     if changed:
         notes.append(f"Marked before their files changed, and not since: {listing(changed)}.")
+    idle = [row.student for row in exported if NO_EFFECT in " ".join(row.attention)]
+    if idle:
+        notes.append(f"{NO_EFFECT} for {listing(idle)}. The gradebook's notes say why.")
     return notes
 
 

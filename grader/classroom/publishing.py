@@ -48,7 +48,7 @@ def publish(folder: Path) -> ClassResults:
     """Write all that the marks have outdated. A folder that is up to date is only read."""
     results = load_finished_class(folder)
     book = open_marks(folder, results)
-    if not _outdated(folder, results, book) and _notes(results, book) == results.marking_notes:
+    if not _outdated(folder, results, book) and notes_on(results, book) == results.marking_notes:
         return results
     with locked(folder, briefly=True):
         results = load_finished_class(folder)  # Another command may have come between.
@@ -69,7 +69,7 @@ def apply_marks(folder: Path, results: ClassResults, book: MarkBook) -> ClassRes
         if row.student in outdated:
             row = _rewrite(folder, results, row, outdated[row.student], links[row.student])
         rows.append(row)
-    return replace(results, students=tuple(rows), marking_notes=_notes(results, book))
+    return replace(results, students=tuple(rows), marking_notes=notes_on(results, book))
 
 
 def _member(row: StudentRow) -> Member:
@@ -105,11 +105,15 @@ def _outdated(folder: Path, results: ClassResults, book: MarkBook) -> dict[str, 
     return outdated
 
 
-def _notes(results: ClassResults, book: MarkBook) -> tuple[str, ...]:
+def notes_on(results: ClassResults, book: MarkBook) -> tuple[str, ...]:
+    """What staff should know about the marks. It may name students."""
     notes = book.notes
     strangers = set(book.students) - {row.student for row in results.students}
     if strangers:
-        notes.append(f"Marks are kept for {listing(sorted(strangers))}, who left the class.")
+        notes.append(
+            f"Marks are kept for {listing(sorted(strangers))}, who left the class or now has "
+            "another ID. They count again if the old ID returns."
+        )
     return tuple(notes)
 
 

@@ -17,6 +17,8 @@ from grader.files.storage import write_file, write_files
 from grader.marks.book import MarkBook
 from grader.marks.marked_results import recovered
 from grader.marks.records import KeptScore, Slot
+from grader.marks.scheme import Scheme
+from grader.results import show_points
 from grader.scoring import stored
 
 REGRADE = "regrade"
@@ -63,6 +65,16 @@ def use_supplied_files(students: list[Student], book: MarkBook, out: Path) -> No
             marked_late=student.entry.marked_late if student.entry else False,
             notes=(f"Staff supplied these files: {supplied.reason}",),
             doubts=doubts,
+        )
+
+
+def refuse_to_keep_on_smaller_scale(before: ClassResults, scheme: Scheme) -> None:
+    """A score that was out of 100 would be too high where the tests are now out of 90."""
+    earlier = stored(recovered(before.max_score) - before.scheme.points)
+    if scheme.automatic_points < earlier:
+        raise InputError(
+            f"--keep-higher cannot keep scores out of {show_points(earlier)}, because the tests "
+            f"are now out of {show_points(scheme.automatic_points)}. Regrade without it."
         )
 
 

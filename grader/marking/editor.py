@@ -13,8 +13,9 @@ from grader.marking.groups import Groups
 from grader.marking.open_class import EVERYBODY, TO_DO, OpenClass
 from grader.marks import records
 from grader.marks.book import SUPPLIED, MarkBook
-from grader.marks.marked_results import finding_keys, fingerprint, key_of_test
+from grader.marks.marked_results import finding_keys, fingerprint
 from grader.marks.records import Action, CategoryMark, Change, Slot, Value
+from grader.reports.wording import key_of_test
 from grader.results import show_points
 from grader.rubric.manual import Manual
 from grader.scoring import exact, stored
@@ -97,7 +98,9 @@ class _Editor:
                     yield self._set(row, edit.kind, edit.key, None)
             case edits.Confirm():
                 for mark in self._book.of(row.student, row.entry).marks:
-                    if self._files(row) not in mark.files and mark.kind != "kept":
+                    slot = Slot(row.student, mark.kind, mark.key)
+                    files_changed = self._files(row) not in mark.files and mark.kind != "kept"
+                    if files_changed or self._book.outdated_scale(slot):
                         yield self._set(row, mark.kind, mark.key, mark.value)
 
     def _set(self, row: StudentRow, kind: records.Kind, key: str, value: Value | None) -> Change:
@@ -228,8 +231,7 @@ class _Editor:
         if not slots or edit.choice >= len(self._book.current(slots[0])):
             raise InputError("Those marks have changed since this page was shown. Look again.")
         for slot in slots:
-            chosen = self._book.current(slot)[edit.choice].change
-            yield self._book.change(slot, chosen.value, chosen.files)
+            yield self._book.restoring(self._book.current(slot)[edit.choice].change)
 
     def _share_out(self, edit: edits.ShareOut) -> Iterator[Change]:
         markers = [" ".join(name.split()) for name in edit.markers.split(",") if name.strip()]

@@ -96,7 +96,7 @@ class Remove(_Edit, frozen=True, tag="remove"):
 
 
 class Confirm(_Edit, frozen=True, tag="confirm"):
-    """The marks still hold, although the files have changed."""
+    """The marks still hold, although the files or the rubric have changed."""
 
 
 class Settle(_Edit, frozen=True, tag="settle"):

@@ -12,7 +12,7 @@ from grader.errors import InputError
 from grader.languages.interface import language_named
 from grader.languages.tokens import IDENTIFIER
 from grader.marking.open_class import OpenClass
-from grader.marks.marked_results import key_of_test
+from grader.reports.wording import key_of_test
 from grader.results import Results
 from grader.text import clip, counted
 

@@ -11,6 +11,7 @@ from flask import request, url_for
 from markupsafe import Markup
 
 from grader.classroom.class_results import StudentRow
+from grader.classroom.publishing import notes_on
 from grader.classroom.regrading import LastCommand
 from grader.errors import InputError
 from grader.marking import history
@@ -19,14 +20,14 @@ from grader.marking.editor import seen_versions
 from grader.marking.groups import Group, Place
 from grader.marking.names import Names
 from grader.marking.open_class import OpenClass, key_of
-from grader.marks.marked_results import fingerprint, key_of_test
-from grader.marks.records import Action, CategoryMark, Comment, Slot
+from grader.marks.marked_results import fingerprint
+from grader.marks.records import Action, CategoryMark, Change, Comment, Slot
 from grader.marks.standing import FILES_CHANGED
 from grader.reports import rendering
 from grader.reports.explanations import explain
 from grader.reports.highlighting import highlight
 from grader.reports.score_breakdown import add_up
-from grader.reports.wording import OUTCOMES
+from grader.reports.wording import OUTCOMES, key_of_test
 from grader.text import clip, counted
 
 _MOST_EXCERPTS = 40
@@ -50,7 +51,7 @@ class Pages:
             "class.html",
             rows=opened.rows_in(self._share, anonymous=self._names.hidden),
             conflicts=history.conflicts(self._book, ""),
-            notes=self._book.notes,
+            notes=self._book.notes if self._names.hidden else notes_on(opened.results, self._book),
             can_regrade=LastCommand.path(opened.folder).is_file(),
         )
 
@@ -58,12 +59,14 @@ class Pages:
         results = self._opened.marked(row)
         corrections = results.marking.corrections if results.marking else ()
         mask = self._names.mask(row)
+        files_changed = bool(results.marking and FILES_CHANGED in results.marking.attention)
+        scale_changed = any(map(self._book.outdated_scale, self._book.slots(row.student)))
         return self._render(
             "student.html",
             row=row,
             results=results,
             files=fingerprint(results),
-            files_changed=bool(results.marking and FILES_CHANGED in results.marking.attention),
+            can_confirm=files_changed or scale_changed,
             mask=mask,
             breakdown=add_up(results),
             source=AnnotatedSource(results, mask),
@@ -131,9 +134,15 @@ class Pages:
             ],
         }
 
+    def _describe(self, change: Change) -> str:
+        """A comment, a reason or a file's name may hold the student's name."""
+        text = history.describe(self._book, change)
+        row = self._opened.rows.get(change.student)
+        return self._names.mask(row)(text) if row else text
+
     def _summary(self, action: Action) -> str:
         """One line on a whole action, and whom it concerns."""
-        text = clip(history.describe(self._book, action.changes[0]), 120) if action.changes else ""
+        text = clip(self._describe(action.changes[0]), 120) if action.changes else ""
         students = {change.student for change in action.changes} & self._opened.rows.keys()
         if len(students) == 1:
             return f"{text} ({self._names.label(self._opened.rows[students.pop()])})"
@@ -160,6 +169,7 @@ class Pages:
                 share=self._share,
                 progress=opened.progress(self._share),
                 names=self._names,
+                describe=self._describe,
                 summary=self._summary,
                 title_of=self._title_of,
                 problem=self._problem,
@@ -197,7 +207,6 @@ def _environment() -> jinja2.Environment:
     )
     environment.globals = reports.globals | {
         "as_json": _as_json,
-        "describe": history.describe,
         "explain": explain,
         "key_of": key_of,
         "key_of_test": key_of_test,

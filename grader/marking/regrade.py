@@ -21,6 +21,7 @@ def regrade(folder: Path, results: ClassResults, *, keep_higher: bool) -> str:
         "--keep-higher": keep_higher,
         "--reveal": results.reveal,
         "--require-sandbox": last.require_sandbox,
+        "--no-experiments": not last.experiments,
     }
     command = [
         *(sys.executable, "-m", "grader", "batch"),

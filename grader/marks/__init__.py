@@ -6,6 +6,7 @@ Start reading at `records.py`, which says what a marks file holds. Then:
 - `book` merges what was read, finds conflicts, and works out how to undo an action.
 - `standing` says how far one student's marking is.
 - `marked_results` puts a student's marks into their `Results`.
+- `comment_places` finds the lines of their comments.
 
 `classroom` carries the marks into the gradebook, and `marking` is the page on which they are made.
 """

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from grader.errors import InputError
 from grader.marks import storage
@@ -17,6 +18,7 @@ from grader.marks.records import (
     Action,
     CategoryMark,
     Change,
+    Comment,
     Item,
     Kind,
     Slot,
@@ -140,6 +142,16 @@ class MarkBook:
                 f"{storage.MARKS_FOLDER}/{path.name} ends in the middle of an action, which was "
                 "left out. If the file is a copy, copy it again."
             )
+        for path in storage.stray_files(self._folder):
+            notes.append(
+                f"{path.relative_to(self._folder).as_posix()} was not read. A marks file must lie "
+                f"in {storage.MARKS_FOLDER}/ itself, and its name must end in .jsonl."
+            )
+        for name in self._lost_categories():
+            notes.append(
+                f"Marks were given for `{name}`, which is no longer in the rubric. They count "
+                "again if a category gets that name back."
+            )
         for marker in sorted({action.marker for action in self._only_in_safety_copy}):
             lost = [action for action in self._only_in_safety_copy if action.marker == marker]
             notes.append(
@@ -154,6 +166,15 @@ class MarkBook:
                     f"rubric's {listed.points}."
                 )
         return notes
+
+    def _lost_categories(self) -> list[str]:
+        names = set()
+        for slots in self._slots.values():
+            for slot in slots:
+                is_lost = slot.kind == "category" and not self.scheme.category(slot.key)
+                if is_lost and self.value(slot):
+                    names.add(slot.key)
+        return sorted(names)
 
     # What the slots hold
 
@@ -215,16 +236,22 @@ class MarkBook:
 
     def of(self, student: str, entry: str) -> StudentMarks:
         """One student's marks. `entry` is the ID of the submission that was graded."""
-        marks = []
+        marks: list[Mark] = []
         unsettled = []
         for slot in self.slots(student):
             value = self.value(slot)
             if slot.kind == "share":
                 continue
+            subject = slot.key if slot.kind == "category" else _SUBJECTS[slot.kind]
             if self.in_conflict(slot):
-                subject = slot.key if slot.kind == "category" else _SUBJECTS[slot.kind]
                 unsettled.append(self._conflict_sentence(slot, subject))
-            elif value and slot.kind != "files":
+            elif value and slot.kind != "files" and not self._repeats_another(slot, marks):
+                if old_scale := self.outdated_scale(slot):
+                    unsettled.append(
+                        f"The rubric has changed: {subject} counted {old_scale}, and now counts "
+                        f"{self.scheme.scale_of(slot, value)}. Confirm the mark or change it, "
+                        "with `grader mark`."
+                    )
                 files = sorted({version.change.files for version in self.current(slot)})
                 marks.append(Mark(slot.kind, slot.key, value, tuple(files)))
         items = {}
@@ -239,6 +266,21 @@ class MarkBook:
         if (supplied and supplied.id != entry) or (not supplied and entry.startswith(SUPPLIED)):
             unsettled.append("The files that staff supplied have changed. Regrade the class.")
         return StudentMarks(marks=tuple(marks), items=items, unsettled=tuple(unsettled))
+
+    def _repeats_another(self, slot: Slot, earlier: list[Mark]) -> bool:
+        """Whether this is a comment that another marker has made too. Its points count once."""
+        value = self.value(slot)
+        if not isinstance(value, Comment):
+            return False
+        twins = [slot._replace(key=mark.key) for mark in earlier if mark.value == value]
+        author = self.versions(slot)[0].action.marker
+        return any(self.versions(twin)[0].action.marker != author for twin in twins)
+
+    def outdated_scale(self, slot: Slot) -> str:
+        """The scale on which the slot's mark was given, if the rubric now has another."""
+        scale = self.scheme.scale_of(slot, self.value(slot))
+        given_on = [version.change.scale for version in self.current(slot)]
+        return given_on[-1] if scale and scale not in given_on else ""
 
     def supplied(self, student: str) -> SuppliedFiles | None:
         value = self.value(Slot(student, "files"))
@@ -263,7 +305,13 @@ class MarkBook:
             value=value,
             replaces=tuple(replaces),
             files=files,
+            scale=self.scheme.scale_of(slot, value),
         )
+
+    def restoring(self, earlier: Change) -> Change:
+        """A change that replaces all that a slot now holds with an earlier value, as it was."""
+        change = self.change(earlier.slot, earlier.value, earlier.files)
+        return replace(change, scale=earlier.scale)
 
     def new_action(self, marker: str, changes: Sequence[Change]) -> Action:
         return Action(assignment=self._assignment, marker=marker, changes=tuple(changes))
@@ -325,14 +373,18 @@ class MarkBook:
         for slot, made in by_slot.items():
             change = made[0]
             given = {each.value for each in made}
-            if {version.change.value for version in self.current(slot)} != given:
-                later = self.current(slot)[-1].action.marker
+            current = self.current(slot)
+            # An undo may have brought its value back. An equal mark of another marker must stay.
+            own = [each.action.id for each in current if each.action.id == action.id]
+            own = own or [each.action.id for each in current if each.action.undoes]
+            if not own or {version.change.value for version in current} != given:
+                later = current[-1].action.marker
                 raise InputError(f"That cannot be undone, because {later} has changed it since.")
-            for earlier in self.replaced_by(change):
-                changes.append(self.change(slot, earlier.change.value, earlier.change.files))
+            restored = [self.restoring(earlier.change) for earlier in self.replaced_by(change)]
             if not change.replaces:
                 self._refuse_to_remove_item_in_use(slot, action)
-                changes.append(self.change(slot, None))
+                restored.append(self.change(slot, None))
+            changes += [replace(each, replaces=tuple(own)) for each in restored]
         return changes
 
     def _refuse_to_remove_item_in_use(self, slot: Slot, action: Action) -> None:

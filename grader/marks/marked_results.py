@@ -15,9 +15,10 @@ from msgspec.structs import replace
 
 from grader.marks import records
 from grader.marks.book import StudentMarks
+from grader.marks.comment_places import placed
 from grader.marks.scheme import Scheme
 from grader.marks.standing import FILES_CHANGED, standing
-from grader.reports.wording import name_of
+from grader.reports.wording import key_of_test, name_of, place, signed
 from grader.results import (
     AppliedItem,
     Automatic,
@@ -27,11 +28,12 @@ from grader.results import (
     ManualResult,
     Marking,
     Results,
-    SuiteResult,
-    TestResult,
 )
 from grader.rubric.manual import Manual
 from grader.scoring import deduct, exact, stored
+
+NO_EFFECT = "A mark has no effect"
+"""How each sentence on such a mark begins."""
 
 _Value = TypeVar("_Value")
 _ZERO = Fraction()
@@ -53,10 +55,6 @@ def finding_keys(findings: Iterable[Finding]) -> list[str]:
         counts[key] += 1
         keys.append(key if counts[key] == 1 else f"{key} ({counts[key]})")
     return keys
-
-
-def key_of_test(suite: SuiteResult, test: TestResult) -> str:
-    return f"{suite.name}: {test.id}"
 
 
 def recovered(points: float) -> Fraction:
@@ -88,9 +86,18 @@ def with_marks(results: Results, scheme: Scheme, marks: StudentMarks) -> Results
     files = fingerprint(results)
     state = standing(scheme, marks, files)
     attention = [*state.unsettled, *([FILES_CHANGED] if state.files_changed else [])]
-    attention += _without_effect(results, scheme, marks)
-    comments = [_placed(key, each, results) for key, each in _all(marks, records.Comment).items()]
+    attention += _without_effect(results, marks)
     given = _all(marks, records.GivenScore).get("")
+    comments = []
+    for key, written in _all(marks, records.Comment).items():
+        comment = placed(key, written, results.sources)
+        if files and written.line and not written.code and not comment.line:
+            where = place(written.file or "line", written.line)
+            attention.append(f"A comment is at {where}, which the work does not have.")
+        if comment.points and (why := _why_points_do_not_count(comment, scheme, given)):
+            attention.append(f"{NO_EFFECT}, because {why}: {signed(comment.points)} in a comment.")
+            comment = replace(comment, points=0)
+        comments.append(comment)
     manual = [_score_category(category, marks, comments) for category in scheme.manual]
     corrections = []
     if given:
@@ -166,25 +173,14 @@ def _score_category(category: Manual, marks: StudentMarks, comments: list[Commen
     return ManualResult(category.name, category.points, stored(score), start, tuple(items))
 
 
-def _placed(key: str, comment: records.Comment, results: Results) -> Comment:
-    """The comment at its lines. It follows them if they moved, and has none if they went."""
-    file = comment.file
-    line = comment.line
-    if line and not file and len(results.sources) == 1:
-        [file] = results.sources
-    if line and comment.code:
-        lines = results.sources.get(file, "").split("\n")
-        same = [number for number, text in enumerate(lines, 1) if text.strip() == comment.code]
-        line = min(same, key=lambda number: abs(number - comment.line), default=0)
-    return Comment(
-        id=key,
-        text=comment.text,
-        file=file or None,
-        line=line or None,
-        last_line=line + max(comment.last_line - comment.line, 0) if line else None,
-        points=comment.points,
-        category=comment.category or None,
-    )
+def _why_points_do_not_count(
+    comment: Comment, scheme: Scheme, given: records.GivenScore | None
+) -> str:
+    if given:
+        return "the score was given as a whole"
+    if comment.category and not scheme.category(comment.category):
+        return f"{comment.category} has left the rubric"
+    return ""
 
 
 def _priced_comments(comments: list[Comment]) -> list[Correction]:
@@ -242,7 +238,8 @@ def _overrides(results: Results, marks: StudentMarks) -> list[Correction]:
                     subject=name_of(test),
                     reason=overrides[key].reason,
                     points=stored(worth - recovered(test.score)),
-                    hidden=suite.hides(test),
+                    hidden=suite.visibility == "hidden" or test.hidden,
+                    extra_credit=suite.extra_credit,
                 )
                 corrections.append(correction)
     return corrections
@@ -259,16 +256,15 @@ def _kept(
     return [Correction(kind="kept", reason=reason, points=stored(shortfall))]
 
 
-def _without_effect(results: Results, scheme: Scheme, marks: StudentMarks) -> list[str]:
+def _without_effect(results: Results, marks: StudentMarks) -> list[str]:
     """Name the marks whose subject has gone. They count again if it returns."""
     kinds = {mark.kind for mark in marks.marks}
     if results.status != "graded":
         if "category" in kinds and not kinds & {"score", "kept"}:
             return ["Marks were given, but do not count until the work has a score."]
         return []
-    subjects = {"category": [category.name for category in scheme.manual]}
-    gone = {each.category for each in _all(marks, records.Comment).values() if each.points}
-    gone -= {"", *subjects["category"]}
+    subjects = {}
+    gone = set()
     if "waiver" in kinds:
         subjects["waiver"] = finding_keys(results.findings)
     if "override" in kinds:
@@ -278,4 +274,4 @@ def _without_effect(results: Results, scheme: Scheme, marks: StudentMarks) -> li
     for mark in marks.marks:
         if mark.kind in subjects and mark.key not in subjects[mark.kind]:
             gone.add(mark.key)
-    return [f"A mark has no effect, because its subject has gone: {key}." for key in sorted(gone)]
+    return [f"{NO_EFFECT}, because its subject has gone: {key}." for key in sorted(gone)]

@@ -137,6 +137,8 @@ class Change(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """The IDs of the actions whose value for this slot the marker had before them."""
     files: str = ""
     """The `fingerprint` of the work that was marked."""
+    scale: str = ""
+    """What the points meant under the rubric of that time. See `Scheme.scale_of`."""
 
     def __post_init__(self) -> None:
         if self.value and self.value.__struct_config__.tag != self.kind:

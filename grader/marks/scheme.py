@@ -4,12 +4,12 @@ from fractions import Fraction
 
 from msgspec import Struct
 
-from grader.marks.records import Item
-from grader.results import Category
+from grader.marks.records import CategoryMark, GivenScore, Item, KeptScore, Slot, Value
+from grader.results import Category, show_points
 from grader.rubric.manual import Manual
 from grader.rubric.model import AssignmentTable
 from grader.rubric.table import DeductionTable
-from grader.scoring import exact, prices_of
+from grader.scoring import exact, prices_of, stored
 
 
 class Scheme(Struct, frozen=True, kw_only=True):
@@ -18,6 +18,8 @@ class Scheme(Struct, frozen=True, kw_only=True):
     manual: tuple[Manual, ...] = ()
     prices: dict[Category, DeductionTable] | None = None
     """None in a class folder from before there were marks."""
+    automatic_points: int | float = 0
+    """What the suites are worth, without extra credit."""
 
     @property
     def points(self) -> Fraction:
@@ -35,6 +37,19 @@ class Scheme(Struct, frozen=True, kw_only=True):
     def category(self, name: str) -> Manual | None:
         return next((category for category in self.manual if category.name == name), None)
 
+    def scale_of(self, slot: Slot, value: Value | None) -> str:
+        """What in the rubric gives a mark its meaning: 3 out of 4 is not 3 out of 10."""
+        category = self.category(slot.key)
+        if isinstance(value, CategoryMark) and category:
+            if value.points is not None:
+                return f"out of {show_points(category.points)}"
+            return "down from full marks" if category.start else "up from 0"
+        if isinstance(value, GivenScore) and self.automatic_points:
+            return f"out of {show_points(self.automatic_points + float(self.points))}"
+        if isinstance(value, KeptScore) and self.automatic_points:
+            return f"out of {show_points(self.automatic_points)}"
+        return ""
+
 
 def scheme_of(table: AssignmentTable) -> Scheme:
     prices = {}
@@ -43,4 +58,6 @@ def scheme_of(table: AssignmentTable) -> Scheme:
         prices[category] = DeductionTable(
             deduction=price.deduction, cap=price.cap, rules=price.rules
         )
-    return Scheme(manual=table.manual, prices=prices)
+    required = [exact(suite.points or 0) for suite in table.suites if not suite.extra_credit]
+    automatic_points = stored(sum(required, Fraction()))
+    return Scheme(manual=table.manual, prices=prices, automatic_points=automatic_points)

@@ -84,6 +84,12 @@ def marks_files(folder: Path) -> list[Path]:
     return sorted((folder / MARKS_FOLDER).glob("[!.]*.jsonl"))
 
 
+def stray_files(folder: Path) -> list[Path]:
+    """What looks like a marks file but is not read, such as a mailed `bo.jsonl.txt`."""
+    alike = (folder / MARKS_FOLDER).rglob("[!.]*.[jJ][sS][oO][nN]*")
+    return sorted({*alike, *folder.glob("[!.]*.jsonl")} - set(marks_files(folder)))
+
+
 def read_actions(path: Path) -> tuple[list[Action], bool]:
     """Return a file's actions, and whether it ends in the middle of one.
 

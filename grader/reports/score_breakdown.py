@@ -117,17 +117,24 @@ def add_up(results: Results) -> ScoreBreakdown:
         maximum -= fsum(category.max_score for category in unmarked_categories(results))
     if results.withheld:
         maximum = fsum(suite.max_score for suite in required)
-    hidden_loss = fsum(
-        max(0, suite.max_score - suite.score) for suite in required if not suite.tests
-    )
     return ScoreBreakdown(
         rows,
         score=results.score,
         maximum=maximum,
-        hidden_loss=hidden_loss,
+        hidden_loss=_hidden_loss(results),
         withheld=f"{_withheld_sentence(results)} {manual_sentence(results)}".strip(),
         partial=results.selection is not None,
     )
+
+
+def _hidden_loss(results: Results) -> float:
+    hidden = [suite for suite in results.suites if not suite.extra_credit and not suite.tests]
+    if not hidden or (results.marking and results.marking.given_score):
+        return 0
+    loss = fsum(max(0, suite.max_score - suite.score) for suite in hidden)
+    corrections = results.marking.corrections if results.marking else ()
+    loss -= fsum(each.points for each in corrections if each.hidden and not each.extra_credit)
+    return loss if loss > _ROUNDING_ERROR else 0
 
 
 def _floor(rows: list[ScoreRow]) -> list[ScoreRow]:

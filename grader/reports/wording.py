@@ -102,6 +102,16 @@ def failed_subtests(failure: Failure) -> str:
     return f"{len(failure.subtests)} failed, of which the first is shown: {'; '.join(names)}"
 
 
+def key_of_test(suite: SuiteResult, test: TestResult) -> str:
+    """What a marker's override calls a test."""
+    return f"{suite.name}: {test.id}"
+
+
+def revealed_title(test: TestResult) -> str:
+    """What `reveal = "titles"` calls a test. Its ID could show its inputs."""
+    return test.title or "A test without a title"
+
+
 def hidden_part_of(suite: str) -> str:
     """Name the hidden tests of a suite that also has visible ones."""
     return f"{suite} (hidden tests)"

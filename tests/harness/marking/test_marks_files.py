@@ -14,6 +14,7 @@ from grader.errors import InputError
 from grader.marks.book import MarkBook
 from grader.marks.records import CategoryMark, Slot
 from grader.marks.scheme import Scheme
+from grader.rubric.manual import Manual
 
 pytestmark = pytest.mark.quick
 
@@ -22,7 +23,7 @@ SLOT = Slot("ada", "category", "Design")
 
 def open_book(folder):
     folder.mkdir(exist_ok=True)
-    return MarkBook(folder, "stats", Scheme())
+    return MarkBook(folder, "stats", Scheme(manual=(Manual(name="Design", points=4),)))
 
 
 def give(book, marker, points):
