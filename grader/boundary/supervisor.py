@@ -29,6 +29,8 @@ _FIRST_SLICE = 0.002
 _LONGEST_SLICE = 0.05
 """A wait for the child is cut into slices of these many seconds, with a check after each."""
 _LONGEST_COUNTED_WAIT = 0.06
+SLOW_SECONDS = 0.02
+"""Until a test has taken this much of the child's time, its memory and files are not looked at."""
 _TRICKLE_BYTES = 512
 _PIPE_BYTES = 4000
 _OBSERVATION_BYTES = 200_000
@@ -219,12 +221,15 @@ class Supervisor:
 
     def check(self) -> None:
         """Raise a `Fault` if the child has passed a limit."""
-        self.check_time(self.allowance, Usage())
-        if self._also_check:
-            self._also_check()
+        self._check_clocks()
         excess = self._running().excess()
         if excess:
             self._end("crashed", excess)
+
+    def _check_clocks(self) -> None:
+        self.check_time(self.allowance, Usage())
+        if self._also_check:
+            self._also_check()
 
     def check_time(self, allowance: CpuAllowance, since: Usage) -> None:
         """Raise a `Fault` if the child has used more than `allowance` since an earlier `usage`."""
@@ -291,7 +296,10 @@ class Supervisor:
         if self._running().is_waiting():
             # If this process was the one kept waiting, the excess is not the child's.
             self.waited += min(elapsed, _LONGEST_COUNTED_WAIT)
-        self.check()
+        if self.cpu_used + self.waited > SLOW_SECONDS:
+            self.check()
+        else:
+            self._check_clocks()
         return elapsed
 
     def _end(self, outcome: Outcome, message: str) -> NoReturn:

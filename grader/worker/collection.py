@@ -248,9 +248,12 @@ class Collection:
         return now.threads == 1 and all(new <= old for new, old in zip(now, before, strict=True))
 
     def parse_tests(self) -> None:
-        """Parse the test files now, or each fork would do so to explain its failure."""
+        """Parse the test files and find each test's line now, or each fork would do so."""
         for file in self.setup.files:
             statements_in(file)
+        for item in self.items.values():
+            with suppress(Exception):  # the test's own run will meet it again
+                _ = item.location  # pytest keeps it
 
     def adopt(self, round_: Round) -> bool:
         """In a fork: start a child for a later round. Return False if it needs a new collection."""

@@ -13,6 +13,7 @@ from msgspec import structs
 
 from grader.boundary.faults import Fault
 from grader.boundary.output import start_of
+from grader.boundary.supervisor import SLOW_SECONDS
 from grader.errors import GraderError
 from grader.results import Failure
 from grader.running.messages import Done, Event, Round, Started, TestRecord, Verdict
@@ -29,8 +30,6 @@ from grader.worker.value_text import tidy
 
 __builtins__ = OWN_BUILTINS
 
-_SLOW_SECONDS = 0.02
-"""A test that used less of the child's CPU time than this is not checked again at its end."""
 _LONGEST_SUBTEST_NAME = 80
 
 
@@ -194,7 +193,7 @@ class Runner:
             try:
                 wall_limit = time_limits.wall_seconds(recorded, seconds)
                 self._collection.pytest_session.run(item, wall_limit, ended)
-                if not ending.cause and not bridge.dead and supervisor.cpu_used > _SLOW_SECONDS:
+                if not ending.cause and not bridge.dead and supervisor.cpu_used > SLOW_SECONDS:
                     supervisor.check()
             except BaseException as error:
                 self._can_go_on = False  # pytest was cut short, and fixtures may still stand
