@@ -16,6 +16,7 @@ from grader.rubric.model import Assignment, Suite
 from grader.test_id import TestId
 
 _MOST_METHODS = 3
+_UNTITLED = "A test without a title"
 _CLASS = re.compile(r"^(?:(?:public|final|abstract) )*(?:class|enum|interface|record) (\w+)")
 _METHOD = re.compile(r"^(\s*)(?:(?:async )?def|public[^=(]*?) (\w+)\(")
 _SAME_METHOD = {
@@ -48,9 +49,24 @@ def revealed_titles(
     for test in tests:
         if test.outcome != "passed" and (suite.visibility == "hidden" or test.hidden):
             methods = _methods_of(assignment, suite, test)
-            title = test.title or "A test without a title"
+            title = _title_of(assignment, suite, test)
             revealed[RevealedTitle(title, ", ".join(map(str, methods)) or None)] = None
     return tuple(revealed)
+
+
+def _title_of(assignment: Assignment, suite: Suite, test: TestResult) -> str:
+    """Return a test's title or, for a generated one, the name of the function it was made from.
+
+    `ddt` and `parameterized` put each case's inputs into its name and its docstring.
+    """
+    test_id = TestId.parse(test.id)
+    name = test_id.function.rpartition("::")[2]
+    defined = _definitions(assignment.test_files[suite.name], test_id)
+    origins = [each for each in defined if name.startswith(f"{each}_") and each.startswith("test")]
+    if origins and name not in defined:
+        words = max(origins, key=len).removeprefix("test").replace("_", " ")
+        return words.strip().capitalize() or _UNTITLED
+    return test.title or _UNTITLED
 
 
 def _methods_of(assignment: Assignment, suite: Suite, test: TestResult) -> list[_Method]:
@@ -101,15 +117,21 @@ def _declared(template: Mapping[str, bytes], files: Iterable[str]) -> list[_Meth
     return list(dict.fromkeys(methods))
 
 
-def _names_used(files: Sequence[Path], test: TestId) -> set[str]:
-    """Return the keys of the names in a test's function, and in the helpers that it uses."""
+def _definitions(files: Sequence[Path], test: TestId) -> dict[str, list[str]]:
+    """Return what a test's file and its helper files define, each with the names that it uses."""
     paths = [path for path in files if path.as_posix().endswith(test.file)]
     if not paths:
-        return set()
+        return {}
     functions: dict[str, list[str]] = {}
     for path in [*sorted(paths[0].parent.glob("*.py")), paths[0]]:
         if path == paths[0] or not path.name.startswith("test_"):
             functions |= _names_by_definition(path, path.stat().st_mtime_ns)
+    return functions
+
+
+def _names_used(files: Sequence[Path], test: TestId) -> set[str]:
+    """Return the keys of the names in a test's function, and in the helpers that it uses."""
+    functions = _definitions(files, test)
     names = list(functions.get(test.function.rpartition("::")[2], ()))
     for name in names:  # the list grows as helpers are found
         names += [each for each in functions.get(name, ()) if each not in names]
