@@ -298,7 +298,7 @@ class Bridge(Peer):
         self.callbacks += 1
         if op == "read":
             text = read_input(sys.stdin, *arguments)
-            self.calls.note_input(text)
+            self.calls.note_input(text, sys.stdin)
             return text
         if op == "read-kept":
             return read_input(self.events.kept_stream("stdin", arguments[0]), *arguments[1:])
@@ -314,7 +314,7 @@ class Bridge(Peer):
             raise TypeError("the test did not pass this object")
         result = self.attribute_guard.perform(op, target, rest)
         if op == "call" and target is vars(sys.modules["builtins"]).get("input"):
-            self.calls.note_input(result)
+            self.calls.note_input(result, target)
         return result
 
     def raised(self, error: BaseException, message: Message) -> BaseException:

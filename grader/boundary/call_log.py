@@ -14,6 +14,7 @@ from sys import _getframe
 from types import FrameType, ModuleType
 from typing import Any, NamedTuple
 
+from grader.boundary.output import unread_lines
 from grader.unpatched import OWN_BUILTINS
 from grader.wire.peer import Peer
 from grader.wire.proxies import Proxy, ProxyClass
@@ -123,6 +124,8 @@ class CallLog:
         """Every step, also the look-ups, assignments and changes that `_steps` leaves out."""
         self.typed: list[str] = []
         """The lines of input that the test has given."""
+        self.unread: list[str] = []
+        """Those that it still had. Other code may ask for them."""
         self._changes = 0
         self._notes: dict[int | None, RemoteNote] = {}
         self.makers: dict[int, Step] = {}
@@ -133,6 +136,7 @@ class CallLog:
         self._steps.clear()
         self.history.clear()
         self.typed.clear()
+        self.unread = []
         self._changes = 0
         self._notes.clear()
         self.makers = dict(makers)
@@ -179,10 +183,11 @@ class CallLog:
                 changes.append(change)
         return changes[: _LONGEST_HISTORY - len(self.history)]
 
-    def note_input(self, line: Any) -> None:
-        """The submission asked for a line of input, and got this one."""
+    def note_input(self, line: Any, source: Any) -> None:
+        """The submission asked a stream or a mock for a line of input, and got this one."""
         if type(line) is str and len(self.typed) < _MOST_ITEMS:
             self.typed.append(line.removesuffix("\n"))
+            self.unread = unread_lines(source, _MOST_ITEMS)
 
     def end(self, step: Step, result: Any, arguments: Sequence[Any] = ()) -> None:
         """Note what a request returned. Containers among its `arguments` have numbers by now."""

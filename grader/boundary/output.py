@@ -4,6 +4,9 @@ import contextlib
 import sys
 import warnings
 from collections.abc import Callable
+from copy import copy
+from io import StringIO
+from itertools import islice
 from typing import Any
 
 from grader.unpatched import OWN_BUILTINS
@@ -20,6 +23,7 @@ _CHARACTERS_PER_WARNING = 100
 _LONGEST_LOGGER_NAME = 200
 _STREAMS = ("stdin", "stdout", "stderr")
 _MOST_STREAMS = 1000
+_MOST_UNREAD_CHARACTERS = 1000
 """Past so many redirections in one test, the child's streams follow each further one."""
 
 
@@ -140,6 +144,19 @@ def read_input(stream: Any, by_line: Any, size: Any, *as_bytes: Any) -> Any:
     if size >= 0:
         return stream.readline(require_int(size))
     return stream.readline()  # a test's fake may take no size
+
+
+def unread_lines(source: Any, most: int) -> list[str]:
+    """Return the next lines of a `StringIO`, or of a mock's `side_effect`, without taking them."""
+    if type(source) is StringIO:
+        position = source.tell()
+        lines = source.readlines(_MOST_UNREAD_CHARACTERS)  # right work pays for this too
+        source.seek(position)
+        return [line.removesuffix("\n") for line in lines[:most]]
+    script: Any = getattr(source, "__dict__", {}).get("_mock_side_effect")
+    if type(script) not in (type(iter([])), type(iter(()))):
+        return []
+    return [line for line in islice(copy(script), most) if type(line) is str]
 
 
 def _log(

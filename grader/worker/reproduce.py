@@ -83,14 +83,33 @@ class Reproducer:
     def _calls(self, steps: list[Step], shown: dict[Step, str]) -> str | None:
         script = Script(steps, self._names)
         lines = script.write(shown)
-        return self._text(script.imports, [], lines) if lines else None
+        if not lines:
+            return None
+        last = steps[-1]
+        if last.kind == "get" and not last.done:
+            lines[-1] = self._with_its_call(lines[-1], str(last.name))
+        return self._text(script.imports, [], lines)
+
+    def _with_its_call(self, line: str, name: str) -> str:
+        """Complete the failed look-up of a method with the call that the test was about to make."""
+        frame, number = self._frames[-1]
+        statement = statement_at(frame.f_code.co_filename, number)[1]
+        for node in ast.walk(statement) if statement else ():
+            if isinstance(node, ast.Call) and getattr(node.func, "attr", None) == name:
+                given = [*node.args, *node.keywords]
+                arguments = ", ".join(map(ast.unparse, given))
+                if any(isinstance(part, ast.Name) for each in given for part in ast.walk(each)):
+                    return f"# Left out: the arguments of `{name}`, which was not found.\n{line}"
+                return line.replace(f".{name})  #", f".{name}({arguments}))  #")
+        return line
 
     def _text(self, imports: set[str], definitions: list[str], lines: list[str]) -> str:
         if self._is_cut:
             lines = ["# Left out: the test's first calls, of which there are too many.", *lines]
         if self._log.typed:
             imports = imports | {"from unittest.mock import patch"}
-            lines = [f"patch('builtins.input', side_effect={self._log.typed!r}).start()", *lines]
+            typed = self._log.typed + self._log.unread
+            lines = [f"patch('builtins.input', side_effect={typed!r}).start()", *lines]
         # A kit has the tests' data at the same place in its own folder.
         lines = [line.replace(repr(self._root + os.sep)[:-1], "'") for line in lines]
         if self._is_python:  # Java's lines are wrapped once they are Java

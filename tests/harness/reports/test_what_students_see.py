@@ -51,6 +51,9 @@ class Bag:
     def size(self):
         return len(self.items)
 
+    def count(self, item):
+        return self.items.count(item)
+
     def listed(self):
         return list(self.items)
 
@@ -66,6 +69,9 @@ def double(number):
 def ask():
     return int(input())
 
+def ask_again():
+    return int(input() or input())
+
 def total(numbers):
     return sum(numbers)
 """
@@ -74,6 +80,8 @@ MISTAKES = {
     "return list(self.items)": "return self.items",
     "first is second": "first is not second",
     "numbers.sort()": "sorted(numbers)",
+    "def count": "def cuont",
+    "input() or input()": "input() or 0",
     "2 * number": "2 + number",
     "return int(input())": "input('Press enter'); return int(input())",
     "return sum(numbers)": "return __import__('multiprocessing').Pool(1).apply(sum, [numbers])",
@@ -82,7 +90,7 @@ SHOP = "from bag import double\n\ndef price(number):\n    return double(number)\
 TESTS = """
 import unittest
 from unittest import mock
-from bag import Bag, ask, double, order, same, total
+from bag import Bag, ask, ask_again, double, order, same, total
 
 TABLE = [5, "not for students"]
 
@@ -128,6 +136,13 @@ def test_input():
     with mock.patch("builtins.input", side_effect=["4"]):
         assert ask() == 4
 
+def test_unread_input():
+    with mock.patch("builtins.input", side_effect=["", "5"]):
+        assert ask_again() == 5
+
+def test_misspelt():
+    assert Bag([4, 4]).count(4) == 2
+
 def test_processes():
     assert total([1, 2]) == 3
 
@@ -145,6 +160,13 @@ from bag import Bag, double
 def test_large(number):
     """Large numbers are doubled too."""
     assert double(number) == 2 * number
+
+class TestGenerated:  # as `ddt` and `parameterized` make their cases
+    def test_odd_numbers(self):
+        assert double(73731) == 147462
+
+    test_odd_numbers.__doc__ = "Odd numbers [with number=73731]."
+    test_odd_numbers_0_73731, test_odd_numbers = test_odd_numbers, None
 
 def test_empty():
     """A new bag is empty."""
@@ -186,11 +208,18 @@ def printed_by(script, folder):
     return subprocess.check_output(command, cwd=folder, text=True, timeout=60).strip()
 
 
-@pytest.mark.parametrize("name", ["shared", "field", "copy", "in_place", "worked_out"])
+@pytest.mark.parametrize(
+    "name", ["shared", "field", "copy", "in_place", "worked_out", "unread_input"]
+)
 def test_a_script_gives_the_actual_value_and_on_the_reference_the_expected(course, results, name):
     failure = tests_by_name(results)[f"test_{name}"].failure
     assert printed_by(failure.reproduce, course / "work") == failure.actual
     assert printed_by(failure.reproduce, course / "reference") == failure.expected
+
+
+def test_a_script_calls_a_method_that_was_not_found(course, results):
+    script = tests_by_name(results)["test_misspelt"].failure.reproduce
+    assert printed_by(script, course / "reference") == "2"
 
 
 def test_a_script_holds_no_table_of_the_tests(results):
@@ -236,6 +265,7 @@ def test_titles_name_the_rule_and_the_method_and_no_input(course, results, tmp_p
         assert text.count("Large numbers are doubled too.") in (1, 2)  # JUnit has a message too
         assert "double" in text.partition("doubled too.")[2][:40]
         assert "A new bag is empty" not in text
+        assert "Odd numbers" in text
         assert "7373" not in text
 
 
