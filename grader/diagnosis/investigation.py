@@ -13,6 +13,7 @@ from grader.diagnosis.narrowing import Narrowing, Scope
 from grader.diagnosis.places import Places
 from grader.diagnosis.repairing import Repairing
 from grader.languages.diagnosis import Reading, Slip
+from grader.languages.mistakes import as_a_guess
 
 _MOST_MISTAKES = 8
 _MOST_SLIPS_TRIED = 6
@@ -135,10 +136,13 @@ class Investigation:
         found = self._by_slip(lead, scope) if scope.partners else None
         found = found or self._by_change(lead, scope)
         lab.repairs = repairs
+        found = found or self._by_sign(lead, scope)
         if found is None:
-            found = self._by_sign(lead, scope) or self._places(lead).by_scope(
-                scope, self._work.helpers
-            )
+            places, helpers = self._places(lead), self._work.helpers
+            own = scope.mended - places.of_other_mistakes(scope, helpers)
+            found = places.by_scope(replace(scope, mended=own), helpers)
+            if own != scope.mended:  # the reference's code is not kept: it would hide the others
+                return replace(found, mended=own)
         if not found.repair and scope.function is None:
             # A whole file mends all its mistakes at once. Failures of another sort may have others.
             sorts = ("failed", lead.result.outcome)
@@ -194,7 +198,9 @@ class Investigation:
 
     def _blame(self, slip: Slip) -> Explanation:
         fits = partial(self._fits, slip)
-        return Explanation(slip.file, slip.line or None, slip.message, "slip", fits=fits)
+        # No experiment has confirmed it. Without a symptom, all we know is that the test ran it.
+        message = slip.message if slip.symptom else as_a_guess(slip.message)
+        return Explanation(slip.file, slip.line or None, message, "slip", fits=fits)
 
     def _is_news(self, file: str | None, line: int | None) -> bool:
         """Whether no repair covers this line. If one does, the test's failure is out of date."""

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from grader.diagnosis.cases import Case, Explanation
-from grader.diagnosis.coverage import Coverage
+from grader.diagnosis.coverage import Coverage, Line
 from grader.diagnosis.narrowing import Scope
 from grader.languages.diagnosis import Function
 from grader.suggestions import listing
@@ -45,6 +45,29 @@ class Places:
         file = scope.file if len(files) == 1 else None
         return Explanation(file, None, message, "experiment", is_precise=False)
 
+    def of_other_mistakes(self, scope: Scope, helpers: Collection[str]) -> set[Case]:
+        """Return the failures in a scope that seem to have another mistake than the lead's.
+
+        They are named after another function than the lead is, and neither runs the lines that
+        mark the other's function.
+        """
+        coverage = self._coverage
+        known = [case for case in scope.mended if coverage.knows(case)]
+        named: dict[Function, list[Case]] = {}
+        for function in scope.suspects(self._functions, helpers):
+            named[function] = [each for each in known if coverage.share_that_name(function, [each])]
+        marks: dict[Case, list[Line]] = {}
+        # Of two functions that a test is named after, the more suspect comes last, and stands.
+        for function in sorted(named, key=lambda each: coverage.suspicion_of(each, named[each])):
+            lines = coverage.most_suspect(function, named[function])
+            for case in named[function]:
+                marks[case] = [(function.file, line) for line in lines]
+
+        def avoids(case: Case, other: Case) -> bool:
+            return other in marks and not any(coverage.ran(case, *line) for line in marks[other])
+
+        return {case for case in marks if avoids(case, self._lead) and avoids(self._lead, case)}
+
     def by_lines(self, cleared: Collection[str]) -> Explanation | None:
         """Choose among all the files but those `cleared`."""
         coverage = self._coverage
@@ -52,7 +75,7 @@ class Places:
         likeliest = self._likeliest(suspects, self._failed)
         if not likeliest:
             return None
-        shown = "The tests below all run it, and few passing tests run the same lines."
+        shown = "This is a guess from the lines that the failed and the passed tests run."
         found = self._at(likeliest[0], self._failed, f"{_guess(likeliest)}\n{shown}")
 
         def ran_it(case: Case) -> bool:
@@ -88,7 +111,7 @@ class Places:
         is_branch = telling and telling[0] != coverage.statements(function)[0]
         if is_branch and coverage.suspicion_of(function, failed) == 1:
             line = telling[0]
-            message += " No other test runs this line."
+            message += " Only failed tests were seen to run this line."
         return Explanation(function.file, line, message, "experiment", is_precise=False)
 
 

@@ -14,6 +14,7 @@ from grader.diagnosis.cases import Case, Explanation, function_at
 from grader.diagnosis.coverage import Coverage
 from grader.diagnosis.laboratory import Laboratory
 from grader.languages.diagnosis import Change, Edit, Function, Reading
+from grader.languages.mistakes import as_a_guess
 from grader.results import Evidence
 
 _RUNS_FOR_ONE_MISTAKE = 70
@@ -88,7 +89,9 @@ class Repairing:
             found = self.attempt(change.file, _reached(change), message, change.edits, "experiment")
             if found is None:
                 continue
-            found = replace(found, line=change.line)
+            if len(found.mended) == 1:  # many a change suits one test by chance
+                message = as_a_guess(message)
+            found = replace(found, line=change.line, message=message)
             needed = set(wanted or self._failed_through(change))
             if needed <= found.mended:
                 return found

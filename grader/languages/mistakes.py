@@ -58,6 +58,7 @@ NODES_LOST = (
     "{} puts a new node at the front without linking it to the old ones, so they are lost.\n"
     "Set its next node first."
 )
+NO_SUCH_INDEX = "No item has that index. The first is 0, and the last is the length minus 1."
 NEVER_ENDS = r"^(timeout|crashed)"
 """The symptom of an endless loop: it runs out of time, or of memory."""
 
@@ -76,6 +77,11 @@ OTHER_OPERATORS = {"+": "-*", "-": "+", "*": "+", "/": "%*", "%": "/"}
 def suggesting(message: str, meant: str) -> str:
     """Add the operator or name that an experiment put in. It must not come from the reference."""
     return f"{message} Did you mean `{meant}`?"
+
+
+def as_a_guess(message: str) -> str:
+    """Mark a message whose evidence is too thin to state it as a fact."""
+    return f"Possible cause: {message[:1].lower()}{message[1:]}"
 
 
 def other_numbers(number: float, known: Iterable[float]) -> Iterator[tuple[float, float]]:

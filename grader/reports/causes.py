@@ -86,7 +86,13 @@ class Cause(Struct, frozen=True):
     def hint(self) -> str | None:
         """The instructor's hint for the first test. The others' may be about another rule."""
         # No hint is about a stub, or a file that does not load.
-        return None if self.is_blocking else self.tests[0].hint
+        if self.is_blocking:
+            return None
+        # Nor is any about a slip or an error that fails the tests of several rules.
+        is_of_no_rule = len({test.hint for test in self.tests} - {None}) > 1
+        if is_of_no_rule and self.diagnosis.evidence in ("slip", "fact"):
+            return None
+        return self.tests[0].hint
 
 
 class SecondTry(NamedTuple):

@@ -43,7 +43,7 @@ _CALL_TOKEN = re.compile(
 _SWAPPED_QUOTES = {"\\'": "'", '"': '\\"'}
 # The Java child reports a missing class, a missing method or a wrong argument as these errors.
 _PYTHONS_ERROR = re.compile(
-    r"^(?:The module `\w+` could not be loaded\. ImportError|AttributeError|TypeError): "
+    r"^(?:(?:The module )?`[^`]+` could not be loaded\. ImportError|AttributeError|TypeError): "
 )
 
 
@@ -77,6 +77,9 @@ def _respell_failure(failure: Failure, names: Mapping[str, str]) -> Failure:
         return names.get(word[0], word[0])
 
     message = _QUOTED_WORD.sub(respell, _PYTHONS_ERROR.sub("", failure.message))
+    is_unloaded = "could not be loaded. ImportError: " in failure.message
+    if is_unloaded and f"`{failure.file}`" not in message:
+        failure = replace(failure, file=None)  # it only needs the file that is missing
     return replace(
         failure,
         message=message.replace("` to be raised", "` to be thrown"),

@@ -5,13 +5,14 @@ import json
 from textwrap import dedent
 
 import pytest
-from courses import write_course, write_tree
+from courses import ROOT, write_course, write_tree
 from msgspec.structs import replace
 
 import grader
 from grader.diagnosis import diagnoser, laboratory
 from grader.grading.assessment import assess
 from grader.intake.reader import take_submission
+from grader.reports.causes import find_causes
 from grader.reports.formats.html import feedback_page
 from grader.reports.privacy import for_student
 from grader.results import dump_results
@@ -218,9 +219,48 @@ def test_one_mistake_gives_one_diagnosis_with_every_failure_under_it(warm, edit,
     assert {each for ids in diagnosis.tests.values() for each in ids} == failed(results)
 
 
+def test_thin_evidence_is_not_stated_as_a_fact(warm):
+    unused = ("        total = 0\n", "        total = 0\n        total + 1\n")
+    (unconfirmed,) = warm.grade(work_with(warm, UNREPAIRABLE, unused)).diagnoses
+    assert unconfirmed.message.startswith("Possible cause: the result of `total + 1`")
+    (of_one_test,) = warm.grade(work_with(warm, ROUNDS_DOWN)).diagnoses
+    assert of_one_test.message.startswith("Possible cause: ")
+    (of_two_tests,) = warm.grade(work_with(warm, OFF_BY_ONE)).diagnoses
+    assert of_two_tests.message.startswith("`")
+
+
+def test_an_error_in_setting_up_a_file_is_not_taken_for_its_program(warm):
+    table = ("class Bag:", "SIZES = []\nSIZES.append(1, 2)\nclass Bag:")
+    (diagnosis,) = warm.grade(work_with(warm, table)).diagnoses
+    assert diagnosis.line == 2
+    assert "TypeError" in diagnosis.message
+
+
+def test_a_slip_that_fails_several_rules_has_no_hint_of_one_of_them(warm):
+    results = warm.grade(work_with(warm, ("return total", "print(total)")))
+    suites = []
+    for suite in results.suites:
+        suites.append(replace(suite, tests=[replace(t, hint=t.id) for t in suite.tests]))
+    (cause,) = find_causes(replace(results, suites=suites))
+    assert cause.hint is None
+
+
 def test_two_mistakes_that_fail_the_same_test_are_both_found(warm):
     results = warm.grade(work_with(warm, OFF_BY_ONE, ROUNDS_DOWN))
     assert places(results) == [("bag.py", 16, "Bag.get_total"), ("stats.py", 13, "mean")]
+
+
+def test_two_mistakes_in_helpers_of_one_method_are_told_apart():
+    results = grader.check(
+        ROOT / "examples/submissions/cribbage-slips",
+        rubric=ROOT / "rubric.toml",
+        assignment="cribbage",
+        select="runs or knobs",
+    )
+    assert {each.function: list(each.tests) for each in results.diagnoses} == {
+        "Counter._knobs": ["His Knobs"],
+        "Counter._runs": ["Runs"],
+    }
 
 
 def test_the_reference_names_the_method_although_its_fields_differ_and_is_never_shown(warm):

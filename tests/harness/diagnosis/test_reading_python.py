@@ -57,6 +57,39 @@ SLIPS = """
         words[1] = words[0]
         return name is "c"  # same object
 """
+IDIOMS = """
+    import os
+
+    class Range:
+        def __init__(self):
+            self.lower = 0
+
+        def holds(self, number):
+            return self.lower <= number
+
+        def union(self, other):
+            self.lower = other.lower
+
+        def absorb(self, other):
+            self.union(other)
+
+        def clear(self):
+            self._head = Range.Node(None)
+
+    def is_number(text):
+        try:
+            int(text)
+        except ValueError:
+            return False
+        return True
+
+    def first(items):
+        for item in items:
+            return item
+
+    def save(old, new):
+        os.replace(old, new)
+"""
 
 
 @pytest.fixture(scope="module")
@@ -78,6 +111,19 @@ def test_each_classic_slip_is_named_at_its_line_and_its_repair_is_python(read):
         assert [phrase for phrase in phrases if phrase not in said] == []
     for slip in slips:
         ast.parse(edited({"stats.py": source}, slip.repair)["stats.py"])
+
+
+def test_right_code_that_looks_like_a_slip_is_not_blamed_without_an_experiment(read):
+    slips = read(dedent(IDIOMS).encode()).slips()
+    assert [slip.message for slip in slips if slip.symptom == ""] == []
+
+
+def test_a_field_of_the_class_is_a_slip_also_without_a_constructor(read):
+    files = {"stats.py": b"class Box:\n    items = []\n"}
+    (slip,) = read(files["stats.py"]).slips()
+    names = {}
+    exec(edited(files, slip.repair)["stats.py"], names)
+    assert names["Box"]().items is not names["Box"]().items
 
 
 @pytest.mark.parametrize("name", ["cribbage", "cards"])

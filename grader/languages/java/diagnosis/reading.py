@@ -12,6 +12,7 @@ from grader.languages.java.diagnosis.slips import slips
 from grader.languages.java.diagnosis.tracing import tracing
 from grader.languages.java.inspection.review import MAX_BYTES
 from grader.languages.java.inspection.source import Source
+from grader.languages.mistakes import NO_SUCH_INDEX
 from grader.results import Failure
 from grader.rubric.model import Assignment
 
@@ -19,7 +20,7 @@ _MOST_BORROWED_VALUES = 2
 _ADVICE = {
     "NullPointerException": "A value on this line is null.",
     "ClassCastException": "Check the object with `instanceof` before you cast it.",
-    "IndexOutOfBounds": "The index is past the end. The last one is the length minus 1.",
+    "IndexOutOfBounds": NO_SUCH_INDEX,
 }
 
 

@@ -25,13 +25,9 @@ def slips(code: Code, results: Mapping[str, str]) -> Iterator[Slip]:
             yield from _assignment(code, node)
             yield from _lost_nodes(code, node)
         elif node.kind == "EXPRESSION_STATEMENT":
-            yield from _unused_result(code, node)
+            yield from _unused_result(code, node, results)
         elif node.kind == "EMPTY_STATEMENT" and node.is_under("IF", *LOOPS):
-            message = (
-                "The `;` at the end of this line is an empty body, so the block below it is not "
-                "part of the statement.\nRemove the semicolon."
-            )
-            yield code.slip(node, message, code.replace(node, ""), symptom="")
+            yield _empty_body(code, node)
         elif node.kind == "METHOD" and node.name == "equals":
             yield from _overloaded_equals(code, node)
             yield from _unchecked_cast(code, node)
@@ -71,6 +67,17 @@ def _identity(code: Code, node: Node, results: Mapping[str, str]) -> Iterator[Sl
         node, f"{negation}java.util.Objects.equals({code.of(left)}, {code.of(right)})"
     )
     yield code.slip(node, message, repair, symptom="" if types.intersection(_HAVE_VALUES) else None)
+
+
+def _empty_body(code: Code, semicolon: Node) -> Slip:
+    message = (
+        "The `;` at the end of this line is an empty body, so the block below it is not "
+        "part of the statement.\nRemove the semicolon."
+    )
+    # A loop may do all its work in its heading. Then no block follows it.
+    has_block = code.source.code[semicolon.end :].lstrip().startswith("{")
+    symptom = "" if has_block or semicolon.is_under("IF") else None
+    return code.slip(semicolon, message, code.replace(semicolon, ""), symptom=symptom)
 
 
 def _digit_for_character(code: Code, node: Node, results: Mapping[str, str]) -> Iterator[Slip]:
@@ -132,25 +139,30 @@ def _lost_nodes(code: Code, assignment: Node) -> Iterator[Slip]:
     head, method = assignment.children[0], assignment.method
     if method is None or not method.type or head.name not in code.fields():
         return
+    if not method.of_kind("VARIABLE"):
+        return  # it takes no item: `clear` may well start a new list
     makes_a_node = any(each.kind == "NEW_CLASS" and "Node" in each.name for each in method.walk())
     if makes_a_node and [each for each in method.walk() if each.name == head.name] == [head]:
         yield code.slip(assignment, mistakes.NODES_LOST.format(code.quote(assignment)), symptom="")
 
 
-def _unused_result(code: Code, statement: Node) -> Iterator[Slip]:
+def _unused_result(code: Code, statement: Node, results: Mapping[str, str]) -> Iterator[Slip]:
     (value,) = statement.children
     if value.kind == "NEW_CLASS" and value.name.endswith("Exception"):
         message = f"{code.quote(value)} makes an exception, but `throw` is missing."
         yield code.slip(value, message, code.before(value, "throw "), symptom="")
     for callee in value.of_kind("MEMBER_SELECT") if value.kind == "METHOD_INVOCATION" else ():
-        is_pure = callee.name in _GIVE_A_NEW_VALUE or callee.name.startswith("get")
-        if callee.role == "callee" and is_pure:
+        is_of_strings = callee.name in _GIVE_A_NEW_VALUE and callee.name not in results
+        if callee.role == "callee" and (is_of_strings or callee.name.startswith("get")):
             owner = callee.children[0]
             message = (
                 f"The result of {code.quote(value)} is thrown away, so {code.quote(owner)} never "
                 "changes.\nAssign the result to it."
             )
-            yield code.slip(value, message, code.before(value, f"{code.of(owner)} = "), symptom="")
+            repair = code.before(value, f"{code.of(owner)} = ")
+            # A getter may be called for its check of an index, or for its effect.
+            symptom = "" if is_of_strings else mistakes.NEVER_ENDS
+            yield code.slip(value, message, repair, symptom=symptom)
 
 
 def _overloaded_equals(code: Code, method: Node) -> Iterator[Slip]:
@@ -192,13 +204,18 @@ def _unchecked_cast(code: Code, method: Node) -> Iterator[Slip]:
 
 def _early_return(code: Code, loop: Node) -> Iterator[Slip]:
     """Find a loop whose last `if` returns on both paths."""
-    for statement in statements_of(body_of(loop))[-1:]:
+    if any(each.kind in ("CONTINUE", "BREAK") for each in loop.walk()):
+        return
+    statements = statements_of(body_of(loop))
+    for statement in statements[-1:]:
         returned = statement
         if statement.kind == "IF" and len(statement.children) == 3:
             returned = (statements_of(statement.children[2]) or [statement])[-1]
         if returned.kind == "RETURN":
             repair = code.replace(returned, ";")
-            yield code.slip(returned, mistakes.RETURN_IN_LOOP, repair, symptom="")
+            # `for (T item : items) return item;` is also a right way to take the first.
+            symptom = None if statements == [returned] else ""
+            yield code.slip(returned, mistakes.RETURN_IN_LOOP, repair, symptom=symptom)
 
 
 def _stuck(code: Code, loop: Node) -> Iterator[Slip]:

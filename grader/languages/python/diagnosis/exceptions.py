@@ -6,12 +6,13 @@ from collections.abc import Mapping
 
 from grader.inspection.structure import namesake
 from grader.languages.diagnosis import Slip
+from grader.languages.mistakes import NO_SUCH_INDEX
 from grader.languages.python.diagnosis.code import Code
 from grader.results import Failure, Frame
 
 _ADVICE = {
     r"'NoneType' object": "A value on this line is None.",
-    r"index out of range": "The index is past the end. The last one is the length minus 1.",
+    r"index out of range": NO_SUCH_INDEX,
     r"^KeyError": "That key is not in the dictionary, or not yet.",
     r"^ZeroDivisionError": "Deal with the case in which there is nothing to divide by.",
     r"can only concatenate str|expected str instance": "Convert the value with `str` first.",
@@ -61,14 +62,18 @@ def _at(frame: Frame, message: str) -> Slip:
 
 
 def _is_a_program(frame: Frame, failure: Failure, codes: Mapping[str, Code]) -> bool:
-    """Whether the import failed in a statement that does something, and defines nothing."""
+    """Whether the import failed in a call of a function, as the file's own program makes.
+
+    A method's call, such as `TABLE.append(1)`, may set up what the tests need.
+    """
     if "could not be loaded" not in failure.message:
         return False
     if re.search(r"\b(EOFError|SystemExit)\b", failure.message):
         return True
     for statement in codes[frame.file].source.tree.body:
-        if statement.lineno == frame.line and isinstance(statement, ast.Expr):
-            return True
+        match statement:
+            case ast.Expr(ast.Call(ast.Name())) if statement.lineno == frame.line:
+                return True
     return False
 
 

@@ -23,7 +23,7 @@ def loop_slips(code: Code) -> Iterator[Slip]:
 
 def _early_returns(code: Code, loop: Loop) -> Iterator[Slip]:
     """Find a loop that returns on every path of its first turn."""
-    if inside(loop, ast.Continue):
+    if any(isinstance(each, ast.Continue | ast.Break) for each in ast.walk(loop)):
         return
     for statement in loop.body:
         match statement:
@@ -34,8 +34,10 @@ def _early_returns(code: Code, loop: Loop) -> Iterator[Slip]:
             case _:
                 continue
         repair = code.move_after(returned, loop)
+        # `for item in items: return item` is also a right way to take the first.
+        symptom = None if loop.body == [returned] else ""
         # It also harms a call in which the loop never starts, which then returns nothing.
-        yield Slip(code.file, returned.lineno, mistakes.RETURN_IN_LOOP, repair, "", True)
+        yield Slip(code.file, returned.lineno, mistakes.RETURN_IN_LOOP, repair, symptom, True)
 
 
 def _stuck(code: Code, loop: ast.While) -> Iterator[Slip]:

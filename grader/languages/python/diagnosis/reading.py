@@ -50,7 +50,7 @@ class PythonReading:
         for file, code in self._own.items():
             stubs = self._template[file].functions if file in self._template else {}
             yield from name_slips(code, members)
-            yield from call_slips(code, members.methods)
+            yield from call_slips(code, members)
             yield from result_slips(code, stubs)
             yield from loop_slips(code)
             yield from swap_slips(code)

@@ -1,12 +1,13 @@
 """The classic mistakes with results and calls, for which Ruff has no rule."""
 
 import ast
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from itertools import pairwise
 
 from grader.languages import mistakes
 from grader.languages.diagnosis import Slip, quoted
-from grader.languages.python.diagnosis.code import Code, inside, result_types
+from grader.languages.python.diagnosis.code import Code, inside, parameters, result_types
+from grader.languages.python.diagnosis.name_slips import Members
 from grader.languages.python.inspection.source import Function, is_self
 
 _GIVE_NONE = ("sort", "reverse", "append", "extend", "insert", "shuffle", "update", "clear", "add")
@@ -62,12 +63,14 @@ def _last_statements(block: list[ast.stmt]) -> Iterator[ast.stmt]:
         yield last
 
 
-def call_slips(code: Code, methods: Collection[str]) -> Iterator[Slip]:
-    """`methods` are the program's own names that only methods have."""
+def call_slips(code: Code, members: Members) -> Iterator[Slip]:
+    methods = members.methods
+    # A name such as `lower` or `union` may be the program's own field or method.
+    give_a_new_value = set(_GIVE_A_NEW_VALUE) - members.defined
     for node in code.source.scope_of:
         parent = code.parent.get(node)
         match node:
-            case ast.Attribute(_, name, ast.Load()) if name in methods or name in _GIVE_A_NEW_VALUE:
+            case ast.Attribute(_, name, ast.Load()) if name in methods or name in give_a_new_value:
                 is_called = isinstance(parent, ast.Call) and parent.func is node
                 if not is_called and not isinstance(parent, ast.keyword):
                     message = (
@@ -99,11 +102,14 @@ def call_slips(code: Code, methods: Collection[str]) -> Iterator[Slip]:
                     if isinstance(value, ast.Constant)
                 ]
                 yield code.slip(node, message, *repairs, symptom="")
-            case ast.Expr(value):
-                yield from _unused_result(code, node, value)
+            # In a `try`, a statement such as `int(text)` is run only to see whether it raises.
+            case ast.Expr(value) if not isinstance(parent, ast.Try):
+                yield from _unused_result(code, node, value, give_a_new_value)
 
 
-def _unused_result(code: Code, statement: ast.Expr, value: ast.expr) -> Iterator[Slip]:
+def _unused_result(
+    code: Code, statement: ast.Expr, value: ast.expr, give_a_new_value: set[str]
+) -> Iterator[Slip]:
     symptom: str | None = ""
     match value:
         case ast.BinOp(target) | ast.Call(
@@ -112,8 +118,9 @@ def _unused_result(code: Code, statement: ast.Expr, value: ast.expr) -> Iterator
             pass
         case ast.Call(ast.Attribute(_, "sample"), [target, *_]):
             pass
-        case ast.Call(ast.Attribute(target, name)) if name in _GIVE_A_NEW_VALUE:
-            pass
+        case ast.Call(ast.Attribute(target, name)) if name in give_a_new_value:
+            if name == "replace" and code.of(target) == "os":
+                return
         case ast.Call(ast.Attribute(target, name)) if name.startswith("get_"):
             symptom = "^timeout"
         case _:
@@ -131,7 +138,8 @@ def link_slips(code: Code) -> Iterator[Slip]:
     for function in code.functions.values():
         fields = [each for each in inside(function, ast.Attribute) if is_self(each.value)]
         makes_a_node = any("Node" in code.of(call.func) for call in inside(function, ast.Call))
-        if makes_a_node and len(fields) == 1 and function.name != "__init__":
+        takes_an_item = len(parameters(function)) > 1  # `clear` may well start a new list
+        if makes_a_node and takes_an_item and len(fields) == 1 and function.name != "__init__":
             statement = code.parent[fields[0]]
             if isinstance(statement, ast.Assign) and fields[0] in statement.targets:
                 message = mistakes.NODES_LOST.format(code.quote(statement))
@@ -151,20 +159,23 @@ def swap_slips(code: Code) -> Iterator[Slip]:
 
 def shared_field_slips(code: Code) -> Iterator[Slip]:
     """Find a list, set or dictionary that is made once for a class, where each object needs one."""
-    for name, function in code.functions.items():
-        if not name.endswith(".__init__"):
-            continue
-        for statement in getattr(code.parent[function], "body", []):
+    for owner in code.nodes(ast.ClassDef):
+        constructor = code.functions.get(f"{owner.name}.__init__")
+        for statement in owner.body:
             match statement:
                 case ast.Assign([ast.Name(field)], value) | ast.AnnAssign(
                     ast.Name(field), _, value
-                ):
-                    if value and code.of(value) in ("[]", "{}", "set()", "list()", "dict()"):
-                        message = (
-                            f"`{field}` belongs to the class, so all its objects share the same "
-                            f"one.\nMake `self.{field}` in `__init__`."
-                        )
-                        first = function.body[0]
-                        made = f"self.{field} = {code.of(value)}\n{code.margin(first)}"
-                        repair = (code.before(first, made),)
-                        yield Slip(code.file, statement.lineno, message, repair, None, True)
+                ) if value and code.of(value) in ("[]", "{}", "set()", "list()", "dict()"):
+                    made = f"self.{field} = {code.of(value)}"
+                case _:
+                    continue
+            if constructor:
+                first = constructor.body[0]
+                repair = code.before(first, f"{made}\n{code.margin(first)}")
+            else:
+                repair = code.add_after(statement, f"def __init__(self): {made}")
+            message = (
+                f"`{field}` belongs to the class, so all its objects share the same one.\n"
+                f"Make `self.{field}` in `__init__`."
+            )
+            yield Slip(code.file, statement.lineno, message, (repair,), None, True)
