@@ -6,13 +6,12 @@ from math import fsum
 
 from msgspec.structs import replace
 
-from grader.reports.wording import hidden_part_of, key_of_test, revealed_title
+from grader.reports.wording import hidden_part_of, key_of_test
 from grader.results import (
     Diagnosis,
     Failure,
     Marking,
     Results,
-    RevealedTitle,
     SuiteResult,
     TestResult,
 )
@@ -23,7 +22,7 @@ _FOLDERS_OF_A_PATH = re.compile(r"""(?<![^\s'"`(])(?:[A-Z]:)?(?:[/\\][^/\\\n:'"`
 def for_student(results: Results, *, reveal: bool = False) -> Results:
     """Reduce hidden suites and tests to their points, unless `reveal` is given."""
     if marking := results.marking:
-        overridden = tuple(_with_overridden_titles(suite, marking) for suite in results.suites)
+        overridden = tuple(_without_overridden_titles(suite, marking) for suite in results.suites)
         results = replace(results, suites=overridden, marking=_without_staff_notes(marking, reveal))
     if results.reason:  # It is an error's message, which may say where staff keep their files.
         results = replace(results, reason=_FOLDERS_OF_A_PATH.sub("", results.reason))
@@ -51,20 +50,24 @@ def _visible_diagnoses(results: Results) -> tuple[Diagnosis, ...]:
     return tuple(kept)
 
 
-def _with_overridden_titles(suite: SuiteResult, marking: Marking) -> SuiteResult:
-    """Make the revealed titles those of the hidden tests that count as failed."""
-    overrides = {each.key: each.kind for each in marking.corrections if each.hidden}
-    if not suite.revealed or not overrides:
-        return suite
-    failed = []
+def _without_overridden_titles(suite: SuiteResult, marking: Marking) -> SuiteResult:
+    """Take back the revealed titles whose tests all count as passed.
+
+    No title is added for one that counts as failed, because its own could hold its inputs.
+    """
+    passed = {each.key for each in marking.corrections if each.kind == "passed"}
+    overridden = set()
+    failed = set()
     for test in suite.tests:
-        is_hidden = suite.visibility == "hidden" or test.hidden
-        if is_hidden and overrides.get(key_of_test(suite, test), test.outcome) != "passed":
-            failed.append(revealed_title(test))
-    revealed = [each for each in suite.revealed if each.title in failed]
-    listed = {each.title for each in revealed}
-    revealed += [RevealedTitle(title) for title in dict.fromkeys(failed) if title not in listed]
-    return replace(suite, revealed=tuple(revealed))
+        if key_of_test(suite, test) in passed:
+            overridden.add(test.title)
+        elif test.outcome != "passed" and (suite.visibility == "hidden" or test.hidden):
+            failed.add(test.title)
+    if overridden and not failed:
+        return replace(suite, revealed=())
+    mended = overridden - failed
+    revealed = tuple(each for each in suite.revealed if each.title not in mended)
+    return replace(suite, revealed=revealed)
 
 
 def _without_staff_notes(marking: Marking, reveal: bool) -> Marking:

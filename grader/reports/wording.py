@@ -107,11 +107,6 @@ def key_of_test(suite: SuiteResult, test: TestResult) -> str:
     return f"{suite.name}: {test.id}"
 
 
-def revealed_title(test: TestResult) -> str:
-    """What `reveal = "titles"` calls a test. Its ID could show its inputs."""
-    return test.title or "A test without a title"
-
-
 def hidden_part_of(suite: str) -> str:
     """Name the hidden tests of a suite that also has visible ones."""
     return f"{suite} (hidden tests)"

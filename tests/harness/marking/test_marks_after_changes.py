@@ -107,7 +107,7 @@ def test_a_comment_finds_its_lines(comment, expected):
 
 @pytest.mark.parametrize(
     ("overrides", "loss", "titles"),
-    [({"a": True}, 1, ["b"]), ({"a": True, "b": True}, 0, []), ({"c": False}, 3, ["a", "b", "c"])],
+    [({"a": True}, 1, ["b"]), ({"a": True, "b": True}, 0, []), ({"c": False}, 3, ["a", "b"])],
 )
 def test_an_override_changes_what_feedback_says_of_hidden_tests(overrides, loss, titles):
     tests = tuple(
