@@ -14,11 +14,12 @@ from grader.code_wrapping import wrap_statement
 from grader.errors import AssignmentError, InputError
 from grader.gap_search.found import Gap, Gaps
 from grader.gap_search.messages import PlayerSetup
+from grader.gap_search.outcomes import Outcome
 from grader.gap_search.players import PlayerProcess
 from grader.gap_search.polling import Pollster
 from grader.gap_search.polls import FEWEST_VOTERS, Difference, Judge
 from grader.gap_search.preparation import Preparation, prepare
-from grader.gap_search.report import write_outputs
+from grader.gap_search.report import TESTS, write_outputs
 from grader.gap_search.search import Search
 from grader.gap_search.writing import described, reproduction, suite_file
 from grader.grading.grader import Grader
@@ -65,6 +66,11 @@ def gaps(
     download, opened = open_class(source, load_rubric(rubric), assignment, [out])
     if opened.reference is None:
         raise AssignmentError("A student kit has no reference to compare a class with.")
+    if any(out / TESTS == path.resolve() for path in opened.files_of_kind("pytest")):
+        raise InputError(
+            f"{out / TESTS} is a suite of the rubric, and would be written over. "
+            "Move it to your other tests, or give another --out."
+        )
     progress = progress or (lambda step, done, total: None)
     # A folder of submissions may hold links to work that lies elsewhere.
     hide = [source, out, *(path.resolve() for path in source.glob("*") if path.is_symlink())]
@@ -150,23 +156,28 @@ def _player_setup(assignment: Assignment, prepared: Preparation, hide: list[Path
 
 
 def _gap(assignment: Assignment, difference: Difference, test: str | None) -> Gap:
-    results = {
-        student: described(outcome, difference) for student, outcome in difference.actual.items()
-    }
+    execution = language_named(assignment.table.language).execution()
+
+    def respelled(failure: Failure) -> Failure:
+        """Give names, values and a script the language's own spelling, as for a failed test."""
+        failed = TestResult(id="", outcome="failed", failure=failure)
+        return execution.reword(assignment, failed).failure or failure
+
+    def result(outcome: Outcome) -> str:
+        text = described(outcome, difference)
+        return respelled(Failure(message="", actual=text)).actual or text
+
     script = reproduction(difference)
     owner, dot, name = difference.script[-1].function.rpartition(".")
-    # The language respells a name and a script as it does those of a failed test.
-    failure = Failure(message=f"`{name}`", reproduce=script)
-    failed = TestResult(id="", outcome="failed", failure=failure)
-    execution = language_named(assignment.table.language).execution()
-    failure = execution.reword(assignment, failed).failure or failure
+    own = respelled(Failure(message=f"`{name}`", reproduce=script))
+    results = {student: result(outcome) for student, outcome in difference.actual.items()}
     return Gap(
         students=tuple(sorted(results)),
-        reproduce="\n".join(map(wrap_statement, (failure.reproduce or script).split("\n"))),
-        expected=described(difference.expected, difference),
+        reproduce="\n".join(map(wrap_statement, (own.reproduce or script).split("\n"))),
+        expected=result(difference.expected),
         actual=Counter(results.values()).most_common(1)[0][0],
         results=results,
-        function=owner + dot + failure.message.strip("`"),
+        function=owner + dot + own.message.strip("`"),
         agreeing=difference.agreeing,
         asked=difference.voters,
         test=test,

@@ -8,7 +8,7 @@ from functools import partial
 from time import monotonic
 
 from grader.gap_search.messages import Question
-from grader.gap_search.outcomes import RESULT
+from grader.gap_search.outcomes import RESULT, Outcomes
 from grader.gap_search.polling import SHORT_SECONDS, Pollster
 from grader.gap_search.polls import FEWEST_VOTERS, Difference, Judge, Poll
 from grader.gap_search.preparation import Preparation
@@ -265,7 +265,7 @@ def _has_quorum(poll: Poll) -> bool:
     return poll.voters >= max(FEWEST_VOTERS, poll.eligible / 2)
 
 
-def _holds(suspect: Difference, again: object) -> bool:
+def _holds(suspect: Difference, again: Outcomes | None) -> bool:
     """Whether the reference has done the same again, up to the script's end."""
     before = {
         point: each for point, each in suspect.reference.items() if point[0] < len(suspect.script)

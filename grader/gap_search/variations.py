@@ -98,7 +98,7 @@ class Variations:
         return found
 
     def _extremes(self, seeds: list[Script]) -> Iterator[Script]:
-        """Yield what chance would often miss: each argument's bounds, and a look at each seed."""
+        """Yield what chance would often miss: each argument's bounds, and a second look."""
         longest: dict[Role, tuple[Script, Place]] = {}
         for seed in sorted(seeds, key=size_of):
             for place in places_in(seed):
@@ -109,8 +109,9 @@ class Variations:
             for value in self._extreme_values(place):
                 script = self._thinned(with_value(seed, place.path, value))
                 yield self._with_last_looks(script)
-        for seed in seeds:
-            yield self._with_last_looks(self._thinned(seed))
+        for seed in map(self._thinned, seeds):
+            is_one_call = len(seed) == 1 and not seed[0].result
+            yield seed * 2 if is_one_call else self._with_last_looks(seed)
 
     def _extreme_values(self, place: Place) -> list[Value]:
         value = place.value

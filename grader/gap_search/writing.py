@@ -46,6 +46,7 @@ class _Writer:
 
     def __init__(self, difference: Difference, *, is_test: bool) -> None:
         script = difference.script
+        self._is_test = is_test
         self.imports = imports_of(script)
         self.lines: list[str] = []
         self._names: dict[Value, str] = {}
@@ -55,7 +56,7 @@ class _Writer:
             code = self._call(call)
             outcome = difference.reference[index, RESULT]
             if outcome.kind == "raised":
-                self._add_refused(code, is_test)
+                self.add_refused(code, outcome)
             elif call.result and self._uses[call.result]:
                 self._define(call.result, call.result.label, code)
             else:
@@ -73,12 +74,13 @@ class _Writer:
             self.imports.add(f"from {module} import {name}")
         return name
 
-    def _add_refused(self, code: str, is_test: bool) -> None:
-        if is_test:
-            self.imports.add("import pytest")
-            self.lines += ["with pytest.raises(Exception):", f"    {code}"]
+    def add_refused(self, code: str, outcome: Outcome) -> None:
+        """Add a call that raises. The kind of exception is not what the difference is about."""
+        kind = "Exception" if "Exception" in outcome.value else "BaseException"
+        if self._is_test:
+            self.lines += [f"with pytest.raises({kind}):", f"    {code}"]
         else:
-            self.lines += ["try:", f"    {code}", "except Exception:", "    pass"]
+            self.lines += ["try:", f"    {code}", f"except {kind}:", "    pass"]
 
     def _call(self, call: Call, named: int = RESULT) -> str:
         target = self._value(call.target)
@@ -134,7 +136,7 @@ def reproduction(difference: Difference) -> str:
     expected = difference.expected
     shown = _viewed(expected.view, writer.argument or writer.last)
     if writer.argument:
-        writer.lines.append(writer.last)
+        _add_last(writer, difference)
     values = [expected.value, *(each.value for each in difference.actual.values())]
     kinds = [expected.kind, *(each.kind for each in difference.actual.values())]
     if any(
@@ -210,8 +212,9 @@ def _test(difference: Difference) -> tuple[set[str], list[str]]:
 
 
 def _add_last(writer: _Writer, difference: Difference) -> None:
-    if difference.reference[len(difference.script) - 1, RESULT].kind == "raised":
-        writer.lines += ["with pytest.raises(Exception):", f"    {writer.last}"]
+    outcome = difference.reference[len(difference.script) - 1, RESULT]
+    if outcome.kind == "raised":
+        writer.add_refused(writer.last, outcome)
     else:
         writer.lines.append(writer.last)
 

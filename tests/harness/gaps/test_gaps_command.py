@@ -218,6 +218,16 @@ def test_an_option_that_makes_no_sense_is_named(tmp_path, option):
         grader.gaps(tmp_path, tmp_path / "out", **{option: 0})
 
 
+@pytest.mark.quick
+def test_it_does_not_write_over_a_suite_of_the_rubric(tmp_path):
+    rubric = write_course(tmp_path)
+    rubric.write_text(rubric.read_text().replace("test_visible", "test_gaps"))
+    (tmp_path / "tests/test_visible.py").rename(tmp_path / "tests/test_gaps.py")
+    write_tree(tmp_path / "class", {"ada/stats.py": "", "ben/stats.py": ""})
+    with pytest.raises(grader.InputError, match="would be written over"):
+        grader.gaps(tmp_path / "class", tmp_path / "tests", rubric=rubric)
+
+
 @pytest.mark.parametrize(
     ("assignment", "suite", "shown"),
     [
