@@ -100,6 +100,7 @@ class Bridge(Peer):
         self.blind_tests: BlindTestDetector | None = None
         """Set once this process has been given the reference."""
         self.calls = CallLog(self)
+        self._seed = 0
         self.events = OutputRelay()
         self._concurrent_calls = ConcurrentCalls(self)
         self.requests = 0
@@ -158,6 +159,7 @@ class Bridge(Peer):
         self.collecting = True
         self.releasing = False
         self.calls.restart({})
+        self._seed = seed
         self.interpreter_state.begin(seed)
         self.supervisor.start()
         self.supervisor.allow(allowance)
@@ -331,6 +333,8 @@ class Bridge(Peer):
 
     def receive_extras(self, message: Message) -> None:
         self.interpreter_state.follow_child(message)
+        if "random" in message:
+            self.calls.random_seed = self._seed
         if "events" in message:
             self.events.deliver(message["events"], self.decoder.value)
 

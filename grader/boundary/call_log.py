@@ -126,6 +126,8 @@ class CallLog:
         """The lines of input that the test has given."""
         self.unread: list[str] = []
         """Those that it still had. Other code may ask for them."""
+        self.random_seed: int | None = None
+        """What `random` was seeded with, if the submission has drawn from it in this test."""
         self._changes = 0
         self._notes: dict[int | None, RemoteNote] = {}
         self.makers: dict[int, Step] = {}
@@ -137,6 +139,7 @@ class CallLog:
         self.history.clear()
         self.typed.clear()
         self.unread = []
+        self.random_seed = None
         self._changes = 0
         self._notes.clear()
         self.makers = dict(makers)

@@ -106,6 +106,9 @@ class Reproducer:
     def _text(self, imports: set[str], definitions: list[str], lines: list[str]) -> str:
         if self._is_cut:
             lines = ["# Left out: the test's first calls, of which there are too many.", *lines]
+        if self._log.random_seed is not None:
+            imports = imports | {"import random"}
+            lines = [f"random.seed({self._log.random_seed})", *lines]
         if self._log.typed:
             imports = imports | {"from unittest.mock import patch"}
             typed = self._log.typed + self._log.unread
