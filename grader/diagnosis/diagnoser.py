@@ -54,6 +54,8 @@ class Diagnoser:
                 self._cases.append(Case(suites[suite.name], record, test, suite.hides(test)))
         self._work = self._read(submission)
         self._found: list[tuple[Explanation, list[Case]]] = []
+        self._is_full_of_loops = False
+        """The visible tests' experiments ran out of time, and most of those tests still loop."""
 
     def _read(self, submission: Submission) -> Work:
         assignment, sources = self._assignment, self._results.sources
@@ -88,6 +90,7 @@ class Diagnoser:
             return
         # Each run of a JUnit suite compiles it and starts a JVM, which is the cost of a grade.
         is_affordable = all(case.suite.kind != "junit" for case in cases)
+        is_affordable = is_affordable and not self._is_full_of_loops
         lab = Laboratory(
             self._run or (lambda *_, **__: {}),
             self._work.files,
@@ -103,6 +106,9 @@ class Diagnoser:
         investigation = Investigation(self._work, lab, passed, cleared)
         for explanation, explained in investigation.explain(failed):
             self._add(explanation, explained)
+        mended = {case for explanation, _ in self._found for case in explanation.mended}
+        looping = [case for case in failed if case.is_stuck and case not in mended]
+        self._is_full_of_loops = lab.is_out_of_time and 2 * len(looping) > len(cases)
 
     def _fold(self, lab: Laboratory, failed: list[Case], passed: list[Case]) -> list[Case]:
         """Put failures under the mistakes that are already found. Return the others."""

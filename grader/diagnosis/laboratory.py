@@ -60,7 +60,11 @@ class Laboratory:
 
     @property
     def is_open(self) -> bool:
-        return self.runs_left > 0 and self._seconds < SECONDS
+        return self.runs_left > 0 and not self.is_out_of_time
+
+    @property
+    def is_out_of_time(self) -> bool:
+        return self._seconds >= SECONDS
 
     def with_repairs(self, edits: Sequence[Edit]) -> tuple[Edit, ...]:
         """Return the edits, after the repairs that they do not replace."""

@@ -1,9 +1,14 @@
 """Loops shorten the limit only for the code that looped, and a submission has one total time."""
 
+from textwrap import dedent
+
 import pytest
 from courses import grading, outcomes, tests_by_name, write_course
 
+from grader import Grader, load_rubric, open_assignment
+from grader.diagnosis import laboratory
 from grader.errors import GraderError
+from grader.intake.reader import take_submission
 from grader.running import time_budget
 from grader.running.messages import Job, ReferenceProfile, TestRecord, Verdict
 from grader.running.schedule import Schedule
@@ -81,3 +86,23 @@ def test_a_shared_suite_is_cut_off_when_its_failures_have_taken_too_long(tmp_pat
         first, later = tests_by_name(grade(SLOW.format(2))).values()
     assert (first.outcome, later.outcome) == ("failed", "timeout")
     assert later.failure.message.startswith("This test was not run. The tests that your code")
+
+
+def test_work_that_is_full_of_loops_gets_no_experiments_with_hidden_tests(tmp_path, monkeypatch):
+    monkeypatch.setattr(laboratory, "SECONDS", 1e-9)
+    experiments = []
+    start = Schedule.__init__
+
+    def note(schedule, job, seconds):
+        if not job.confirm:
+            experiments.extend(test.file for test in job.tests)
+        start(schedule, job, seconds)
+
+    monkeypatch.setattr(Schedule, "__init__", note)
+    keys = "limits.seconds = 0.2"
+    rubric = write_course(tmp_path, {"stats.py": RIGHT}, TEST, hidden=TEST, keys=keys)
+    assignment = open_assignment(load_rubric(rubric), "stats")
+    with Grader(assignment) as grader:
+        for source, files_tried in ((dedent(SLOW.format(3)), 1), ("def answer(): return 2", 2)):
+            grader.grade(take_submission("student", {"stats.py": source.encode()}, assignment))
+            assert len(set(experiments)) == files_tried
