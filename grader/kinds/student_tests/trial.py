@@ -100,7 +100,7 @@ class Trial:
                 run = self._run(self._reference if name is None else versions[name], plan)
                 runs[name] = run
                 if name is None:
-                    survey.unsteady |= survey.valid - run.with_outcome("passed")
+                    self._note_unsteady(run, plan)
             reference_run = runs.pop(None)
             for name, run in runs.items():
                 assert name is not None
@@ -109,6 +109,14 @@ class Trial:
         # To fail while loading counts only for a file that has a valid test.
         counting = {LOADING, *survey.valid} if survey.valid else set()
         return {name for name, tests in catchers.items() if tests & counting}
+
+    def _note_unsteady(self, reference_run: Run, plan: Plan) -> None:
+        """A failure that stopped the run says nothing of later tests. Strict rounds judge those."""
+        failed = reference_run.with_outcome("failed") - {LOADING}
+        if failed and plan.stop_at_failure:
+            self.survey.unsteady |= failed
+        else:
+            self.survey.unsteady |= self.survey.valid - reference_run.with_outcome("passed")
 
     def _plan(self, *, stop_at_failure: bool) -> Plan:
         # Many faults are endless loops, and each would otherwise take the whole limit.

@@ -351,3 +351,21 @@ def test_the_assignment_validates_and_each_package_holds_what_it_should(tmp_path
     grader.package("gradescope", tmp_path / "autograder.zip", rubric=rubric, grader_url=url)
     (copy,) = unpack(tmp_path / "autograder.zip", tmp_path / "autograder").rglob("rubric.toml")
     assert grader.grade(kit, rubric=copy).score == 5
+
+
+def test_an_unsteady_test_or_a_bare_main_costs_the_other_tests_nothing(grade):
+    results = grade("""
+        import unittest
+        import sign
+        shared = sign.Stack([1, 2])
+        def test_wrong():
+            assert shared.pop() == 5
+        def test_rests_on_the_wrong_one():
+            assert shared.pop() == 1
+        def test_zero():
+            assert sign.sign(0) == 0
+        unittest.main()
+    """)
+    assert results.score == 5
+    assert "`test_rests_on_the_wrong_one` passes in some runs only" in complaints(results)
+    assert "test_zero" not in complaints(results)

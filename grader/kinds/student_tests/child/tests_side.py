@@ -5,6 +5,7 @@ import importlib
 import os
 import sys
 import traceback
+import unittest
 from collections import Counter
 from collections.abc import Generator
 from typing import Any
@@ -71,7 +72,11 @@ class _Session:
             *(f"-pno:{name}" for name in _UNUSED_PLUGINS),
             *(os.path.join(setup.folder, file) for file in setup.test_files),
         ]
-        pytest.main(arguments, plugins=[self])
+        run_pytest = pytest.main
+        # A file that ends in a bare `unittest.main()` would otherwise exit while it is loaded.
+        for framework in (unittest, pytest):
+            vars(framework)["main"] = lambda *_, **__: 0
+        run_pytest(arguments, plugins=[self])
         self._report(self._ended or Ended("failed", text="pytest could not collect the tests."))
 
     def _report(self, report: Collected | Ended) -> Any:
