@@ -21,6 +21,7 @@ SAME_SPELLING = 1.0
 _MAX_NAME_COMPARED = 100
 _MAX_MESSAGE = 400
 _SAYS_EMPTY = re.compile(r"\b([Ee]mpty|null|None)\b")
+_RETURNS_NONE = re.compile(r"(->|[Rr]eturns?:?)\s*None")
 _SAYS_DUMMY = re.compile(r"dummy|sentinel|header", re.IGNORECASE)
 _SEEN_WHILE_HIDDEN = {
     "field-type": "a field of {} held a value of another type than the template declares",
@@ -95,7 +96,8 @@ def starts_without_node(description: str, template: str) -> bool:
 
     `description` is the part of its text that tells what a new object is like.
     """
-    return bool(_SAYS_EMPTY.search(description)) and not _SAYS_DUMMY.search(template)
+    says_empty = _SAYS_EMPTY.search(_RETURNS_NONE.sub("", description))
+    return bool(says_empty) and not _SAYS_DUMMY.search(template)
 
 
 def dummy_node_message(class_name: str, head: str, nothing: str) -> str:

@@ -238,6 +238,40 @@ def test_a_dummy_node_is_reported_only_where_the_template_starts_empty(course, t
     assert asks_for_one.rules(*DUMMY) == []
 
 
+def test_a_node_that_the_template_itself_makes_is_not_charged(course, tmp_path):
+    makes_one = "top = new Node(null);" if course.is_java else "self._top = Node(None)"
+    stub_of_constructor = r"(Pile\(\) \{\n +|empty pile.*\n {8}(?=raise)).*"
+    language = course.assignment.table.language
+    assert Course(language, tmp_path, (stub_of_constructor, rf"\1{makes_one}")).rules(*DUMMY) == []
+
+
+def test_a_constructor_that_returns_none_does_not_say_that_the_list_is_empty(tmp_path):
+    assert Course("python", tmp_path, ("an empty pile", "a pile. Returns None")).rules(*DUMMY) == []
+
+
+def test_a_node_is_a_dummy_only_if_every_new_list_starts_with_it(course):
+    if course.is_java:
+        for start in (
+            "Node n = new Node(null); n = null; top = n;",
+            "Node top; top = new Node(null);",
+            "Pile other = null; other.top = new Node(null);",
+        ):
+            assert "dummy-node" not in course.rules(("top = null;", start))
+        assert "dummy-node" in course.rules(("top = null;", "Node n = new Node(0); this.top = n;"))
+    else:
+        filled = (r"(?m)self._top = None$", "if items:\n            self._top = Node(items[0])")
+        for parameter in ("*items", "*, items=()"):
+            heading = (r"__init__\(self", f"__init__(self, {parameter}")
+            assert "dummy-node" not in course.rules(heading, filled)
+
+
+@pytest.mark.parametrize("course", ["java"], indirect=True)
+def test_an_interface_may_come_through_a_nested_one(course):
+    helper = (r"\Z", "class Kinds { interface Copy extends Cloneable {} }\n")
+    assert "missing-base" not in course.rules(("Cloneable", "Kinds.Copy"), helper)
+    assert course.rules(("Cloneable", "java.io.Serializable")) == ["missing-base"]
+
+
 def test_a_debug_print_is_a_note_that_costs_nothing_unless_it_is_priced(course, tmp_path):
     found = course.findings(*PRINT)
     [note], cost = deduct(found, {"style": DeductionTable(deduction=2)})

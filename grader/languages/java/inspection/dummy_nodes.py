@@ -11,16 +11,26 @@ def dummy_node(comparison: ClassComparison, wanted: Member, found: Member) -> No
     is_linked = any(each.startswith(f"{comparison.name}.") for each in comparison.policy.linked)
     if not is_linked or not _starts_without_node(comparison.wanted, wanted):
         return None
-    value = _initializer(found.node)
-    local_values = {}
-    constructor = _plain_constructor(comparison.found)
-    for statement in _statements(constructor):
+    if _node_made_at_start(comparison.wanted, wanted):  # as in `new Node(null)`, which says `null`
+        return None
+    return _node_made_at_start(comparison.found, found)
+
+
+def _node_made_at_start(outline: Outline, field: Member) -> Node | None:
+    """Follow the assignments of the constructor, and return the `new` that the field ends with."""
+    values = {f"this.{field.name}": _initializer(field.node)}
+
+    def variable(node: Node) -> str:
+        written = "".join(outline.own.source.code[node.start : node.end].split())
+        return written if written in values or "." in written else f"this.{written}"
+
+    for statement in _statements(_plain_constructor(outline)):
         if statement.kind == "VARIABLE":
-            local_values[statement.name] = _initializer(statement)
+            values[statement.name] = _initializer(statement)
         for assignment in statement.of_kind("ASSIGNMENT"):
             target, assigned = assignment.children
-            if target.name == found.name:
-                value = local_values.get(assigned.name, assigned)
+            values[variable(target)] = values.get(variable(assigned), assigned)
+    value = values[f"this.{field.name}"]
     return value if value and value.kind == "NEW_CLASS" else None
 
 

@@ -101,14 +101,19 @@ def _check_bases(comparison: ClassComparison) -> None:
     """The class must still be all that the template's heading says, directly or through a base."""
     wanted = comparison.wanted.own.node
     found = comparison.found
+    required = list(filter(None, [wanted.type, *wanted.interfaces]))
+    known = {*map(simple_name, required), *(cls.name for cls in found.lineage)}
     supertypes = {"Object"}
     for cls in found.lineage:
         for written in filter(None, [cls.node.type, *cls.node.interfaces]):
             name = written.partition("<")[0]
-            supertypes.update(map(simple_name, cls.source.library.get(name) or [name]))
+            of_jdk = cls.source.library.get(name)
+            if not of_jdk and simple_name(name) not in known:
+                return  # A nested type, or one of the course's jars, may be all that is required.
+            supertypes.update(map(simple_name, of_jdk or [name]))
     if supertypes & comparison.misnamed_classes:
         return
-    for written in filter(None, [wanted.type, *wanted.interfaces]):
+    for written in required:
         if simple_name(written) not in supertypes:
             extends = written == wanted.type or wanted.kind == "INTERFACE"
             heading = f"{'extends' if extends else 'implements'} {written}"
