@@ -50,6 +50,7 @@ SIGNATURE_BYTES = 8
 OPENED_KINDS = ("zip", "tar")
 TAR_SUFFIX = re.compile(r"\.(tgz|tar|tar[^./]*\.gz)$", re.IGNORECASE)
 """A browser may save a second `lab.tar.gz` as `lab.tar (1).gz`."""
+_LONGEST_CHAIN_OF_LINKS = 8
 _LZMA_MEMORY_LIMIT = 128 * MB
 _OTHER_ARCHIVES = {
     b"Rar!\x1a\x07": "RAR",
@@ -227,6 +228,8 @@ def _as_tree(
             elif not is_environment(posixpath.basename(path), ()):
                 budget.refuse_link(prefix + path)
     for path, target in links.items():
+        for _ in range(_LONGEST_CHAIN_OF_LINKS):
+            target = target if target in tree else links.get(target, target)
         if target in tree:
             budget.count_file(path, len(tree[target]))
             budget.add_file(tree, path, tree[target])

@@ -91,3 +91,8 @@ def test_a_tar_in_a_class_is_one_student(tmp_path):
     write_tree(tmp_path, {"ann.tar.gz": work, "bo.tgz": work})
     entries = read_download(tmp_path, expected=["lab.py"]).entries
     assert [(each.id, each.tree()["lab.py"]) for each in entries] == [("ann", b"x"), ("bo", b"x")]
+
+
+def test_a_link_to_a_link_is_followed_in_any_order_and_a_circle_ends(read):
+    tree = read(tarred({"a.py": b"x"}, {"b.py": "c.py", "c.py": "a.py", "d": "e", "e": "d"}))
+    assert tree == {"a.py": b"x", "b.py": b"x", "c.py": b"x"}
