@@ -33,7 +33,9 @@ def late_adjustment(
         return None
     local_due = in_utc(due, policy).astimezone(policy.zone or due.tzinfo)
     if policy.per == "day":
-        late = _on_the_clock(local_due, in_utc(submitted, policy)) or late
+        on_the_clock = _on_the_clock(local_due, in_utc(submitted, policy))
+        if max(late, on_the_clock) > _PERIODS["day"]:  # Within the first, tell the true time.
+            late = on_the_clock
     comment = f"Handed in {_in_words(late)} after the deadline of {local_due:%Y-%m-%d %H:%M %Z}"
     cost = _points(policy.penalty, max_score)
     if policy.per != "once":
@@ -64,12 +66,9 @@ def in_utc(moment: datetime, policy: Late) -> datetime:
 
 
 def _on_the_clock(due: datetime, submitted: datetime) -> timedelta:
-    """How far the clock of the deadline's zone has moved on, so that a day ends at the same hour.
-
-    It is nothing if the clock was put back by more.
-    """
+    """How far the deadline's own clock has moved on, so that a day ends at the same hour."""
     local = submitted.astimezone(due.tzinfo)
-    return max(local.replace(tzinfo=None) - due.replace(tzinfo=None), timedelta())
+    return local.replace(tzinfo=None) - due.replace(tzinfo=None)
 
 
 def _points(amount: float | str, max_score: float) -> Fraction:

@@ -124,6 +124,12 @@ def test_a_late_day_follows_the_clock_when_it_changes(due, submitted, days):
     assert late_adjustment(policy, datetime.fromisoformat(submitted), 10).points == -days
 
 
+def test_the_hour_that_the_clocks_skip_is_not_told_as_lateness():
+    policy = Late(deadline=datetime(2026, 3, 8, 1, 59), timezone="America/New_York", penalty=1)
+    comment = late_adjustment(policy, datetime(2026, 3, 8, 3, 0), 10).comment
+    assert comment.startswith("Handed in 1 minute after")
+
+
 def test_a_failed_test_does_not_lose_the_score_on_classroom50(tmp_path, rubric):
     work = write_tree(tmp_path / "work", {"stats.py": STATS.replace("max(", "min(")})
     result = tmp_path / "result.json"
