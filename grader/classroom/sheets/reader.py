@@ -29,6 +29,7 @@ _OLD_WORKBOOK_START = b"\xd0\xcf\x11\xe0"  # Also of a workbook with a password.
 _UNCLOSED_QUOTE = "a quote is opened and never closed."
 _DELETE_INVISIBLE = str.maketrans("", "", "\ufeff\u200b\u200e\u200f\u2060\x1a")
 _BLANKS = {"-", "--", "\u2013", "\u2014", "n/a", "#n/a", "null"}
+_FORMULA_ERRORS = {"#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#SPILL!", "#ERROR!"}
 # `="0042"` and `'0042` tell a spreadsheet that the cell is text.
 _MARKED_AS_TEXT = re.compile(r"""^="(.*)"$|^'(?=[-+=@\d])(.*)$""")
 _NUMBER = re.compile(r"[-+]?(\d{1,9}[.,]?\d{0,20}|[.,]\d{1,20})(e[-+]?\d\d?)?")
@@ -67,7 +68,10 @@ class Sheet:
         """A cell without what spreadsheets wrap around it. Empty if there is no such column."""
         if meaning not in self.columns:
             return ""
-        return tidy(row.cells[self.columns[meaning]])
+        cell = tidy(row.cells[self.columns[meaning]])
+        if cell in _FORMULA_ERRORS:
+            raise self.error_in(row, f'"{cell}" is the error of a formula. Mend that cell.')
+        return cell
 
     def error_in(self, row: Row, problem: object) -> InputError:
         """An error to raise, which names this file and the row."""
@@ -129,7 +133,8 @@ def read_sheet(
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
     if data.startswith(_OLD_WORKBOOK_START):
         raise InputError(f"{path} is an old or locked workbook. Save it as CSV, or as .xlsx.")
-    if data.startswith(_ZIP_START):
+    is_workbook = data.startswith(_ZIP_START)
+    if is_workbook:
         text = _worksheet_with_table(path, data, headings, needs)
     else:
         # Before Python 3.11, the csv module refuses a NUL character.
@@ -149,7 +154,10 @@ def read_sheet(
                 row,
                 f'it has more cells than the header. Put quotes around a cell with "{separator}".',
             )
-        if any(map(squash, cells)) and row.cells != header:
+        # In a workbook, merged headings may reach down into a second row of headings.
+        compared = columns.values() if is_workbook else range(width)
+        is_header = all(row.cells[position] == header[position] for position in compared)
+        if any(map(squash, cells)) and not is_header:
             sheet.rows.append(row)
     return sheet
 

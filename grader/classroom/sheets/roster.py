@@ -37,6 +37,8 @@ _HEADINGS = IDENTITY | {
 }
 _ID_COLUMNS = ("lms_id", "student_id", "id", "username", "student")
 _PERSONAL_IDS = ("lms_id", "student_id", "username", "email")
+# Not "sum" or "mean", which are also people's names.
+_SUMMARY_WORD = re.compile("(sub|grand)?totals?|average|median|gesamt|summe")
 PARTICIPANT_WORD = re.compile(
     "Participante?|Partecipante|Teilnehmer(?:/in)?|Deelnemer|Deltagare|Delta[gk]er"
 )
@@ -113,7 +115,7 @@ def people_in(sheet: Sheet) -> list[tuple[Row, Person]]:
     first_by_ids: dict[tuple[str, ...], tuple[Row, Person]] = {}
     for row in sheet.rows:
         person = person_in(sheet, row)
-        if person is None or not person.label:
+        if person is None or not person.label or _sums_up(sheet, row):
             continue
         ids = (person.lms_id, person.student_id, person.username, person.email)
         if any(ids) and ids in first_by_ids:
@@ -125,6 +127,17 @@ def people_in(sheet: Sheet) -> list[tuple[Row, Person]]:
             first_by_ids[ids] = (row, person)
             people.append((row, person))
     return people
+
+
+def _sums_up(sheet: Sheet, row: Row) -> bool:
+    """Whether a row has only a word such as "Total", and counts, where others name a student."""
+    words = []
+    for meaning in IDENTITY:
+        cell = squash(sheet.get(row, meaning))
+        is_count = cell.isdecimal() and float(cell) < len(sheet.rows)
+        if cell and not is_count:
+            words.append(cell)
+    return len(words) == 1 and bool(_SUMMARY_WORD.fullmatch(words[0]))
 
 
 def person_in(sheet: Sheet, row: Row) -> Person | None:

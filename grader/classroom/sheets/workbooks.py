@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import openpyxl
+from openpyxl.utils import coordinate_to_tuple
 
 from grader.errors import InputError
 from grader.files.size_limits import TreeLimits
@@ -17,6 +18,9 @@ from grader.files.trees import read_zip
 
 MAX_CELLS = 2_000_000
 """Of one worksheet, empty ones included."""
+# In a number format: quoted text, an escaped character, and a locale such as `[$-de-CH]`.
+_NOT_A_FORMAT_CODE = re.compile(r'"[^"]*"|[\\_*].|\[[^\]]*\]')
+_MERGED_RANGE = re.compile(rb"""mergeCell\s+ref=["']([A-Z]+[1-9]\d*):[A-Z]+(\d+)""")
 
 
 def worksheets_as_csv(path: Path, data: bytes) -> dict[str, str]:
@@ -33,11 +37,16 @@ def worksheets_as_csv(path: Path, data: bytes) -> dict[str, str]:
             warnings.simplefilter("ignore")  # They are about features that hold no values.
             values = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
             formulas = openpyxl.load_workbook(io.BytesIO(data), read_only=True)
-            return {
-                sheet.title: _csv_text(path, list(_rows(path, sheet, formulas[sheet.title])))
-                for sheet in values.worksheets
-                if sheet.sheet_state == "visible"
-            }
+            texts = {}
+            for sheet in values.worksheets:
+                if sheet.sheet_state == "visible":
+                    rows = list(_rows(path, sheet, formulas[sheet.title]))
+                    _make_equally_wide(path, rows)
+                    # In its read-only mode, openpyxl does not tell which cells are merged.
+                    xml = parts[sheet._worksheet_path]  # type: ignore[attr-defined]
+                    _fill_merged_cells(path, rows, xml)
+                    texts[sheet.title] = _csv_text(rows)
+            return texts
     except InputError:
         raise
     except Exception as error:  # openpyxl lets out whatever a damaged part happens to raise.
@@ -64,11 +73,30 @@ def _rows(path: Path, values: Any, formulas: Any) -> Iterator[list[str]]:
         yield texts
 
 
-def _csv_text(path: Path, rows: list[list[str]]) -> str:
+def _make_equally_wide(path: Path, rows: list[list[str]]) -> None:
     width = max(map(len, rows), default=0)
     _check_size(path, width * len(rows))
+    for row in rows:
+        row += [""] * (width - len(row))
+
+
+def _fill_merged_cells(path: Path, rows: list[list[str]], xml: bytes) -> None:
+    """Repeat a cell that spans several rows in each of them that has anything of its own."""
+    is_used = list(map(any, rows))
+    cells_filled = 0
+    for corner, bottom in _MERGED_RANGE.findall(xml):
+        top, column = coordinate_to_tuple(corner.decode())
+        below = range(top, min(int(bottom), len(rows)))
+        cells_filled += len(below)
+        _check_size(path, cells_filled)
+        for index in below:
+            if is_used[index] and column <= len(rows[index]):
+                rows[index][column - 1] = rows[top - 1][column - 1]
+
+
+def _csv_text(rows: list[list[str]]) -> str:
     text = io.StringIO()
-    csv.writer(text).writerows(row + [""] * (width - len(row)) for row in rows)
+    csv.writer(text).writerows(rows)
     return text.getvalue()
 
 
@@ -82,14 +110,15 @@ def _text(cell: Any) -> str:
     value = cell.value
     if value is None:
         return ""
+    codes = _NOT_A_FORMAT_CODE.sub("", cell.number_format).partition(";")[0]
     if isinstance(value, datetime):
-        shows_time = "h" in cell.number_format.lower()
+        shows_time = "h" in codes.lower()
         if value.time() == time() and not shows_time:
             return value.date().isoformat()
         return value.isoformat(" ", "seconds")
     if type(value) in (int, float):
-        if "%" in cell.number_format:  # 10% is stored as 0.1, and is not 0.1 points.
+        if "%" in codes:  # 10% is stored as 0.1, and is not 0.1 points.
             return f"{100 * value:.15g}%"
-        digits = len(cell.number_format) if re.fullmatch("0+", cell.number_format) else 0
+        digits = len(codes) if re.fullmatch("0+", codes) else 0
         return f"{value:.15G}".zfill(digits)
     return str(value)

@@ -10,7 +10,7 @@ from courses import STATS, write_course, write_tree
 from grader.classroom.adjustments import read_adjustments
 from grader.classroom.batch import batch
 from grader.classroom.export import export
-from grader.classroom.sheets.roster import read_roster
+from grader.classroom.sheets.roster import people_in, read_roster
 from grader.errors import InputError
 
 pytestmark = pytest.mark.quick
@@ -22,7 +22,7 @@ TABLES = """
 """
 
 
-def saved(path, *worksheets, formats=(), hidden=()):
+def saved(path, *worksheets, formats=(), hidden=(), merged=()):
     book = openpyxl.Workbook()
     book.remove(book.active)
     for number, rows in enumerate(worksheets):
@@ -32,6 +32,8 @@ def saved(path, *worksheets, formats=(), hidden=()):
             sheet.append(row)
         for cell, number_format in dict(formats).items():
             sheet[cell].number_format = number_format
+        for cells in merged:
+            sheet.merge_cells(cells)
     book.save(path)
     return path
 
@@ -77,6 +79,47 @@ def test_a_formula_without_a_value_or_a_percentage_is_never_taken_for_points(tmp
     sheet = read_adjustments(path)
     with pytest.raises(InputError, match='"10%" is not a number'):
         sheet.number(sheet.rows[0], "points")
+
+
+@pytest.mark.parametrize(
+    ("value", "number_format", "text"),
+    [
+        (datetime(2026, 3, 5), "[$-de-CH]d. mmmm yyyy;@", "2026-03-05"),
+        (datetime(2026, 3, 5), 'd"th" mmmm yyyy', "2026-03-05"),
+        (datetime(2026, 3, 5), "yyyy-mm-dd h:mm", "2026-03-05 00:00:00"),
+        (5, '0"%"', "5"),
+        (42, "00000;@", "00042"),
+    ],
+)
+def test_the_plain_text_in_a_number_format_is_no_code(tmp_path, value, number_format, text):
+    path = saved(tmp_path / "r.xlsx", [["id"], [value]], formats={"A2": number_format})
+    assert read_roster(path).rows[0].cells == [text]
+
+
+def test_a_merged_cell_counts_once_for_each_student_beside_it(tmp_path):
+    rows = [HEADER, ["ann", 2, "Neat"], ["bo"], ["cy", 1, "Tall row"]]
+    merged = ["B2:B3", "C2:C3", "A4:A5", "B4:B5", "C4:C5"]
+    sheet = read_adjustments(saved(tmp_path / "a.xlsx", rows, merged=merged))
+    expected = [["ann", "2", "Neat"], ["bo", "2", "Neat"], ["cy", "1", "Tall row"]]
+    assert [row.cells for row in sheet.rows] == expected
+
+
+def test_a_heading_that_spans_two_rows_is_no_student(tmp_path):
+    rows = [["Name", "Labs"], [None, "First"], ["Ann Roux", 3]]
+    sheet = read_roster(saved(tmp_path / "r.xlsx", rows, merged=["A1:A2"]))
+    assert [row.cells for row in sheet.rows] == [["Ann Roux", "3"]]
+
+
+def test_a_formulas_error_is_no_id(tmp_path):
+    with pytest.raises(InputError, match='row 2: "#REF!" is the error of a formula'):
+        people_in(read_roster(saved(tmp_path / "r.xlsx", [["name", "id"], ["Ann Roux", "#REF!"]])))
+
+
+@pytest.mark.parametrize("last", ["Total,", "TOTAL:,3", "3,Grand Total", ",Average"])
+def test_a_row_that_sums_up_a_roster_is_no_student(tmp_path, last):
+    path = tmp_path / "roster.csv"
+    path.write_text(f"username,name\nann,Ann Roux\ntotal,Tom Otal\nsum,\n{last}\n")
+    assert [person.label for _, person in people_in(read_roster(path))] == ["ann", "total", "sum"]
 
 
 def test_a_workbook_that_is_cut_short_or_too_large_is_refused(tmp_path):
