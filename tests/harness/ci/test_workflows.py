@@ -140,7 +140,7 @@ def test_the_students_workflow_reports_a_wrong_answer(pipeline, students_machine
     checked = shell("\n".join(commands(f"{pipeline.service}-student", "check")), work, student)
     assert checked.returncode == 1 and (work / "feedback.html").is_file(), checked.stdout
     if pipeline.service == "github":
-        assert "::error file=stats.py,line=4" in checked.stdout and "5 / 10" in summary.read_text()
+        assert "::error file=stats.py,line=5" in checked.stdout and "5 / 10" in summary.read_text()
     else:
         assert ElementTree.parse(work / "junit.xml").getroot().get("failures") == "1"
 
