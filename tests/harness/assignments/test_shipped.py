@@ -30,7 +30,7 @@ def grade():
         @cache
         def opened(name):
             assignment = open_assignment(rubric, name)
-            return assignment, stack.enter_context(Grader(assignment))
+            return assignment, stack.enter_context(Grader(assignment, experiments=False))
 
         @cache
         def graded(name, folder):

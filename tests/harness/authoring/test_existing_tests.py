@@ -92,6 +92,8 @@ def test_a_sample_validates_and_a_slip_costs_its_tests(name, tmp_path):
         assert found.problems == ()
     [table] = grader.load_rubric(rubric).table.assignments.values()
     wrong = (rubric / table.reference / sample.file).read_text().replace(*sample.slip)
-    results = grader.grade(write_tree(tmp_path / "work", {sample.file: wrong}), rubric=rubric)
+    results = grader.grade(
+        write_tree(tmp_path / "work", {sample.file: wrong}), rubric=rubric, experiments=False
+    )
     assert [(s.visibility, s.score, s.max_score) for s in results.suites] == sample.scores
     assert "missing" not in {test.outcome for suite in results.suites for test in suite.tests}

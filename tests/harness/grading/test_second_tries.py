@@ -69,7 +69,7 @@ def handed_in(assignment, bag, shop):
 
 @pytest.fixture(scope="module")
 def warm(tmp_path_factory):
-    with grader.Grader(opened(tmp_path_factory.mktemp("shop"))) as warm:
+    with grader.Grader(opened(tmp_path_factory.mktemp("shop")), experiments=False) as warm:
         yield warm
 
 
@@ -143,7 +143,7 @@ def test_what_an_earlier_test_left_neither_costs_points_nor_earns_a_second_try(t
     """
     assignment = opened(tmp_path, {"tests/test_shop.py": tests})
     miscounts = OTHER_ORDER.replace("len(items)", "0")
-    with grader.Grader(assignment) as warm:
+    with grader.Grader(assignment, experiments=False) as warm:
         right = warm.run(handed_in(assignment, miscounts, SHOP)).suites["Shop"][1]
         wrong = warm.run(handed_in(assignment, miscounts, TRUSTS_ORDER)).suites["Shop"][1]
     assert (right.outcome, right.second_try) == ("passed", False)
@@ -154,7 +154,7 @@ def test_a_loop_of_the_judged_file_is_waited_for_only_once_more(tmp_path, rounds
     rubric = RUBRIC.replace("suites =", "limits.seconds = 0.2\n    suites =")
     assignment = opened(tmp_path, {"rubric.toml": rubric})
     loops = SHOP.replace("return", "for _ in range(10**9): pass\n    return")
-    with grader.Grader(assignment) as warm:
+    with grader.Grader(assignment, experiments=False) as warm:
         run = warm.run(handed_in(assignment, LOSES_ITEMS, loops))
     assert run.suites["Shop"][0].outcome == "timeout"
     assert rounds[-1][0]["bag.py"] == assignment.reference["bag.py"]
@@ -204,7 +204,7 @@ def test_an_answer_that_could_be_borrowed_gets_no_second_try_and_validate_says_w
     borrower = "import bag\ndef cheapest(prices): return bag._least(prices)"
     changes = {"reference/bag.py": BAG + "_least = min", "reference/shop.py": borrower}
     assignment = opened(tmp_path, changes)
-    with grader.Grader(assignment) as warm:
+    with grader.Grader(assignment, experiments=False) as warm:
         assert warm.grade(handed_in(assignment, LOSES_ITEMS, borrower)).score == 1
     (problem,) = check_second_tries(assignment)
     assert problem.rule == "no-second-try"

@@ -20,5 +20,7 @@ def shipped():
     rubric = load_rubric(ROOT / "rubric.toml")
     with ExitStack() as stack:
         yield cache(
-            lambda name: stack.enter_context(Grader(open_assignment(rubric, f"{name}-java")))
+            lambda name: stack.enter_context(
+                Grader(open_assignment(rubric, f"{name}-java"), experiments=False)
+            )
         )

@@ -56,7 +56,8 @@ def program(bodies):
 def grader(tmp_path_factory):
     reference = {"Stats.java": program(dict.fromkeys(BODIES, ""))}
     keys = "limits = { seconds = 0.5, memory_mb = 128 }"
-    with Grader(java_course(tmp_path_factory.mktemp("course"), reference, TESTS, keys)) as grader:
+    course = java_course(tmp_path_factory.mktemp("course"), reference, TESTS, keys)
+    with Grader(course, experiments=False) as grader:
         yield grader
 
 

@@ -72,7 +72,7 @@ def test_every_verdict_is_that_of_plain_pytest(name, tmp_path):
     assignment = open_assignment(load_rubric(write_tree(course, {"rubric.toml": rubric})), name)
     plain = plain_verdicts(CORPUS / name, variants, tmp_path / "plain")
     counted = {test for test, verdict in plain["right"].items() if verdict != "skipped"}
-    with Grader(assignment) as grader:
+    with Grader(assignment, experiments=False) as grader:
         for variant, files in variants.items():
             work = read_submission(write_tree(tmp_path / variant, files), assignment)
             tests = grader.grade(work).suites[0].tests

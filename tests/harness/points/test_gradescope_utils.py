@@ -168,7 +168,7 @@ def course(request, tmp_path_factory):
 @pytest.fixture(scope="module")
 def graded(course):
     assignment = grader.open_assignment(grader.load_rubric(course / "rubric.toml"), "lab")
-    with grader.Grader(assignment) as warm:
+    with grader.Grader(assignment, experiments=False) as warm:
         return {
             name: warm.grade(grader.read_submission(course / "class" / name, assignment))
             for name in SUBMISSIONS
