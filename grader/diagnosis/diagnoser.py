@@ -144,6 +144,8 @@ class Diagnoser:
         """Return the files that have tests of their own, all of which pass."""
         cleared = set()
         for file in self._work.own_files:
+            if file in self._work.helpers:
+                continue  # no test was written for a file that the student added
             own = [case for case in cases if case.is_about(file)]
             if own and all(case.result.outcome == "passed" for case in own):
                 cleared.add(file)

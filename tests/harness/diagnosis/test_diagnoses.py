@@ -326,3 +326,25 @@ def test_a_class_stores_its_diagnoses_and_the_flag_leaves_only_facts_and_slips(r
     stored = tmp_path / "out/.grader/runs/ada.json"
     stored.write_bytes(stored.read_bytes().replace(b"off by one", b"as stored"))
     assert "as stored" in first_diagnoses(reveal=True)[0]["message"]
+
+
+def test_passing_tests_do_not_clear_a_file_that_the_student_added(tmp_path):
+    tests = "import stats\ndef test_zero():\n    assert stats.zero() == 0\n"
+    last = "import stats\ndef test_last():\n    assert stats.last([1, 2]) == 2\n"
+    zero = "def zero():\n    return 0\n"
+    suite = """
+        [[assignments.stats.suites]]
+        name = "Last"
+        tests = ["tests/test_last.py"]
+        points = 1
+        judges = ["stats.py"]
+    """
+    write_tree(tmp_path, {"tests/test_last.py": last})
+    reference = {"stats.py": zero + "def last(items):\n    return items[-1]\n"}
+    rubric = write_course(tmp_path, reference, tests, tables=suite)
+    work = {
+        "stats.py": f"import mine\n{zero}def last(items):\n    return mine.end(items)\n",
+        "mine.py": "def end(items):\n    size = len(items)\n    return items[size]\n",
+    }
+    results = grader.grade(write_tree(tmp_path / "work", work), rubric=rubric, experiments=False)
+    assert [(each.file, each.line) for each in results.diagnoses] == [("mine.py", 3)]
