@@ -62,6 +62,8 @@ class Narrowing:
         self, files: Mapping[str, bytes], reference: Mapping[str, bytes], cleared: Collection[str]
     ) -> Scope | None:
         """`reference` has the files to try. Those that pass their own tests are `cleared`."""
+        if not self._lab.is_open:
+            return None
         candidates = []
         for file, data in reference.items():
             if file in files and files[file] != data:

@@ -80,6 +80,8 @@ class Repairing:
         `prior` weighs a file's line, and is 0 for one that cannot hold the mistake.
         """
         lab = self._lab
+        if not lab.is_open:
+            return None  # ranking the changes is slow
         stop_at = max(lab.runs_left - _RUNS_FOR_ONE_MISTAKE, _RUNS_KEPT_BACK)
         best = None
         for change in self._ranked(files, prior, wanted or self._failed):
