@@ -36,7 +36,8 @@ def install(extras: str) -> None:
 def main(arguments: list[str]) -> int:
     if arguments[:1] == ["test"]:
         install("[dev]")
-        return subprocess.call([PYTHON, "-m", "pytest", "-n", "auto", *arguments[1:]], cwd=ROOT)
+        workers = str((os.cpu_count() or 1) + 1)  # one more, because many tests wait
+        return subprocess.call([PYTHON, "-m", "pytest", "-n", workers, *arguments[1:]], cwd=ROOT)
     if arguments == ["lint"]:
         install("[dev]")
         checks = (["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["lint-imports"])
