@@ -198,7 +198,8 @@ def _notes(
         most = counted(max(passing[name] for name in few), "submission")
         notes.append(
             f"The evidence is thin: at most {most} pass the tests of {_listed(few)}. So few can "
-            "agree by chance on what the task leaves open, and a mistake that two share is missed."
+            "agree by chance on what the task leaves open, so a right submission may be listed. "
+            "A mistake that two share is missed."
         )
     if too_few:
         notes.append(

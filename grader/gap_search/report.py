@@ -88,7 +88,9 @@ def print_gaps(found: Gaps, out: Path) -> None:
     )
     if found.left_out:
         summary += f" {len(found.left_out)} more could not be searched."
-    console.say(summary, style="red" if found.gaps else "green")
+    if not found.scripts:
+        summary = f"{found.assignment}: nothing could be searched."
+    console.say(summary, style="green" if found.scripts and not found.gaps else "red")
     console.say(f"For staff: {out / PAGE}")
     if found.gaps:
         console.say(f"Tests to add: {out / TESTS}")
