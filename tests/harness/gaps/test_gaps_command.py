@@ -204,6 +204,7 @@ def test_a_spent_budget_is_reported_and_is_no_all_clear(searched):
     done = run_grader("gaps", *arguments, "--variations", "5", "--jobs", "1", cwd=folder)
     assert done.returncode == 0, done.stderr
     assert "The budget of 0.001 s ran out" in done.stdout
+    assert "nothing could be searched" in done.stdout
     assert "Nothing could be searched." in (folder / "quick" / "gaps.html").read_text("utf-8")
 
 
